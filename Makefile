@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet
+TORCH := torch==2.13.0
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/fedmoji simulate
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# On Linux the default build of torch brings gigabytes of CUDA, so look for a CPU build first.
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) '$(TORCH)+cpu' 2>/dev/null \
+		|| $(PIP) --index-url https://download.pytorch.org/whl/cpu '$(TORCH)' \
+		|| $(PIP) '$(TORCH)'
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) --editable '.[dev]'
+	touch $@

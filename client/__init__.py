@@ -1,0 +1,1 @@
+"""The phone: everything that touches a person's data."""

@@ -1,0 +1,146 @@
+"""Emoji histories: all that a phone keeps of its messages. Every field is an array of integers."""
+
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from client.messages import Messages
+from common.arrays import Integers, offsets, owners, select
+from common.vocabulary import EMOJI
+
+DAY = 86_400
+_ZONE_STEP = 900  # time zones change their offset on a quarter of an hour
+_STORED_AS = {"time": np.uint32, "pattern": np.uint8, "emoji": np.uint16, "plain_day": np.uint16}
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """The histories of some phones, end to end. Times are on the owner's clock, as seconds since 1970.
+
+    A message with emoji is kept as its time, pattern and emoji. The others are only counted, by day.
+    """
+
+    message_start: Integers  # per phone: offsets into the emoji messages, which are in the order typed
+    time: Integers
+    pattern: Integers
+    emoji_start: Integers  # per emoji message: offsets into `emoji`
+    emoji: Integers
+    plain_start: Integers  # per phone: offsets into the days with plain messages, which ascend
+    plain_day: Integers
+    plain_count: Integers
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            values = getattr(self, field.name)
+            if values.dtype.kind not in "iu":
+                raise TypeError(f"a history holds integers only, and {field.name} is {values.dtype}")
+            object.__setattr__(
+                self, field.name, values.astype(_STORED_AS.get(field.name, np.int32), copy=False)
+            )
+
+    def __len__(self) -> int:
+        return len(self.message_start) - 1
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Histories) and all(
+            np.array_equal(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
+        )
+
+    __hash__ = object.__hash__  # by identity, to key what is computed once from a batch
+
+    @property
+    def emoji_messages(self) -> Integers:
+        """Per phone, the number of messages with an emoji."""
+        return np.diff(self.message_start)
+
+    @cached_property
+    def messages(self) -> Integers:
+        """Per phone, the number of all messages."""
+        return self.emoji_messages + np.diff(offsets(self.plain_count)[self.plain_start])
+
+    @cached_property
+    def emoji_counts(self) -> sparse.csr_array:
+        """Phones by vocabulary: how often each emoji was typed."""
+        typed = sparse.csr_array(
+            (
+                np.ones(len(self.emoji), np.int32),
+                self.emoji.astype(np.int32),
+                self.emoji_start[self.message_start],
+            ),
+            shape=(len(self), len(EMOJI)),
+        )
+        typed.sum_duplicates()
+        return typed.copy()  # the copy drops the room that the duplicates took
+
+    def take(self, phones: Integers) -> "Histories":
+        """The histories of these phones, in this order."""
+        return self._keeping(*select(self.message_start, phones), *select(self.plain_start, phones))
+
+    def between(self, first_day: int, last_day: int) -> "Histories":
+        """The same phones, with only what they typed on these days, both included."""
+        day = self.time // DAY
+        messages = np.flatnonzero((first_day <= day) & (day <= last_day))
+        days = np.flatnonzero((first_day <= self.plain_day) & (self.plain_day <= last_day))
+        return self._keeping(
+            np.searchsorted(messages, self.message_start),
+            messages,
+            np.searchsorted(days, self.plain_start),
+            days,
+        )
+
+    def _keeping(
+        self, message_start: Integers, messages: Integers, plain_start: Integers, days: Integers
+    ) -> "Histories":
+        emoji_start, emoji = select(self.emoji_start, messages)
+        return Histories(
+            message_start,
+            self.time[messages],
+            self.pattern[messages],
+            emoji_start,
+            self.emoji[emoji],
+            plain_start,
+            self.plain_day[days],
+            self.plain_count[days],
+        )
+
+    def phone_of_message(self) -> Integers:
+        """Per emoji message, the phone that typed it."""
+        return owners(self.message_start)
+
+
+def histories_of(messages: Messages, zone: tzinfo = UTC) -> Histories:
+    """One history for each of `messages.users`, on the clock of `zone`."""
+    phones = len(messages.users)
+    time = wall_clock(messages.time, zone)
+    has_emoji = np.diff(messages.emoji_start) > 0
+
+    kept = np.flatnonzero(has_emoji)
+    kept = kept[np.argsort(messages.user[kept], kind="stable")]
+    emoji_start, emoji = select(messages.emoji_start, kept)
+
+    phone_days, plain_count = np.unique(
+        messages.user[~has_emoji].astype(np.int64) << 16 | time[~has_emoji] // DAY, return_counts=True
+    )
+    return Histories(
+        offsets(np.bincount(messages.user[kept], minlength=phones)),
+        time[kept],
+        messages.pattern[kept],
+        emoji_start,
+        messages.emoji[emoji],
+        offsets(np.bincount(phone_days >> 16, minlength=phones)),
+        phone_days & 0xFFFF,
+        plain_count,
+    )
+
+
+def wall_clock(time: Integers, zone: tzinfo) -> Integers:
+    """Unix times as a clock in `zone` shows them."""
+    if zone.utcoffset(None) == UTC.utcoffset(None):
+        return time
+    steps, step_of = np.unique(time // _ZONE_STEP, return_inverse=True)
+    moments = (datetime.fromtimestamp(step * _ZONE_STEP, zone) for step in steps.tolist())
+    clock = np.array([moment.replace(tzinfo=UTC).timestamp() for moment in moments], np.int64)
+    return np.clip(clock[step_of] + time % _ZONE_STEP, 0, 2**32 - 1)

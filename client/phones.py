@@ -1,0 +1,61 @@
+"""The phones that a node hosts: an id, a history, and what each owner chose to share."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from client.history import Histories
+from common.arrays import Integers, Words
+from common.names import fold
+
+# Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
+BATCH = 8192
+NOT_GIVEN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """One shared column, such as a label or a group."""
+
+    values: tuple[str, ...]  # the spellings that occur, tidied
+    codes: Integers  # per phone: an index into `values`, or NOT_GIVEN
+
+    def among(self, names: Sequence[str]) -> Integers:
+        """Per phone, the index of its value in `names`; any other value counts as not given."""
+        position = {fold(name): index for index, name in enumerate(names)}
+        return np.array([*(position.get(fold(value), NOT_GIVEN) for value in self.values), NOT_GIVEN])[
+            self.codes
+        ]
+
+    def take(self, phones: Integers) -> "Attribute":
+        used, codes = np.unique(np.append(self.codes[phones], NOT_GIVEN), return_inverse=True)
+        return Attribute(tuple(self.values[code] for code in used[1:]), codes[:-1] - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Phones:
+    ids: Words  # see `phone_ids`
+    histories: Histories
+    shared: Mapping[str, Attribute]  # by folded column name
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, phones: Integers) -> "Phones":
+        shared = {name: attribute.take(phones) for name, attribute in self.shared.items()}
+        return Phones(self.ids[phones], self.histories.take(phones), shared)
+
+    def batches(self) -> Iterator["Phones"]:
+        if len(self) <= BATCH:
+            yield self
+            return
+        for start in range(0, len(self), BATCH):
+            yield self.take(np.arange(start, min(start + BATCH, len(self))))
+
+
+def phone_ids(users: Iterable[str]) -> Words:
+    """A 64-bit digest of each user id. It decides a phone's role, and never leaves the node."""
+    digests = (hashlib.blake2b(user.encode(errors="surrogatepass"), digest_size=8).digest() for user in users)
+    return np.frombuffer(b"".join(digests), "<u8")

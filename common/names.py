@@ -1,0 +1,13 @@
+"""When two spellings name the same class, group or column."""
+
+import unicodedata
+
+
+def tidy(name: str) -> str:
+    """The name as it is shown: composed accents, single spaces, none at the ends."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def fold(name: str) -> str:
+    """The name as it is compared."""
+    return tidy(name).casefold()

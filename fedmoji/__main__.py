@@ -1,0 +1,3 @@
+from fedmoji.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The aggregator: it learns through the private sum alone."""

@@ -1,0 +1,1 @@
+"""Populations, engines and experiments that play both sides on one machine."""
