@@ -1,0 +1,67 @@
+"""Synthetic phones by index."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from client.history import Histories
+from client.phones import BATCH, NOT_GIVEN, Attribute, Phones, phone_ids
+from common.arrays import Integers, Words, offsets
+from simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL, people_at
+from simulations.synthetic.writing import histories_of
+
+# Emoji messages made at a time: few enough for the temporaries to stay in the processor's cache.
+_PIECE = 30_000
+_PHONE_COST = 100  # a phone's year of plain messages takes the room of about so many
+
+
+def user_id(index: int) -> str:
+    return f"synthetic-{index:06d}"
+
+
+def ids(count: int) -> Words:
+    """The ids of the first `count` phones, without their histories."""
+    return phone_ids(map(user_id, range(count)))
+
+
+def generate(indices: Integers) -> Phones:
+    """These phones, in this order. Each depends on its index alone."""
+    people = people_at(indices)
+    cuts = np.flatnonzero(np.diff(np.cumsum(people.emoji_messages + _PHONE_COST) // _PIECE)) + 1
+    pieces = [histories_of(people[start:end]) for start, end in pairwise([0, *cuts, len(indices)])]
+    shared = {
+        LABEL: Attribute(CLASSES, np.where(people.gives_gender, people.gender, NOT_GIVEN)),
+        GROUP: Attribute(GROUPS, np.where(people.gives_language, people.language, NOT_GIVEN)),
+    }
+    everyone = np.arange(len(indices))
+    return Phones(
+        phone_ids(map(user_id, indices.tolist())),
+        _joined(pieces),
+        {name: attribute.take(everyone) for name, attribute in shared.items()},  # only values that occur
+    )
+
+
+def batches(count: int, size: int = BATCH) -> Iterator[Phones]:
+    """The first `count` phones, `size` at a time."""
+    for start in range(0, count, size):
+        yield generate(np.arange(start, min(start + size, count)))
+
+
+def _joined(pieces: Sequence[Histories]) -> Histories:
+    def values(name: str) -> Integers:
+        return np.concatenate([getattr(piece, name) for piece in pieces])
+
+    def starts(name: str) -> Integers:
+        return offsets(np.concatenate([np.diff(getattr(piece, name)) for piece in pieces]))
+
+    return Histories(
+        starts("message_start"),
+        values("time"),
+        values("pattern"),
+        starts("emoji_start"),
+        values("emoji"),
+        starts("plain_start"),
+        values("plain_day"),
+        values("plain_count"),
+    )
