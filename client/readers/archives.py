@@ -1,0 +1,149 @@
+"""Walks folders and zips in place: nothing is unpacked to disk, and media are never opened."""
+
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from client.readers import limits
+from client.readers.file import File
+from common.errors import UserError
+
+MEDIA = (
+    "3gp aac amr apk avi avif bmp caf css doc docx eot flac gif heic heif ico jpeg jpg m4a m4v mkv mov mp3 mp4 "
+    "oga ogg opus otf pdf png ppt pptx svg tgs tif tiff ttf vcf wav webm webp woff woff2"
+).replace(" ", "|")
+_MEDIA_SUFFIXES = tuple(f".{suffix}" for suffix in MEDIA.split("|"))
+_ENCRYPTED = 1
+
+Place = tuple[str, ...]
+
+
+def is_zip(file: File) -> bool:
+    return file.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return "xl/workbook.xml" in archive.NameToInfo
+
+
+def walk(path: Path, unwanted: Callable[[Place], bool]) -> Iterator[File]:
+    """The files at `path`, each before those in deeper folders. One is readable until the next is taken."""
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where the path cannot be searched
+        yield from _unzipped(File.at(path), unwanted, 1)
+        return
+    for place in sorted(_listed(path), key=_turn):
+        if not _is_clutter(place) and not unwanted(place):
+            yield from _unzipped(File.at(path.joinpath(*place), place), unwanted, 1)
+
+
+@contextmanager
+def opened_zip(file: File) -> Iterator[zipfile.ZipFile]:
+    with file.seekable() as stream:
+        try:
+            archive = zipfile.ZipFile(stream)
+        except ValueError:
+            raise zipfile.BadZipFile from None
+        if len(archive.infolist()) > limits.FILES:
+            raise _too_many(file.name)
+        yield archive
+
+
+def check_members(file: File, members: list[zipfile.ZipInfo]) -> None:
+    """Goes by the sizes that the zip declares: `zipfile` never gives more than those."""
+    unpacked = sum(member.file_size for member in members)
+    packed = min(file.size, sum(member.compress_size for member in members))
+    if unpacked > limits.UNPACKED:
+        raise file.error(
+            f"unpacks to more than the limit of {limits.UNPACKED // 10**9} GB, media aside; "
+            "unpack it, and give the folder"
+        )
+    if unpacked > max(limits.ANY_RATIO_BELOW, limits.RATIO * packed):
+        raise file.error(
+            f"unpacks to more than the limit of {limits.RATIO} times its size, which no real export does; "
+            "if you trust it, unpack it and give the folder"
+        )
+    for member in members:
+        if member.flag_bits & _ENCRYPTED:
+            raise file.error("the zip has a password; unpack it, and give the folder")
+        # The other methods unpack a whole block at once, however large it turns out.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise file.error("the zip uses an unusual compression; unpack it, and give the folder")
+
+
+def _listed(folder: Path) -> Iterator[Place]:
+    def refuse(error: OSError) -> None:
+        raise UserError(f"{error.filename}: cannot be read ({error.strerror}); check its permissions")
+
+    seen, count = set(), 0
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        count += len(names)
+        if count > limits.FILES:
+            raise _too_many(str(folder))
+        below = Path(parent).relative_to(folder).parts
+        yield from ((*below, name) for name in names if Path(parent, name).is_file())
+
+
+def _unzipped(file: File, unwanted: Callable[[Place], bool], depth: int) -> Iterator[File]:
+    if not is_zip(file):
+        yield file
+        return
+    with opened_zip(file) as archive:
+        if is_workbook(archive):
+            yield file
+            return
+        if depth > limits.ZIP_DEPTH:
+            raise file.error(
+                f"zips are nested deeper than the limit of {limits.ZIP_DEPTH}; unpack the outer one"
+            )
+        members = [
+            (place, member)
+            for member in archive.infolist()
+            if not member.filename.endswith("/")
+            and not _is_clutter(
+                place := tuple(member.filename.replace("\\", "/").removeprefix("./").split("/"))
+            )
+        ]
+        check_members(file, [member for _, member in members])
+        for place, member in sorted(members, key=lambda pair: _turn(pair[0])):
+            if not unwanted(file.place + place):
+                inner = replace(
+                    file,
+                    name=f"{file.name}/{''.join(filter(str.isprintable, member.filename))}",
+                    place=file.place + place,
+                    size=member.file_size,
+                    opener=partial(_open_member, archive, member),
+                    zipped=True,
+                )
+                yield from _unzipped(inner, unwanted, depth + 1)
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    except (ValueError, OverflowError):
+        raise zipfile.BadZipFile from None
+
+
+def _turn(place: Place) -> tuple[int, bool, Place]:
+    """A chat comes before the files beside it, since it says which of them are its attachments."""
+    return len(place), not (place[-1] == "_chat.txt" or "whatsapp" in place[-1].lower()), place
+
+
+def _is_clutter(place: Place) -> bool:
+    hidden = any(part.startswith((".", "~$")) or part == "__MACOSX" for part in place)
+    return hidden or place[-1].lower().endswith(_MEDIA_SUFFIXES)
+
+
+def _too_many(name: str) -> UserError:
+    return UserError(f"{name}: holds more than the limit of {limits.FILES:,} files; give only the messages")

@@ -1,0 +1,1 @@
+"""One module for each app's export. Each has `recognises(file)` and `read(file, options)`."""

@@ -1,0 +1,113 @@
+"""One input file, on disk or inside a zip, and the errors that name it."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO
+
+from client.readers import limits
+from common.errors import UserError
+
+_HEAD = 1 << 16
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # as messages show it
+    place: tuple[str, ...]  # its path below the folder or zip that was given; empty if given itself
+    size: int
+    opener: Callable[[], IO[bytes]]
+    zipped: bool = False
+
+    @classmethod
+    def at(cls, path: Path, place: tuple[str, ...] = ()) -> "File":
+        try:
+            size = path.stat().st_size
+        except OSError as error:
+            raise UserError(f"{path}: {error.strerror}; check the path") from None
+        if not path.is_file():
+            kind = "a folder" if path.is_dir() else "a pipe or a device"
+            raise UserError(f"{path}: this is {kind}; give a file that is saved on disk")
+        return cls(str(path), place, size, lambda: path.open("rb"))
+
+    def error(self, problem: str, line: int | None = None, unit: str = "line") -> UserError:
+        return UserError(f"{self.name}{f', {unit} {line}' if line else ''}: {problem}")
+
+    def too_long(self, line: int, what: str = "line") -> UserError:
+        return self.error(
+            f"a {what} is longer than the limit of {limits.LINE:,} characters; remove it, or export again",
+            line,
+        )
+
+    def too_deep(self, line: int) -> UserError:
+        return self.error(f"nesting is deeper than the limit of {limits.NESTING} levels; export again", line)
+
+    def not_utf8(self, line: int | None = None) -> UserError:
+        return self.error(
+            'not UTF-8 text; save it as UTF-8 (in Excel: Save As, "CSV UTF-8"), or give the original export',
+            line,
+        )
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as stream:
+                yield stream
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+            raise self.error("the zip is damaged; download it again") from None
+        except OSError as error:
+            raise self.error(f"cannot be read ({error.strerror or 'damaged'}); check the file") from None
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """For formats that are read from their end. In a zip, each step back would unpack from the start."""
+        if self.zipped and self.size > limits.INNER_FILE:
+            raise self.error(
+                f"larger than the limit of {limits.INNER_FILE // 10**6} MB for such a file inside a zip; "
+                "unpack the outer zip"
+            )
+        with self.open() as stream:
+            yield io.BytesIO(stream.read(self.size)) if self.zipped else stream
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """Line ends are left as they are."""
+        try:
+            with self.open() as stream:
+                yield io.TextIOWrapper(stream, "utf-8-sig", newline="")
+        except UnicodeDecodeError:
+            raise self.not_utf8(self._first_bad_line()) from None
+
+    def lines(self) -> Iterator[str]:
+        with self.text() as text:
+            for number, line in enumerate(iter(partial(text.readline, limits.LINE + 1), ""), 1):
+                if len(line) > limits.LINE:
+                    raise self.too_long(number)
+                yield line
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_HEAD)
+
+    @cached_property
+    def opening(self) -> str:
+        """The first characters, to recognise the format by."""
+        return self.head.decode("utf-8-sig", "replace").lstrip()
+
+    def _first_bad_line(self) -> int:
+        line = 1
+        with self.open() as stream:
+            text = io.TextIOWrapper(stream, "utf-8", "surrogateescape")
+            while chunk := text.read(_HEAD):
+                try:
+                    chunk.encode()
+                except UnicodeEncodeError as error:
+                    return line + chunk.count("\n", 0, error.start)
+                line += chunk.count("\n")
+        return line

@@ -1,0 +1,90 @@
+"""Recognises each file by its content, and reads it."""
+
+import re
+from pathlib import Path
+
+from client.readers.archives import Place, walk
+from client.readers.file import File
+from client.readers.log import Kind, Log
+from client.readers.options import ReadOptions
+from client.readers.tables.columns import MissingColumns, Wanted, empty, listed
+from client.readers.tables.shared import SharedColumns
+from client.readers.tables.table import read_messages
+from common.errors import UserError
+
+_EXPORTS = ()
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".ndjson", ".parquet")
+_KNOWN = (
+    "give a table (CSV, TSV, xlsx, JSON Lines, Parquet) or an export of WhatsApp, Telegram, Messenger, "
+    "Instagram, X, Discord or SMS Backup & Restore"
+)
+_HTML = "an export in HTML cannot be read; export again, and choose JSON as the format"
+
+
+def read_logs(
+    path: Path, options: ReadOptions, shared: SharedColumns, users: Path | None
+) -> tuple[list[Log], list[str]]:
+    """A log for each file with messages, and notes on the files that were left out."""
+    logs: list[Log] = []
+    attachments: set[Place] = set()
+    left_out: list[str] = []
+    refusal: UserError | None = None
+
+    def is_attachment(place: Place) -> bool:
+        return any(place[:end] in attachments for end in range(1, len(place) + 1))
+
+    for file in walk(path, is_attachment):
+        export = next((export for export in _EXPORTS if export.recognises(file)), None)
+        if export:
+            log = export.read(file, options)
+        elif not file.place:
+            _refuse_other_formats(file)
+            log = read_messages(file, options, shared)
+        elif not _may_be_table(file, options):
+            left_out.append(file.name)
+            if file.name.endswith(".html"):
+                refusal = refusal or UserError(f"{path}: {_HTML}")
+            continue
+        else:
+            try:
+                log = read_messages(file, options, shared)
+            except MissingColumns as error:
+                # With the text column and one more, these are messages, and leaving them out would be wrong.
+                if options.message_columns[2] in error.present and len(error.present) > 1:
+                    raise
+                refusal = error
+                if not (users and Path(file.name).resolve() == users.resolve()):
+                    left_out.append(file.name)
+                continue
+        if log.kind is Kind.TABLE and not len(log) and not file.place:
+            raise empty(file)
+        log.time  # noqa: B018 - settled now, so that an ambiguous date is refused before the next file
+        attachments |= log.attachments
+        logs.append(log)
+
+    if not any(len(log) or log.skipped for log in logs):
+        raise refusal or UserError(f"{path}: no messages were found; {_KNOWN}")
+    # An app's download is full of other files, which are no news.
+    downloads = {log.root for log in logs if log.root != log.place}
+    if not left_out or downloads:
+        return logs, []
+    names = listed(name.removeprefix(f"{path}/") for name in left_out)
+    return logs, [f"Not read, as they hold no messages in a known format: {names}."]
+
+
+def _may_be_table(file: File, options: ReadOptions) -> bool:
+    if not file.opening:
+        return False
+    if file.name.lower().endswith(_TABLE_SUFFIXES) or file.head.startswith(b"PAR1"):
+        return True
+    wanted = Wanted(dict.fromkeys(options.message_columns, ""))
+    cells = re.split(r'[",;\t|]', file.opening[:2000].partition("\n")[0])
+    return wanted.is_header(cells) and not file.name.lower().endswith((".js", ".html"))
+
+
+def _refuse_other_formats(file: File) -> None:
+    start = file.opening[:200].lower()
+    if start.startswith(("<!doctype html", "<html")):
+        raise file.error(_HTML)
+    if start.startswith(("<?xml", "window.")) or re.match(r"\{\s*\n", start):
+        raise file.error(f"no messages in a known format; {_KNOWN}")

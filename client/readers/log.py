@@ -1,0 +1,87 @@
+"""What is taken from one file. Each text is scanned for its emoji as it arrives, and dropped."""
+
+import enum
+from array import array
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from client.readers.file import File
+from client.readers.options import ReadOptions
+from client.readers.scanner import scan
+from client.readers.times import Times
+from common.arrays import Integers
+
+OWNER = ""  # the author of everything in an archive that holds one person's messages
+
+
+class Skip(enum.StrEnum):
+    OTHERS = "written by someone else"
+    SYSTEM = "system lines and calls"
+    MEDIA = "media, stickers and attachments without a caption"
+    DELETED = "deleted messages"
+    FORWARDED = "forwards and retweets"
+    REACTION = "reactions"
+    DRAFT = "drafts and unsent messages"
+    REPEATED = "already read in an overlapping export"
+
+
+class Kind(enum.Enum):
+    TABLE = enum.auto()  # authors are user ids
+    CHAT = enum.auto()  # authors are the names of the people in it
+    ARCHIVE = enum.auto()  # the only author is its owner
+
+
+@dataclass(frozen=True)
+class Account:
+    id: str
+    name: str
+
+
+class Log:
+    def __init__(self, file: File, options: ReadOptions, app: str, kind: Kind) -> None:
+        self.name, self.place, self.app, self.kind = file.name, file.place, app, kind
+        self.times = Times(file, options)
+        self.authors: dict[str, int] = {}
+        self.author, self.pattern, self.emoji_count, self.emoji = (
+            array("i"),
+            array("B"),
+            array("I"),
+            array("H"),
+        )
+        self.key = array("q")  # per message: a hash that is the same in every export that holds it
+        self.skipped: Counter[tuple[str | None, Skip]] = Counter()
+
+        self.shown: dict[str, str] = {}  # the names of authors who are known by an id
+        self.account: Account | None = None
+        self.root = file.place  # the place of the download that the file is a part of
+        self.attachments: set[tuple[str, ...]] = set()  # places of files and folders that were only sent
+        self.in_order = False  # whether the file runs forward in time
+        self.keys_need_time = False  # whether keys are of the text alone, and so also match other chats
+
+    def __len__(self) -> int:
+        return len(self.author)
+
+    @cached_property
+    def time(self) -> Integers:
+        return self.times.unix(self.in_order)
+
+    def add(self, author: str, text: str, identity: object = None) -> None:
+        """Adds a message, whose time the caller adds to `times`."""
+        self.author.append(self.authors.setdefault(author, len(self.authors)))
+        found, pattern = scan(text)
+        self.pattern.append(pattern)
+        self.emoji_count.append(len(found))
+        if found:
+            self.emoji.extend(found)
+        if identity is not None:
+            self.key.append(hash(identity))
+
+    def skip(self, reason: Skip, author: str | None = None) -> None:
+        self.skipped[author, reason] += 1
+        if author is not None:
+            self.meet(author)
+
+    def meet(self, author: str) -> None:
+        """Someone who typed nothing may still be the owner, so that the only writer is not."""
+        self.authors.setdefault(author, len(self.authors))

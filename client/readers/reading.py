@@ -1,0 +1,166 @@
+"""From a path to messages and phones."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+
+import numpy as np
+
+from client.history import histories_of
+from client.messages import Messages
+from client.phones import Attribute, Phones, phone_ids
+from client.readers.file import File
+from client.readers.formats import read_logs
+from client.readers.log import Kind, Log, Skip
+from client.readers.options import ReadOptions
+from client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
+from client.readers.people import People, identify
+from client.readers.tables.columns import listed
+from client.readers.tables.shared import SharedColumns
+from client.readers.tables.table import read_users
+from common.arrays import Integers, offsets, select
+from common.errors import UserError
+from common.names import fold
+
+_NOT_READ = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The counts and notes are exact, so they are for the person at the keyboard and never for a result."""
+
+    messages: Messages
+    shared: Mapping[str, Attribute]  # by folded column name, for each of `messages.users`
+    formats: Mapping[str, int]  # how many files of each
+    skipped: Mapping[str, int]  # how many entries, by reason
+    notes: tuple[str, ...]
+    zone: tzinfo
+
+    def phones(self) -> Phones:
+        return Phones(phone_ids(self.messages.users), histories_of(self.messages, self.zone), self.shared)
+
+
+def read(
+    path: Path,
+    options: ReadOptions,
+    *,
+    users: Path | None = None,
+    columns: Sequence[str] = (),
+    own_only: bool = False,
+) -> Reading:
+    """Reads a file, a folder or a zip.
+
+    `columns` are taken from the `users` table, or else from the messages. With `own_only`, a chat of several
+    people needs `options.me`; without, each of its authors is a user.
+    """
+    zone = options.zone
+    names = _shareable(columns, options)
+    of_users = SharedColumns(names)
+    enrolled = read_users(File.at(users), options, of_users) if users else set()
+    of_messages = SharedColumns([name for name in names if name not in of_users.found])
+    logs, notes = read_logs(path, options, of_messages, users)
+    for name in of_messages.values.keys() - of_messages.found:
+        others = [seen for seen in of_users.seen | of_messages.seen if seen not in options.message_columns]
+        way_out = f"choose among {listed(others)}" if others else "give a table that has it with --users"
+        raise UserError(f"{users or path}: no column {name!r}; {way_out}")
+
+    chats = same_chats(logs)
+    people, assumed = identify(path, logs, chats, options.me, own_only)
+    writers = {person for found in people for person in found.values()}
+    if options.me is not None:
+        enrolled &= writers
+    if users:
+        notes += _unmatched(users, writers, enrolled)
+    everyone = sorted(writers | enrolled)
+
+    user, skipped, repeated_rows = _users_of_messages(logs, people, everyone, chats)
+    formats = Counter(log.app for log in logs if len(log) or log.skipped)
+    messages = _in_time_order(logs, user, everyone)
+    if repeated_rows:
+        notes.append(
+            f"{repeated_rows:,} rows are the same as rows of another table. All of them are counted."
+        )
+    if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
+        notes.append('No message holds an emoji. If they turned into "?", save the table as "CSV UTF-8".')
+    shared = {
+        name: (of_users if name in of_users.found else of_messages).attribute(name, everyone)
+        for name in names
+    }
+    return Reading(messages, shared, dict(formats), skipped, (*notes, *assumed), zone)
+
+
+def _shareable(columns: Sequence[str], options: ReadOptions) -> list[str]:
+    names = list(dict.fromkeys(map(fold, columns)))
+    for name in names:
+        if name in options.message_columns:
+            raise UserError(
+                f"column {name!r}: users, times and text never leave the phone; choose another column to share"
+            )
+    return names
+
+
+def _unmatched(users: Path, writers: set[str], enrolled: set[str]) -> list[str]:
+    if enrolled and writers and enrolled.isdisjoint(writers):
+        raise UserError(
+            f"{users}: none of its users has a message (it has {listed([min(enrolled)])}, the messages have "
+            f"{listed([min(writers)])}); write the ids the same way in both"
+        )
+    cases = (
+        (writers - enrolled, f"in the messages but not in {users}, whose columns count as not given"),
+        (enrolled - writers, f"in {users} but not in the messages, who count as phones with no messages"),
+    )
+    return [f"Users {where}: {len(some):,}." for some, where in cases if some]
+
+
+def _users_of_messages(
+    logs: Sequence[Log], people: People, everyone: Sequence[str], chats: Sequence[tuple[int, int]]
+) -> tuple[list[Integers], dict[str, int], int]:
+    """Per log, the user of each message or _NOT_READ; what is skipped; the rows that tables have in common."""
+    index = {user: at for at, user in enumerate(everyone)}
+    skipped: Counter[Skip] = Counter()
+    users = []
+    for log, found in zip(logs, people, strict=True):
+        of_author = np.array([index[found[a]] if a in found else _NOT_READ for a in log.authors], np.int32)
+        users.append(of_author[np.asarray(log.author)])
+        skipped[Skip.OTHERS] += int(np.count_nonzero(users[-1] == _NOT_READ))
+        for (author, reason), count in log.skipped.items():
+            skipped[reason if author is None or author in found else Skip.OTHERS] += count
+
+    chat = linked(len(logs), chats)
+    groups: dict[object, list[int]] = {}
+    for at, log in enumerate(logs):
+        group = Kind.TABLE if log.kind is Kind.TABLE else chat[at] if log.keys_need_time else log.app
+        groups.setdefault(group, []).append(at)
+    repeated_rows = 0
+    for group, members in groups.items():
+        if len(members) == 1:
+            continue
+        keys = [mixed(message_keys(logs[at]), users[at]) for at in members]
+        if group is Kind.TABLE:
+            # Parts of one table can hold equal rows that are different messages, so tables lose none.
+            keys = [mixed(key, logs[at].time) for key, at in zip(keys, members, strict=True)]
+        for at, repeated in zip(members, repeats(keys), strict=True):
+            count = int(np.count_nonzero(users[at][repeated] != _NOT_READ))
+            if group is Kind.TABLE:
+                repeated_rows += count
+            else:
+                skipped[Skip.REPEATED] += count
+                users[at][repeated] = _NOT_READ
+    return users, {reason.value: skipped[reason] for reason in Skip if skipped[reason]}, repeated_rows
+
+
+def _in_time_order(logs: list[Log], users: list[Integers], everyone: Sequence[str]) -> Messages:
+    user, time = np.concatenate(users), np.concatenate([log.time for log in logs])
+    pattern, count, emoji = (
+        np.concatenate([getattr(log, field) for log in logs]) for field in ("pattern", "emoji_count", "emoji")
+    )
+    order = np.argsort(time, kind="stable")
+    order = order[user[order] != _NOT_READ]
+    # Only the messages with emoji are indexed, which in a large table saves most of the memory.
+    with_emoji = np.flatnonzero(count)
+    _, typed = select(offsets(count[with_emoji]), np.searchsorted(with_emoji, order[count[order] > 0]))
+    return Messages(
+        tuple(everyone), user[order], time[order], pattern[order], offsets(count[order]), emoji[typed]
+    )

@@ -1,0 +1,88 @@
+"""The two tables, messages and users, whichever way they are stored."""
+
+from collections.abc import Callable, Sequence
+
+from client.readers.archives import is_zip
+from client.readers.file import File
+from client.readers.log import Kind, Log
+from client.readers.options import ReadOptions
+from client.readers.tables import delimited, parquet, records, workbook
+from client.readers.tables.columns import Rows, Wanted, cell_text, empty
+from client.readers.tables.shared import Conflict, SharedColumns
+
+_OPTIONS = ("--user-column", "--time-column", "--text-column")
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV UTF-8",
+    b"\x1f\x8b": "compressed with gzip; unpack it, or put it in a zip",
+    b"7z\xbc\xaf": "a 7z archive; unpack it, and give the folder",
+    b"Rar!": "a RAR archive; unpack it, and give the folder",
+}
+
+
+def read_messages(file: File, options: ReadOptions, shared: SharedColumns) -> Log:
+    name, unit, rows = _storage(file)
+    wanted = Wanted(dict(zip(options.message_columns, _OPTIONS, strict=True)), tuple(shared.values))
+    log = Log(file, options, name, Kind.TABLE)
+    log.times.unit = unit
+    for line, cells in rows(file, wanted):
+        user, time, text = cell_text(cells[0]), cells[1], cells[2]
+        if not user:
+            _require_blank(file, cells, line, unit)
+            continue
+        if not isinstance(text, str):
+            if isinstance(text, list | dict):
+                raise file.error("the text is a list or an object; make it a string", line, unit)
+            text = ""
+        log.times.add(time, line)
+        log.add(user, text, text if file.place else None)
+        if wanted.optional:
+            _share(file, shared, user, cells[3:], line, unit)
+    shared.found |= wanted.found
+    shared.seen |= wanted.seen
+    return log
+
+
+def read_users(file: File, options: ReadOptions, shared: SharedColumns) -> set[str]:
+    _, unit, rows = _storage(file)
+    wanted = Wanted({options.message_columns[0]: _OPTIONS[0]}, tuple(shared.values))
+    users = set()
+    for line, cells in rows(file, wanted):
+        if user := cell_text(cells[0]):
+            users.add(user)
+            _share(file, shared, user, cells[1:], line, unit)
+        else:
+            _require_blank(file, cells, line, unit)
+    if not users:
+        raise empty(file)
+    shared.found |= wanted.found
+    shared.seen |= wanted.seen
+    return users
+
+
+def _storage(file: File) -> tuple[str, str, Callable[[File, Wanted], Rows]]:
+    if file.head.startswith(b"PAR1"):
+        return "Parquet table", "row", parquet.rows
+    if is_zip(file):
+        return "Excel table", "row", workbook.rows
+    for magic, problem in _UNREAD.items():
+        if file.head.startswith(magic):
+            raise file.error(f"this is {problem}")
+    if b"\0" in file.head[:16]:
+        raise file.not_utf8()
+    if file.opening.startswith("{") or "".join(file.opening[:200].split()).startswith(("[{", "[]")):
+        return "JSON table", "line", records.rows
+    return "CSV or TSV table", "line", delimited.rows
+
+
+def _require_blank(file: File, cells: Sequence[object], line: int, unit: str) -> None:
+    if any(map(cell_text, cells)):
+        raise file.error("the user is missing; fill it in, or remove the row", line, unit)
+
+
+def _share(
+    file: File, shared: SharedColumns, user: str, cells: Sequence[object], line: int, unit: str
+) -> None:
+    try:
+        shared.add(user, cells)
+    except Conflict as conflict:
+        raise file.error(str(conflict), line, unit) from None

@@ -1,0 +1,169 @@
+"""The times of one file. The order of day and month is settled at its end, from all of its dates."""
+
+import re
+from array import array
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from itertools import pairwise
+
+import numpy as np
+
+from client.history import DAY
+from client.readers.file import File
+from client.readers.options import DATE_ORDERS, ReadOptions
+from client.readers.spelling import Day, Unreadable, spelled
+from common.arrays import Integers
+
+_EPOCH = datetime(1970, 1, 1)
+_END = 2**32
+_QUARTER_HOUR = 900
+_NUMBER = re.compile(r"(\d{1,20})(?:[.,](\d*))?(?:[eE]\+?(\d\d?))?", re.ASCII)
+_GROUPED = re.compile(r"\d{1,3}([,. '\u00a0\u202f])\d{3}(?:\1\d{3}){2,5}", re.ASCII)
+_COMPACT = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(?:T?(\d{4}(?:\d\d)?(?:Z|[+-]\d{4})?))?", re.ASCII)
+_SPREADSHEET_EPOCH = 25_569
+# The first two kinds of time need no date; kind 2 + n counts from the start of the nth written date.
+_UNIX, _WALL = 0, 1
+
+
+class Times:
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        self._file, self._options = file, options
+        self._kind, self._seconds = array("i"), array("q")
+        self._days: dict[Day, tuple[int, int]] = {}  # the kind, and the line that it is first on
+        self.unit = "line"
+
+    def add(self, value: object, line: int) -> None:
+        """Takes ISO 8601, a Unix time, a spreadsheet's day number or a locale's spelling."""
+        try:
+            day, seconds = _parse(value)
+        except Unreadable as problem:
+            raise self._file.error(f"{problem}; write it like 2024-03-14T21:05:00", line, self.unit) from None
+        self._kind.append(day if isinstance(day, int) else self.note(day, line))
+        self._seconds.append(seconds)
+
+    def add_spelled(self, kind: int, seconds: int) -> None:
+        self._kind.append(kind)
+        self._seconds.append(seconds)
+
+    def note(self, day: Day, line: int) -> int:
+        """Takes a date as evidence of the order, and gives its kind for `add_spelled`."""
+        return self._days.setdefault(day, (len(self._days) + 2, line))[0]
+
+    def unix(self, in_order: bool = False) -> Integers:
+        """All times as Unix seconds. `in_order` says that the file runs forward in time."""
+        order = self._order(in_order)
+        dates = [day.readings[0][1] if day.fixed else dict(day.readings)[order] for day in self._days]
+        start = np.array([0, 0, *((found - _EPOCH.date()).days * DAY for found in dates)])
+        kind = np.asarray(self._kind)
+        time = start[kind]
+        time += np.asarray(self._seconds)
+        if (zone := self._options.zone) is not UTC:
+            wall = np.array([False, True, *(not day.zoned for day in self._days)])[kind]
+            time[wall] = _from_wall_clock(time[wall], zone, in_order)
+        if len(time) and not (time.min() >= 0 and time.max() < _END):
+            raise self._file.error("a time is before 1970 or after 2105; correct it, or remove that message")
+        return time.astype(np.uint32)
+
+    def _order(self, in_order: bool) -> str:
+        days = [day for day in self._days if not day.fixed]
+        given = self._options.date_order
+        if not days:
+            return "ymd"
+        orders = set(DATE_ORDERS)
+        for day in days:
+            orders &= dict(day.readings).keys()
+            # In a folder, the option is for the files that need it: others may come from other phones.
+            if given and given not in dict(day.readings) and not self._file.place:
+                raise self._about(day, f"is no date under --date-order {given}; give the order of the file")
+            if not orders:
+                raise self._about(day, "is not in the order of the dates above it; write all dates one way")
+        if given in orders:
+            return given
+
+        # 14/03/24 is also a day in 2014. That reading counts only where something speaks for it.
+        first, last = (len({int(day.numbers[place]) for day in days}) for place in (0, -1))
+        if len(orders) > 1 and last <= first and not days[0].east_asian:
+            orders.discard("ymd")
+        dates = {order: [dict(day.readings)[order] for day in days] for order in sorted(orders)}
+        if in_order:
+            dates = {order: found for order, found in dates.items() if _ascend(found)} or dates
+        for day, readings in zip(days, zip(*dates.values(), strict=True), strict=True):
+            if len(set(readings)) > 1:
+                choices = " or ".join(
+                    f"--date-order {order} ({found.day} {found:%B %Y})"
+                    for order, found in zip(dates, readings, strict=True)
+                )
+                raise self._about(day, f"can be read in more than one way; give {choices}")
+        return next(iter(dates))
+
+    def _about(self, day: Day, problem: str) -> Exception:
+        return self._file.error(f"the date {'/'.join(day.numbers)} {problem}", self._days[day][1], self.unit)
+
+
+def _ascend(dates: list[date]) -> bool:
+    return all(earlier <= later for earlier, later in pairwise(dates))
+
+
+def _parse(value: object) -> tuple[Day | int, int]:
+    if isinstance(value, datetime):
+        return _of_datetime(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = "" if value is None else str(value).strip()
+    # `fromisoformat` is fast, but so lenient that it would misread some Unix times and "21.05".
+    if text[4:5] == "-" and text[10:14:3] in ("T:", " :"):
+        try:
+            return _of_datetime(datetime.fromisoformat(text))
+        except (ValueError, Unreadable):
+            pass
+    if not text:
+        raise Unreadable("the time is missing")
+    if compact := _COMPACT.fullmatch(text):
+        try:
+            return _of_datetime(datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}"))
+        except ValueError:
+            raise Unreadable from None
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    if number := _NUMBER.fullmatch(text):
+        return _of_number(*number.groups(""))
+    return spelled(text)
+
+
+def _of_datetime(moment: datetime) -> tuple[int, int]:
+    if not 1970 <= moment.year <= 2106:
+        raise Unreadable("the time is before 1970 or after 2105")
+    if moment.tzinfo:
+        return _UNIX, int(moment.timestamp() // 1)
+    elapsed = moment - _EPOCH
+    return _WALL, elapsed.days * DAY + elapsed.seconds
+
+
+def _of_number(whole: str, fraction: str, exponent: str) -> tuple[int, int]:
+    if exponent and len(whole + fraction) < 10:
+        raise Unreadable("the time has lost digits to a spreadsheet's scientific notation")
+    number = float(f"{whole}.{fraction}e{exponent or 0}") if fraction or exponent else int(whole)
+    # From 1973 to 2106, seconds, milliseconds, microseconds and nanoseconds cannot be confused.
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 10**8 * per_second <= number < _END * per_second:
+            return _UNIX, int(number // per_second)
+    if 32_874 <= number < 73_051:  # 1990 to 2099
+        return _WALL, round((number - _SPREADSHEET_EPOCH) * DAY)
+    raise Unreadable("the time is a number, but no Unix time from 1973 to 2105")
+
+
+def _from_wall_clock(clock: Integers, zone: tzinfo, in_order: bool) -> Integers:
+    steps, step_of = np.unique(clock // _QUARTER_HOUR, return_inverse=True)
+    moments = [
+        (_EPOCH + timedelta(seconds=step * _QUARTER_HOUR)).replace(tzinfo=zone) for step in steps.tolist()
+    ]
+    first, second = (
+        np.array([moment.replace(fold=fold).timestamp() for moment in moments], np.int64) for fold in (0, 1)
+    )
+    time = first[step_of] + clock % _QUARTER_HOUR
+    if in_order:
+        # When summer time ends an hour comes twice, and a step back in a chat marks the second.
+        repeat = second - first
+        for message in np.flatnonzero((repeat > 0)[step_of]):
+            if message and time[message] < time[message - 1]:
+                time[message] += repeat[step_of[message]]
+    return time
