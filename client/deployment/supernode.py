@@ -1,0 +1,124 @@
+"""A SuperNode's loop, around the `ClientApp` that is installed here.
+
+Flower's own SuperNode downloads the server's app bundle, runs it in a new process for each message, and
+sends the text of its exceptions back. This one has no code to ask for a bundle, and opens no port.
+"""
+
+import contextlib
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterator
+from http import HTTPStatus
+
+import httpx
+from cryptography.hazmat.primitives.asymmetric import ec
+from flwr.app import Context, Error, Message, RecordDict
+from flwr.clientapp import ClientApp
+from flwr.common.constant import ErrorCode
+from flwr.common.serde import message_from_proto, message_to_proto
+from flwr.proto.fleet_pb2 import ActivateNodeRequest, PullMessagesRequest, PushMessagesRequest
+from flwr.proto.message_pb2 import Message as ProtoMessage
+from flwr.proto.node_pb2 import Node
+from flwr.supercore.primitives.asymmetric import public_key_to_bytes
+
+from client.deployment.connection import Connection
+from common.deployment.invitation import Invitation
+from common.deployment.transport import HEARTBEAT_INTERVAL
+from common.errors import UserError
+
+_RETRY = 1.0
+
+
+def attend(
+    invitation: Invitation,
+    key: ec.EllipticCurvePrivateKey,
+    app_for: Callable[[bytes], ClientApp],
+    say: Callable[[str], None],
+) -> None:
+    """Answers the server until interrupted. `app_for` gets the server's roster at each connection."""
+    trouble = None
+    while True:
+        try:
+            with Connection(invitation, key) as connection:
+                app = app_for(connection.roster())
+                request = ActivateNodeRequest(
+                    public_key=public_key_to_bytes(key.public_key()), heartbeat_interval=HEARTBEAT_INTERVAL
+                )
+                node = Node(node_id=connection.ActivateNode(request).node_id)
+                trouble = None
+                with _heartbeats(connection, node) as beating:
+                    say(f"Ready: connected to {invitation.address}, and waiting for a run.")
+                    while beating():
+                        for message in connection.PullMessages(PullMessagesRequest(node=node)).messages_list:
+                            reply = answer(app, node.node_id, message)
+                            connection.PushMessages(PushMessagesRequest(node=node, messages_list=[reply]))
+        except (httpx.HTTPError, ValueError) as error:
+            _stop_if_lasting(error, invitation)
+            if trouble != (trouble := _describe(error)):
+                say(f"The server at {invitation.address} {trouble}; trying again until it is back.")
+        time.sleep(_RETRY)
+
+
+def answer(app: ClientApp, node: int, received: ProtoMessage) -> ProtoMessage:
+    try:
+        message = message_from_proto(received)
+        # Made first, so that whether it can be made depends on the message alone.
+        failure = Message(Error(ErrorCode.CLIENT_APP_RAISED_EXCEPTION), reply_to=message)
+    except Exception as error:  # Flower's decoders raise whatever a strange record leads them to
+        raise ValueError("not a Flower message") from error
+    try:
+        return message_to_proto(app(message, Context(message.metadata.run_id, node, {}, RecordDict(), {})))
+    except Exception:  # its text could quote the node's data
+        return message_to_proto(failure)
+
+
+@contextlib.contextmanager
+def _heartbeats(connection: Connection, node: Node) -> Iterator[Callable[[], bool]]:
+    over = threading.Event()
+
+    def beat() -> None:
+        # A RuntimeError says that the connection was closed under it.
+        with contextlib.suppress(httpx.HTTPError, ValueError, RuntimeError):
+            while not over.is_set():
+                connection.heartbeat(node)
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield thread.is_alive
+    finally:
+        over.set()
+
+
+def _describe(error: Exception) -> str:
+    """In our own words: the error's text can quote the server, and goes to a terminal."""
+    if isinstance(error, httpx.HTTPStatusError) and not error.response.is_server_error:
+        return f"answered with HTTP status {error.response.status_code}"
+    if isinstance(error, ValueError):
+        return "sent something unreadable or too large"
+    return "cannot be reached"
+
+
+def _stop_if_lasting(error: BaseException, invitation: Invitation) -> None:
+    """Trying again mends a lost connection, but none of these."""
+    status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+    if status == HTTPStatus.FORBIDDEN:
+        raise UserError(
+            f"{invitation.address}: the server does not know this node's key; send the card.json in the "
+            "node's folder to the operator, who adds it with `fedmoji enrol`"
+        )
+    if status == HTTPStatus.UNAUTHORIZED:
+        raise UserError(
+            f"{invitation.address}: the server refused this node's signed time; set the clocks of both "
+            "machines right, to within 5 seconds"
+        )
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            raise UserError(
+                f"{invitation.address}: the server's certificate is not the one in the invitation "
+                f"({cause.verify_message}), so nothing was sent; ask the operator whether this is "
+                "their server"
+            )
+        cause = cause.__cause__ or cause.__context__

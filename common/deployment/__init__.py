@@ -1,0 +1,1 @@
+"""What a server and its nodes exchange to form a federation."""

@@ -1,0 +1,30 @@
+"""`fedmoji join`: a node's own keys, and its card."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def join(
+    invitation: Annotated[Path, typer.Argument(help="The invitation.json that the operator sent.")],
+    out: Annotated[Path, typer.Option(metavar="NODE", help="A new folder, for the node's keys and ledger.")],
+) -> None:
+    """Make a node: its own keys, an empty ledger, and the public card that the operator enrols.
+
+    Nothing is sent anywhere. Example: fedmoji join invitation.json --out my-node
+    """
+    from client.deployment.folder import NodeFolder
+    from common.deployment.enrolment import spell
+    from common.deployment.invitation import Invitation
+
+    with NodeFolder.create(out, Invitation.read(invitation)) as node:
+        card = node.card
+    print(f"Made node {card.name} in {out}, for the server at {node.invitation.address}.")
+    print(f"Certificate fingerprint, to compare with the operator's: {spell(node.invitation.fingerprint)}")
+    print(f"Next, send the operator {node.card_file}, and nothing else from that folder.")
+    print(f"Once it is enrolled: fedmoji client {shlex.quote(str(out))} --data FILE")

@@ -1,0 +1,20 @@
+"""What the commands that run until they are stopped have in common."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Iterator
+
+from common.processes import terminate_as_interrupt
+
+
+def say(news: str) -> None:
+    print(time.strftime("%H:%M:%S"), news, file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl-C and SIGTERM are the ordinary way to end the block, and no failure."""
+    with contextlib.suppress(KeyboardInterrupt), terminate_as_interrupt():
+        yield
+    say("Stopped.")

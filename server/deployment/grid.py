@@ -1,0 +1,107 @@
+"""Runs a `ServerApp` in this process, on the nodes of a server that is running."""
+
+import contextlib
+import socket
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgpack
+from flwr.app import Context, Message, RecordDict
+from flwr.common.constant import SUPERLINK_NODE_ID
+from flwr.common.serde import message_from_proto, message_to_proto
+from flwr.proto.message_pb2 import Message as ProtoMessage
+from flwr.serverapp import Grid, ServerApp
+from flwr.supercore.run import Run
+from flwr.supercore.task_identity import TaskIdentity
+
+from common.errors import UserError
+
+_POLL = 0.005
+
+
+class RelayGrid(Grid):
+    """The other end of `server.deployment.control`."""
+
+    def __init__(self, connection: socket.socket, folder: Path) -> None:
+        self._connection = connection
+        self._folder = folder
+        self._answers = msgpack.Unpacker(max_buffer_size=0)
+        if (run_id := self._exchange(b"")) is None:
+            raise UserError(f"{folder}: another run is going on; wait for it to end, or stop it")
+        self._run = Run.create_empty(run_id)
+
+    def set_run(self, run: Run) -> None:
+        self._run = run
+
+    @property
+    def run(self) -> Run:
+        return self._run
+
+    def create_message(
+        self,
+        content: RecordDict,
+        message_type: str,
+        dst_node_id: int,
+        group_id: str,
+        ttl: float | None = None,
+    ) -> Message:
+        return Message(content, dst_node_id, message_type, ttl=ttl, group_id=group_id)
+
+    def get_node_ids(self) -> list[int]:
+        return self._call("nodes", [])
+
+    def push_messages(self, messages: Iterable[Message]) -> list[str]:
+        return self._call("push", [message_to_proto(message).SerializeToString() for message in messages])
+
+    def pull_messages(self, message_ids: Iterable[str]) -> list[Message]:
+        return [message_from_proto(ProtoMessage.FromString(item)) for item in self._call("pull", message_ids)]
+
+    def send_and_receive(self, messages: Iterable[Message], *, timeout: float | None = None) -> list[Message]:
+        waiting, start = set(self.push_messages(messages)), time.monotonic()
+        replies: list[Message] = []
+        while waiting and (timeout is None or time.monotonic() - start < timeout):
+            time.sleep(_POLL)
+            for reply in self.pull_messages(waiting):
+                waiting.remove(reply.metadata.reply_to_message_id)
+                replies.append(reply)
+        return replies
+
+    def _call(self, verb: str, items: Iterable[Any]) -> list[Any]:
+        return self._exchange(msgpack.packb([verb, list(items)]))
+
+    def _exchange(self, call: bytes) -> Any:
+        with contextlib.suppress(ConnectionError):
+            if call:
+                self._connection.sendall(call)
+            while chunk := self._connection.recv(1 << 20):
+                self._answers.feed(chunk)
+                for answer in self._answers:
+                    return answer
+        raise UserError(
+            f"{self._folder}: the server stopped during the run; start it again, and repeat this command "
+            "with --resume"
+        )
+
+
+def run_on(control: Path, app: ServerApp) -> None:
+    """`control` is the server's socket."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            # By its bare name, since a socket's path may have only about 100 bytes.
+            with contextlib.chdir(control.parent):
+                connection.connect(control.name)
+        except (FileNotFoundError, ConnectionRefusedError) as error:
+            raise UserError(
+                f"{control.parent}: the server is not running; start it with "
+                f"`fedmoji server {control.parent}`"
+            ) from error
+        grid = RelayGrid(connection, control.parent)
+        # Flower stamps each new message with these.
+        TaskIdentity.run_id, TaskIdentity.node_id, TaskIdentity.task_id = (
+            grid.run.run_id,
+            SUPERLINK_NODE_ID,
+            1,
+        )
+        app(grid, Context(grid.run.run_id, SUPERLINK_NODE_ID, {}, RecordDict(), {}))

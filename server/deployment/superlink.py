@@ -1,0 +1,84 @@
+"""The running server: the nodes' port and the operator's socket, around one `Relay`."""
+
+import asyncio
+import contextlib
+import functools
+import logging
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from common.deployment.invitation import is_loopback
+from common.deployment.transport import HOLD_PULL
+from common.errors import UserError
+from server.deployment.control import serve_run
+from server.deployment.fleet import fleet_app
+from server.deployment.folder import ServerFolder
+from server.deployment.relay import Relay
+
+
+def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) -> None:
+    """Until a signal stops it. It listens on `bind`, or else on the invitation's host."""
+    invitation = folder.invitation
+    host = bind or invitation.host
+    if invitation.trial and not is_loopback(host):
+        raise UserError(
+            f"{folder.path}: a trial works on loopback only, not on {host}; make a real federation with "
+            "`fedmoji init DIR --host HOST`"
+        )
+    with folder.locked("use that one, or stop it first"):
+        enrolment, tls = folder.enrolment(), folder.tls()
+        # Flower's log quotes what nodes send, and uvicorn's has a line for every stranger.
+        for name in ("flwr", "uvicorn"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        relay = Relay({card.link_key: card.name for card in enrolment.cards}, say)
+        config = uvicorn.Config(
+            fleet_app(relay, enrolment.encode()),
+            ssl_context_factory=lambda *_: tls,
+            http="h11",  # the faster parser has no limit on the size of headers
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=int(HOLD_PULL),
+            timeout_graceful_shutdown=1,
+        )
+        with _port(host, invitation.port) as port, _control(folder) as control:
+
+            async def main() -> None:
+                await asyncio.start_unix_server(functools.partial(serve_run, relay), sock=control)
+                say(f"Roster: {enrolment.summary}")
+                say(f"Ready: listening on {host} port {invitation.port}, with TLS and node authentication.")
+                await uvicorn.Server(config).serve([port])
+
+            try:
+                asyncio.run(main())
+            finally:
+                folder.control.unlink(missing_ok=True)
+
+
+def _port(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise UserError(
+            f"cannot listen on {host} port {port}: {error.strerror}. If the port is taken, stop what "
+            "uses it; if this is not one of the machine's own addresses, as behind NAT, add --bind 0.0.0.0"
+        ) from None
+    # Connections inherit this. Without it each answer waits 40 ms for an acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _control(folder: ServerFolder) -> socket.socket:
+    folder.control.unlink(missing_ok=True)  # a killed server's
+    listener = socket.socket(socket.AF_UNIX)
+    # By its bare name, since a socket's path may have only about 100 bytes.
+    with contextlib.chdir(folder.path):
+        listener.bind(folder.control.name)
+    folder.control.chmod(0o600)
+    listener.listen()
+    return listener

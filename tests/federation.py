@@ -1,0 +1,71 @@
+"""Real `fedmoji` processes on loopback, for the tests of a deployment."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import time
+
+from common import offline
+
+# Only ever reached by a test that is failing, however loaded the machine.
+PATIENCE = 240
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return found
+
+
+class Command(subprocess.Popen):
+    """`fedmoji ARGUMENTS...`, with all its output in the file `log`."""
+
+    def __init__(self, log, *arguments, env=()):
+        self.log = log
+        with log.open("wb") as file:
+            super().__init__(
+                [sys.executable, "-m", "fedmoji", *map(str, arguments)],
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                cwd=log.parent,
+                env={**os.environ, **offline.SWITCHES, **dict(env)},
+            )
+
+    @property
+    def output(self):
+        return self.log.read_text(errors="replace")
+
+    def until(self, words, times=1):
+        wait_for(lambda: self.poll() is not None or self.output.count(words) >= times, repr(words))
+        assert self.output.count(words) >= times, self.output
+        return self
+
+    def status(self):
+        return self.wait(PATIENCE)
+
+
+@contextlib.contextmanager
+def commands(folder):
+    """Yields `start(name, *arguments)`. Whatever still runs at the end is killed."""
+    started = []
+
+    def start(name, *arguments, **options):
+        started.append(Command(folder / f"{name}.log", *arguments, **options))
+        return started[-1]
+
+    try:
+        yield start
+    finally:
+        for command in started:
+            command.kill()
+            command.wait()
