@@ -37,9 +37,7 @@ class Histories:
             values = getattr(self, field.name)
             if values.dtype.kind not in "iu":
                 raise TypeError(f"a history holds integers only, and {field.name} is {values.dtype}")
-            object.__setattr__(
-                self, field.name, values.astype(_STORED_AS.get(field.name, np.int32), copy=False)
-            )
+            object.__setattr__(self, field.name, values.astype(_STORED_AS.get(field.name, np.int32), copy=False))
 
     def __len__(self) -> int:
         return len(self.message_start) - 1
@@ -84,6 +82,8 @@ class Histories:
         day = self.time // DAY
         messages = np.flatnonzero((first_day <= day) & (day <= last_day))
         days = np.flatnonzero((first_day <= self.plain_day) & (self.plain_day <= last_day))
+        if (len(messages), len(days)) == (len(self.time), len(self.plain_day)):
+            return self
         return self._keeping(
             np.searchsorted(messages, self.message_start),
             messages,

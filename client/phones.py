@@ -25,9 +25,7 @@ class Attribute:
     def among(self, names: Sequence[str]) -> Integers:
         """Per phone, the index of its value in `names`; any other value counts as not given."""
         position = {fold(name): index for index, name in enumerate(names)}
-        return np.array([*(position.get(fold(value), NOT_GIVEN) for value in self.values), NOT_GIVEN])[
-            self.codes
-        ]
+        return np.array([*(position.get(fold(value), NOT_GIVEN) for value in self.values), NOT_GIVEN])[self.codes]
 
     def take(self, phones: Integers) -> "Attribute":
         used, codes = np.unique(np.append(self.codes[phones], NOT_GIVEN), return_inverse=True)

@@ -10,6 +10,7 @@ import click
 import typer
 from typer.core import TyperGroup
 
+from common import offline
 from common.errors import UserError
 from fedmoji import commands
 
@@ -46,6 +47,7 @@ def fedmoji(
 
 
 def main() -> None:
+    offline.switch_off()
     try:
         app(prog_name="fedmoji")
     except UserError as error:

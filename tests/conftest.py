@@ -8,6 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from common import offline
+
+offline.switch_off()
+
 # The tests run side by side, and their arrays are small.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

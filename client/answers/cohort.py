@@ -1,0 +1,13 @@
+"""The answer to the query for the cohort's size."""
+
+from client.answers.registry import answers
+from client.batch import Batch
+from client.phones import NOT_GIVEN
+from client.vectors import Rows
+from common.queries.cohort import Size
+
+
+@answers(Size)
+def size(query: Size, batch: Batch) -> Rows:
+    has_data = (batch.histories.messages > 0) | (batch.label.codes != NOT_GIVEN) | (batch.group.codes != NOT_GIVEN)
+    return Rows(has_data[:, None])

@@ -1,0 +1,53 @@
+"""From histories to a node's noisy integer vector: clip each phone, sum, round once, add the noise share."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from client.answers.registry import answer
+from client.batch import Batch
+from common.arrays import Floats, Words
+from common.plan import Request
+from common.privacy import grid
+from common.privacy.noise import discrete_gaussian
+from common.privacy.stream import Stream
+from common.queries.base import Query
+
+_log = logging.getLogger(__name__)
+
+
+def contribution(request: Request, query: Query, batches: Sequence[Batch], nodes: int, noise: Stream) -> Words:
+    vector = rounded_sum(query, batches)
+    if sigma := request.node_sigma(query.dimension, nodes):
+        vector += discrete_gaussian(noise, sigma, query.dimension)
+    return vector
+
+
+def rounded_sum(query: Query, batches: Sequence[Batch]) -> Words:
+    """One phone moves this by at most `grid.sensitivity(query.dimension)`."""
+    total = np.zeros(query.dimension)
+    for batch in batches:
+        total += _clipped_sum(query, batch.asked_of(query.audience))
+    return grid.to_grid(total, query.clip_norm)
+
+
+def _clipped_sum(query: Query, batch: Batch) -> Floats:
+    """A phone whose answer fails gives zeros, and changes no other's: an error would tell the server of its data."""
+    if not batch.active.any():
+        return np.zeros(query.dimension)
+    try:
+        with np.errstate(all="ignore"):
+            vectors = answer(query, batch)
+            norms = np.sqrt(vectors.squared_norms())
+            scale = query.clip_norm / np.maximum(norms, query.clip_norm)
+            total = vectors.weighted_sum(np.where(batch.active, scale, 0.0))
+        if total.shape != (query.dimension,) or not np.isfinite(total).all():
+            raise FloatingPointError("the answer is not a finite vector of the query's length")
+    except Exception as error:
+        if len(batch) == 1:
+            _log.warning("A phone could not answer %s, and gives zeros: %r", type(query).__name__, error)
+            return np.zeros(query.dimension)
+        first, second = np.array_split(np.arange(len(batch)), 2)
+        return _clipped_sum(query, batch.take(first)) + _clipped_sum(query, batch.take(second))
+    return total

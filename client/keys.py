@@ -1,0 +1,57 @@
+"""A node's own long-term keys. Only their public halves, the card, ever leave it."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from common.privacy.stream import derive
+from common.roster import Card
+
+_NONCE = 12
+
+
+@dataclass(frozen=True)
+class NodeKeys:
+    secret: bytes = field(repr=False)  # 32 bytes
+
+    @classmethod
+    def generate(cls) -> "NodeKeys":
+        return cls(os.urandom(32))
+
+    @cached_property
+    def card(self) -> Card:
+        return Card(
+            signing=self._signing.public_key().public_bytes_raw(),
+            sealing=self._sealing.public_key().public_bytes_raw(),
+        )
+
+    def sign(self, statement: bytes) -> bytes:
+        return self._signing.sign(statement)
+
+    def seal(self, to: Card, context: bytes, plain: bytes) -> bytes:
+        nonce = os.urandom(_NONCE)
+        return nonce + self._cipher(to, context).encrypt(nonce, plain, self.card.signing)
+
+    def unseal(self, sender: Card, context: bytes, sealed: bytes) -> bytes | None:
+        """None unless that sender sealed it, for this node and this release."""
+        try:
+            return self._cipher(sender, context).decrypt(sealed[:_NONCE], sealed[_NONCE:], sender.signing)
+        except InvalidTag:
+            return None
+
+    def _cipher(self, peer: Card, context: bytes) -> AESGCM:
+        secret = self._sealing.exchange(X25519PublicKey.from_public_bytes(peer.sealing))
+        return AESGCM(derive(secret, b"shares" + context))
+
+    @cached_property
+    def _signing(self) -> Ed25519PrivateKey:
+        return Ed25519PrivateKey.from_private_bytes(derive(self.secret, b"signing"))
+
+    @cached_property
+    def _sealing(self) -> X25519PrivateKey:
+        return X25519PrivateKey.from_private_bytes(derive(self.secret, b"sealing"))

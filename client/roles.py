@@ -1,0 +1,19 @@
+"""Lots drawn from a phone's id and a secret alone, so that neither its data nor the other phones affect them."""
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from common.arrays import Floats, Mask, Words
+from common.privacy.stream import derive
+
+
+def lots(ids: Words, secret: bytes, purpose: bytes) -> Floats:
+    """Uniform in [0, 1): AES on a single block is a pseudo-random function of the id."""
+    blocks = np.zeros((len(ids), 2), "<u8")
+    blocks[:, 0] = ids
+    cipher = Cipher(algorithms.AES(derive(secret, purpose)), modes.ECB()).encryptor()
+    return (np.frombuffer(cipher.update(blocks.tobytes()), "<u8")[::2] >> np.uint64(11)) * 2.0**-53
+
+
+def evaluators(ids: Words, secret: bytes, holdout: float) -> Mask:
+    return lots(ids, secret, b"role") < holdout

@@ -1,0 +1,55 @@
+"""The phones' answers to a query, one vector each, in forms that can be clipped and summed at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from common.arrays import Floats, Integers, owners
+
+
+class Vectors(Protocol):
+    """In float64. A phone's vector must follow from the query and that phone alone."""
+
+    def squared_norms(self) -> Floats: ...
+
+    def weighted_sum(self, weights: Floats) -> Floats: ...
+
+
+class Rows:
+    """A dense or sparse matrix with a row for each phone. A row with NaN or infinity counts as zeros."""
+
+    def __init__(self, matrix: ArrayLike | sparse.sparray) -> None:
+        self._rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+        self._rows.sum_duplicates()
+        self._phone = owners(self._rows.indptr)
+        broken = np.unique(self._phone[~np.isfinite(self._rows.data)])
+        self._rows.data[np.isin(self._phone, broken)] = 0
+
+    def squared_norms(self) -> Floats:
+        return np.bincount(self._phone, self._rows.data**2, self._rows.shape[0]).astype(np.float64)
+
+    def weighted_sum(self, weights: Floats) -> Floats:
+        return np.asarray(weights @ self._rows)
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Several vectors of the same phones, end to end."""
+
+    parts: Sequence[Vectors]
+
+    def squared_norms(self) -> Floats:
+        return np.sum([part.squared_norms() for part in self.parts], axis=0)
+
+    def weighted_sum(self, weights: Floats) -> Floats:
+        return np.concatenate([part.weighted_sum(weights) for part in self.parts])
+
+
+def one_hot(cells: Integers, count: int) -> sparse.csr_array:
+    """A row for each phone with a one in its cell; a negative cell leaves the row empty."""
+    given = np.flatnonzero(cells >= 0)
+    return sparse.csr_array((np.ones(len(given)), (given, cells[given])), shape=(len(cells), count))

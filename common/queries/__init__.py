@@ -1,0 +1,1 @@
+"""Queries: the only things that a server can ask. Each turns one phone's history into one vector."""

@@ -1,0 +1,33 @@
+"""What every query states: how long its vector is, the norm it is clipped to, and whose data it reads."""
+
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from common.privacy.accounting import Audience
+from common.wire import LARGEST, Name, Wire
+
+MAX_DIMENSION = 2**22
+MAX_CLASSES = 32
+MAX_GROUPS = 256
+
+Classes = Annotated[tuple[Name, ...], Field(max_length=MAX_CLASSES)]
+Groups = Annotated[tuple[Name, ...], Field(max_length=MAX_GROUPS)]
+
+
+class Query(Wire):
+    """The node clips whatever a phone answers to `clip_norm`, so no query can get its own sensitivity wrong."""
+
+    audience: ClassVar[Audience] = Audience.EVERYONE
+
+    clip_norm: Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)] = 1.0
+
+    @property
+    def dimension(self) -> int:
+        raise NotImplementedError
+
+    @model_validator(mode="after")
+    def _fits_a_message(self) -> Self:
+        if not 1 <= self.dimension <= MAX_DIMENSION:
+            raise ValueError(f"a query has 1 to {MAX_DIMENSION:,} values")
+        return self

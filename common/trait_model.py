@@ -1,0 +1,93 @@
+"""The trained trait model, as it is applied and as it is stored."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+from scipy import sparse
+from scipy.special import logsumexp, softmax
+
+from common import features
+from common.arrays import Floats
+from common.errors import UserError
+from common.queries.trait import CONSTANT_INPUT, Network
+from common.wire import unpack
+
+FORMAT = 1
+FILE_NAME = "trait.safetensors"
+
+
+@dataclass(frozen=True)
+class TraitModel:
+    """Affine layers with tanh between them, on `client.features.inputs`."""
+
+    classes: tuple[str, ...]
+    layers: tuple[tuple[Floats, Floats], ...]  # weights as inputs by outputs, and biases
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], network: Network) -> "TraitModel":
+        """With the centre and the scale folded into the first layer."""
+        first, *rest = network.layers
+        scale = unpack(network.scale)
+        weights = np.zeros((features.COUNT, first.shape[1]))
+        weights[scale > 0] = scale[scale > 0, None] * first[:-1]
+        bias = CONSTANT_INPUT * first[-1] - unpack(network.centre) @ weights
+        return cls(classes, ((weights, bias), *((layer[:-1], layer[-1]) for layer in rest)))
+
+    def logits(self, inputs: sparse.csr_array) -> Floats:
+        (weights, bias), *rest = self.layers
+        values = inputs @ weights + bias
+        for weights, bias in rest:
+            values = np.tanh(values) @ weights + bias
+        return np.asarray(values)
+
+    def probabilities(self, inputs: sparse.csr_array) -> Floats:
+        return np.asarray(softmax(self.logits(inputs), axis=1))
+
+    def log_odds(self, inputs: sparse.csr_array) -> Floats:
+        """Of each class against the rest."""
+        logits = self.logits(inputs)
+        rest = [logsumexp(np.delete(logits, own, axis=1), axis=1) for own in range(len(self.classes))]
+        return logits - np.column_stack(rest)
+
+    def encode(self, remark: str) -> bytes:
+        """As safetensors. The inputs are named, so that the model outlives this release's vocabulary."""
+        tensors = {
+            f"{part}.{depth}": np.ascontiguousarray(values, np.float32)
+            for depth, layer in enumerate(self.layers)
+            for part, values in zip(("weight", "bias"), layer, strict=True)
+        }
+        about = {"classes": json.dumps(self.classes), "inputs": json.dumps(features.NAMES), "remark": remark}
+        return bytes(save(tensors, {"format": str(FORMAT), **about}))
+
+    @classmethod
+    def decode(cls, content: bytes) -> "TraitModel":
+        """An emoji that the model does not know has no weight."""
+        stored = {name: values.astype(float) for name, values in load(content).items()}
+        about = metadata(content)
+        if int(about["format"]) > FORMAT:
+            raise UserError("this model is from a newer fedmoji; upgrade to open it")
+        (weights, bias), *rest = (
+            (stored[f"weight.{depth}"], stored[f"bias.{depth}"]) for depth in range(len(stored) // 2)
+        )
+        row_of = dict(zip(json.loads(about["inputs"]), weights, strict=True))
+        aligned = np.array([row_of.get(name, np.zeros_like(bias)) for name in features.NAMES])
+        return cls(tuple(json.loads(about["classes"])), ((aligned, bias), *rest))
+
+    @classmethod
+    def load(cls, folder: Path) -> "TraitModel":
+        path = folder / FILE_NAME
+        if not path.is_file():
+            raise UserError(f"{folder}: no trait model here; give the --out folder of a run with the task `trait`")
+        try:
+            return cls.decode(path.read_bytes())
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+            raise UserError(f"{path}: this is not a whole trait model; copy it from the run again") from None
+
+
+def metadata(content: bytes) -> dict[str, str]:
+    """Of a safetensors file, which the library reads only from a path."""
+    return dict(json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"])

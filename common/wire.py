@@ -1,0 +1,51 @@
+"""Plain, validated data, and its bytes. Nothing that crosses the network is anything else."""
+
+import hashlib
+from typing import Annotated, Self
+
+import msgpack
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from common.arrays import Floats
+
+# A bound on every number that a server sends, so that no product of them can overflow.
+LARGEST = 1e6
+MAX_NAME = 200
+
+Digest = Annotated[bytes, Field(min_length=32, max_length=32)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def encode(self) -> bytes:
+        return bytes(msgpack.packb(self.model_dump()))
+
+    @classmethod
+    def decode(cls, body: bytes) -> Self:
+        """Raises ValueError for anything but a valid encoding."""
+        return cls.model_validate(msgpack.unpackb(body, use_list=False))
+
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.encode()).digest()
+
+
+def pack(values: ArrayLike) -> bytes:
+    """Numbers as a `Packed` field."""
+    return np.asarray(values, "<f4").tobytes()
+
+
+def unpack(packed: bytes) -> Floats:
+    return np.frombuffer(packed, "<f4").astype(np.float64)
+
+
+def _bounded(packed: bytes) -> bytes:
+    if not (np.abs(np.frombuffer(packed, "<f4")) <= LARGEST).all():
+        raise ValueError("a number is not finite, or too large")
+    return packed
+
+
+Packed = Annotated[bytes, AfterValidator(_bounded)]

@@ -1,0 +1,42 @@
+"""Federated averaging through the private sum, for any model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from common.arrays import Floats
+from common.queries.base import Query
+from server.study import Study
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """With a rate of 1, no momentum and one round kept, this is plain FedAvg with equal weights."""
+
+    rounds: int
+    rate: float | Floats = 1.0  # the server's, on the phones' mean change; one number, or one for each weight
+    momentum: float = 0.0
+    kept: int = 1  # the model is the mean of this many last rounds, which averages their noise
+
+
+def average(
+    study: Study,
+    name: str,
+    weights: Floats,
+    query_for: Callable[[Floats], Query],
+    phones: float,
+    schedule: Schedule,
+    rho: float,
+) -> Floats:
+    """Every phone takes part in every round, and all weigh the same. `phones` is about how many they are."""
+    velocity, kept = np.zeros_like(weights), np.zeros_like(weights)
+    for done in range(schedule.rounds):
+        study.progress(name.capitalize(), done, schedule.rounds)
+        if change := study.sums.ask(name, query_for(weights), rho / schedule.rounds):
+            velocity = schedule.momentum * velocity + change.values / phones
+            weights = np.clip(weights + schedule.rate * velocity, -1e4, 1e4)
+        if done >= schedule.rounds - schedule.kept:
+            kept += weights
+    study.progress(name.capitalize(), schedule.rounds, schedule.rounds)
+    return kept / schedule.kept

@@ -1,0 +1,50 @@
+"""Figures with 95% intervals, from sums that carry Gaussian noise."""
+
+import math
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+Z = float(ndtri(0.975))
+
+
+class Estimate(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+def estimate(value: float, low: float, high: float, least: float = 0, most: float = math.inf) -> Estimate:
+    """Kept within what the figure can be."""
+    value, low, high = np.clip([value, low, high], least, most).tolist()
+    return Estimate(value=value, low=low, high=high)
+
+
+def hurdle(candidates: int) -> float:
+    """How many σ a figure must clear, so that pure noise shows any of the candidates in under 1 run of 100."""
+    return float(-ndtri(0.01 / candidates))
+
+
+def count(value: float, sigma: float, candidates: int = 1) -> Estimate | None:
+    if value <= hurdle(candidates) * sigma:
+        return None
+    return estimate(value, value - Z * sigma, value + Z * sigma)
+
+
+def fraction(cells: ArrayLike, part: ArrayLike, sigma: float, candidates: int = 1) -> Estimate | None:
+    """The share of the noisy counts `cells` that lies in those marked by `part`, with Fieller's interval.
+
+    None where the noise could pass for the total, or leaves the share anywhere in most of 0 to 1.
+    """
+    counts, marked = np.asarray(cells, float), np.asarray(part, bool)
+    inside, total = float(counts[marked].sum()), float(counts.sum())
+    inside_noise, total_noise = marked.sum() * (Z * sigma) ** 2, counts.size * (Z * sigma) ** 2
+    if count(total, sigma * math.sqrt(counts.size), candidates) is None:
+        return None
+    # The shares r for which inside - r * total could be noise alone.
+    a, b, c = total**2 - total_noise, inside * total - inside_noise, inside**2 - inside_noise
+    reach = math.sqrt(max(b * b - a * c, 0)) if sigma else 0
+    share = estimate(inside / total, (b - reach) / a, (b + reach) / a, most=1)
+    return share if 2 * reach / a < 0.75 else None

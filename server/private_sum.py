@@ -1,0 +1,128 @@
+"""The one door: the server asks a query, pays for it, and gets a noisy sum."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from common.arrays import Floats
+from common.errors import UserError
+from common.plan import Request, Trust, node_share
+from common.privacy import accounting, grid
+from common.privacy.accounting import Audience
+from common.privacy.noise import discrete_gaussian
+from common.privacy.stream import Stream
+from common.queries.base import Query
+from server.aggregation import Lost, aggregate
+from server.journal import Journal
+from server.link import Link
+
+_LOST_IN_A_ROW = 3
+
+
+@dataclass(frozen=True)
+class NoisySum:
+    """The phones' clipped vectors added up, plus independent Gaussian noise of `sigma` in every value."""
+
+    values: Floats
+    sigma: float
+
+
+class Sums(Protocol):
+    """All that a task can do."""
+
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
+        """None if the release was lost, as to a crash. It is paid for all the same."""
+
+    def sigma(self, rho: float) -> float:
+        """The noise to expect for this cost and a clip norm of 1. It is 0 without privacy."""
+
+
+@dataclass(frozen=True)
+class Spent:
+    name: str
+    audience: Audience
+    rho: float
+    values: int = 0  # how many numbers the server learned
+    nodes: int = 0  # whose sums are in it; 0 if it was lost, or not asked of the nodes
+
+
+@dataclass
+class PrivateSum:
+    link: Link
+    journal: Journal | None = None
+    seed: bytes | None = None
+    copies: int = 1
+    spent: list[Spent] = field(default_factory=list)
+    lost: int = 0
+    _lost_in_a_row: int = 0
+
+    @property
+    def remaining(self) -> float:
+        """What the most exposed phone has left."""
+        costs = accounting.exposure((release.audience, release.rho) for release in self.spent)
+        return self.link.plan.rho - max(costs.values())
+
+    def sigma(self, rho: float) -> float:
+        return accounting.noise_multiplier(rho) * math.sqrt(self._variance(len(self.link.roster)))
+
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
+        request = Request(
+            plan=self.link.plan,
+            index=len(self.spent),
+            kind=type(query).__name__,
+            query=query.encode(),
+            noise_multiplier=accounting.noise_multiplier(rho),
+            copies=self.copies,
+        )
+        total, nodes = self._replayed(name, request, query) or self._released(name, request, query)
+        self.spent.append(Spent(name, query.audience, request.rho, 0 if total is None else len(total), nodes))
+        if total is None:
+            self.lost += 1
+            return None
+        return NoisySum(total, self._sigma_of(request, query, nodes))
+
+    def _replayed(self, name: str, request: Request, query: Query) -> tuple[Floats | None, int] | None:
+        if self.journal is None or (entry := self.journal.entry(request.index)) is None:
+            return None
+        if entry.name != name or (entry.total is not None and len(entry.total) != query.dimension):
+            raise UserError(f"{self.journal.path}: the checkpoint does not fit this installation; start a new run")
+        return entry.total, entry.nodes
+
+    def _released(self, name: str, request: Request, query: Query) -> tuple[Floats | None, int]:
+        if self.journal:
+            self.journal.begin(request.index, name)
+        try:
+            total, nodes = self._total(request, query)
+        except Lost:
+            self._lost_in_a_row += 1
+            if self._lost_in_a_row == _LOST_IN_A_ROW:
+                raise UserError(
+                    f"{_LOST_IN_A_ROW} releases in a row could not be unmasked: a node sends wrong sums or shares"
+                ) from None
+            return None, 0
+        self._lost_in_a_row = 0
+        if self.journal:
+            self.journal.finish(request.index, nodes, total)
+        return total, nodes
+
+    def _total(self, request: Request, query: Query) -> tuple[Floats, int]:
+        words, nodes = aggregate(self.link, request, query.dimension)
+        if request.plan.trust is Trust.CENTRAL:
+            noise = Stream.fresh(self.seed, b"central noise %d" % request.index)
+            words += discrete_gaussian(noise, request.whole_sigma(query.dimension), query.dimension)
+        total = grid.from_grid(words, query.clip_norm)
+        # A wrong mask leaves values spread over the whole grid, far past what phones and noise can add up to.
+        if np.abs(total).max() > grid.MAX_PHONES * query.clip_norm + 10 * self._sigma_of(request, query, nodes):
+            raise Lost
+        return total, nodes
+
+    def _sigma_of(self, request: Request, query: Query, nodes: int) -> float:
+        steps = request.whole_sigma(query.dimension) * math.sqrt(self._variance(nodes))
+        return steps * query.clip_norm / grid.STEPS
+
+    def _variance(self, nodes: int) -> float:
+        """In a sum of this many nodes, as a multiple of the variance that is paid for."""
+        trust = self.link.plan.trust
+        return 1 if trust is Trust.CENTRAL else nodes * node_share(trust, len(self.link.roster), self.copies)

@@ -1,0 +1,37 @@
+"""A run folder: what the server learned, and nothing else."""
+
+import json
+from pathlib import Path
+
+from common.errors import UserError
+from common.files import atomic_folder
+from server.job import Outcome
+from server.study import Json
+
+FORMAT = 1
+RESULT = "result.json"
+REPORT = "report.html"
+
+
+def write(folder: Path, outcome: Outcome) -> None:
+    with atomic_folder(folder) as partial:
+        (partial / RESULT).write_text(as_json(outcome.result), encoding="utf-8")
+        for findings in outcome.findings.values():
+            for name, content in findings.files.items():
+                (partial / name).parent.mkdir(exist_ok=True)
+                (partial / name).write_bytes(content)
+
+
+def as_json(result: Json) -> str:
+    return json.dumps(result, ensure_ascii=False, indent=1, allow_nan=False) + "\n"
+
+
+def read_result(folder: Path) -> Json:
+    try:
+        result = json.loads((folder / RESULT).read_bytes())
+        newer = result["format"] > FORMAT
+    except (OSError, ValueError, KeyError, TypeError):
+        raise UserError(f"{folder}: no readable {RESULT} here; give the --out folder of a run") from None
+    if newer:
+        raise UserError(f"{folder}: this run is from a newer fedmoji; upgrade to open it")
+    return dict(result)

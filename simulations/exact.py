@@ -1,0 +1,102 @@
+"""Figures computed straight from the data, to set beside a run's private ones. They are not private."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import rankdata
+
+from client.answers.registry import answer
+from client.answers.trait import labels
+from client.batch import Batch, batches_for
+from client.features import inputs
+from client.phones import NOT_GIVEN, Phones
+from common import trait_model
+from common.arrays import Floats, Integers
+from common.files import atomic_folder
+from common.progress import silent
+from common.queries.base import Query
+from common.queries.cohort import Size
+from common.queries.trait import InputMean, curves_of
+from common.trait_model import TraitModel
+from server import estimates, run_folder
+from server.job import Outcome
+from server.private_sum import NoisySum
+from server.study import Json
+from server.tasks import TASKS
+from server.trait.evaluation import scores
+
+REMARK = "Not for publication: these figures are computed straight from the data, with no privacy."
+
+
+@dataclass(frozen=True)
+class ExactSums:
+    """Stands in for the private sum, with no clipping and no noise."""
+
+    batches: Sequence[Batch]
+
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum:
+        total = np.zeros(query.dimension)
+        for batch in self.batches:
+            asked = batch.asked_of(query.audience)
+            total += answer(query, asked).weighted_sum(asked.active.astype(float))
+        return NoisySum(total, 0.0)
+
+    def sigma(self, rho: float) -> float:
+        return 0.0
+
+
+def figures(outcome: Outcome, phones: Sequence[Phones], role_secret: bytes) -> Json:
+    """With the keys of result.json: the same statistics, and the run's model scored on the same evaluators."""
+    batches = batches_for(outcome.plan, phones, role_secret)
+    sums = ExactSums(batches)
+    exact: Json = {"phones": estimates.count(sums.ask("size", Size(), 1).values[0], 0)}
+    if "stats" in outcome.findings:
+        study = replace(outcome.study, sums=sums, progress=silent, earlier={})
+        exact["stats"] = TASKS["stats"](study, outcome.plan.rho).result
+    if "trait" in outcome.findings:
+        model = TraitModel.decode(outcome.findings["trait"].files[trait_model.FILE_NAME])
+        exact["trait"] = model_scores(model, batches, outcome.study.settings.min_emoji_messages)
+    return exact
+
+
+def model_scores(model: TraitModel, batches: Sequence[Batch], min_emoji_messages: int) -> Json:
+    """The model's exact figures on the batches' evaluators."""
+    query, classes = (
+        InputMean(classes=model.classes, min_emoji_messages=min_emoji_messages),
+        len(model.classes),
+    )
+    truth, log_odds = [np.zeros(0, int)], [np.zeros((0, classes))]
+    for batch in batches:
+        label = labels(query, batch)
+        scored = batch.evaluates & (label != NOT_GIVEN)
+        truth.append(label[scored])
+        log_odds.append(model.log_odds(inputs(batch.histories))[scored])
+    true, odds = np.concatenate(truth), np.concatenate(log_odds)
+    cells = np.bincount(true * classes + odds.argmax(axis=1), minlength=classes**2).reshape(classes, classes)
+    area = auc(true, odds)
+    return scores(cells.astype(float), 0, model.classes) | {
+        "classes": list(model.classes),
+        "auc": None if area is None else estimates.estimate(area, area, area),
+    }
+
+
+def auc(truth: Integers, log_odds: Floats) -> float | None:
+    """Each class against the rest, averaged; None unless every class occurs."""
+    classes = log_odds.shape[1]
+    if len(np.unique(truth)) < classes:
+        return None
+    areas = []
+    for own in curves_of(classes):
+        ranks = rankdata(log_odds[:, own])[truth == own]
+        areas.append((ranks.mean() - (len(ranks) + 1) / 2) / (len(truth) - len(ranks)))
+    return float(np.mean(areas))
+
+
+def write(folder: Path, outcome: Outcome, phones: Sequence[Phones], role_secret: bytes) -> None:
+    about = {"format": run_folder.FORMAT, "exact": True, "source": outcome.result["source"]}
+    remark = f"{REMARK} {outcome.result['remark']}".strip()
+    exact = about | {"remark": remark} | figures(outcome, phones, role_secret)
+    with atomic_folder(folder) as partial:
+        (partial / run_folder.RESULT).write_text(run_folder.as_json(exact), encoding="utf-8")

@@ -1,0 +1,62 @@
+"""Simulated nodes: real `Node`s, whose keys, phones and absences follow from one secret of the simulation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from client.keys import NodeKeys
+from client.ledger import Ledger
+from client.node import Node, Rehearsal
+from client.phones import Phones
+from client.roles import lots
+from common import protocol
+from common.arrays import Integers, Words
+from common.privacy.stream import Stream, derive
+from common.protocol import Collect, Confirm, Open, Unmask
+from common.roster import Roster
+
+_STAGES = (Open, Collect, Confirm, Unmask)
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The nodes of one simulated run. A node is known by its partition, from 0."""
+
+    nodes: int
+    secret: bytes  # behind the keys and the absences
+    split: bytes  # behind each phone's node and role
+    seed: bytes | None = None  # behind the noise, which it makes known
+    dropout: float = 0
+
+    @cached_property
+    def keys(self) -> list[NodeKeys]:
+        return [NodeKeys(derive(self.secret, b"node %d" % partition)) for partition in range(self.nodes)]
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(keys.card for keys in self.keys)
+
+    def partitions(self, ids: Words) -> Integers:
+        """The node of each phone."""
+        return (lots(ids, self.split, b"node") * self.nodes).astype(int)
+
+    def node(self, partition: int, phones: Sequence[Phones]) -> Node:
+        rehearsal = Rehearsal(self.split, self.seed and derive(self.seed, b"node %d" % partition))
+        return Node(self.keys[partition], self.roster, Ledger.in_memory(), phones, rehearsal)
+
+    def handle(self, partition: int, node: Node, body: bytes) -> bytes | None:
+        """The node's reply, or None where it has dropped out. In each release, others do, at any stage."""
+        if self.dropout:
+            message = protocol.decode(body)
+            request = message.request if isinstance(message, Open) else node.release and node.release.request
+            if request and type(message) is self._absences(request.index).get(partition):
+                return None
+        return node.handle(body)
+
+    def _absences(self, release: int) -> dict[int, type]:
+        draws = Stream(derive(self.seed or self.secret, b"absences %d" % release)).words(self.nodes)
+        absent = np.argsort(draws)[: math.floor(self.dropout * self.nodes + 0.5)]
+        return {int(partition): _STAGES[draws[partition] % len(_STAGES)] for partition in absent}
