@@ -46,14 +46,13 @@ class Activity:
     volume_spread: float
     rate: float
     rate_spread: float
-    rate_by_volume: float
     abstain: float  # the share who never type an emoji, however much they write
 
 
 # Fitted by least squares to the study's figures on activity (see `study.py`), in the order of CLASSES.
 ACTIVITY = (
-    Activity(6.9, 2.0, -2.9, 1.1, 0.0, 0.10),
-    Activity(6.5, 2.0, -3.4, 1.4, 0.0, 0.14),
+    Activity(volume=7.183, volume_spread=1.977, rate=-2.89, rate_spread=1.271, abstain=0.157),
+    Activity(volume=6.988, volume_spread=0.967, rate=-3.945, rate_spread=2.154, abstain=0.106),
 )
 _WOMEN = 0.53
 _MOST_MESSAGES = 50_000  # approached, never reached: an unbounded log-normal has people who never sleep
@@ -117,7 +116,6 @@ def _message_counts(key: Words, gender: Integers, language: Integers) -> tuple[I
     rate = expit(
         own["rate"]
         + own["rate_spread"] * normal(stream(key, "rate"))
-        + own["rate_by_volume"] * volume
         + np.array([spoken.rate for spoken in LANGUAGES.values()])[language]
     )
     rate[uniform(stream(key, "abstain")) < own["abstain"]] = 0

@@ -126,7 +126,7 @@ def _plain(people: People) -> tuple[Integers, Integers, Integers]:
     done = np.cumsum(busy, axis=1)
     done /= done[:, -1:]
     so_far = done * people.plain_messages[:, None] + uniform(stream(people.key, "dealing"))[:, None]
-    counts = np.diff(so_far.astype(np.int32), axis=1, prepend=np.int32(0))
+    counts = np.diff(np.floor(so_far), axis=1, prepend=0).astype(np.int32)
     written = counts > 0
     return (
         offsets(written.sum(axis=1)),

@@ -1,0 +1,86 @@
+"""`fedmoji population`: the synthetic population as input files."""
+
+import shlex
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from common.errors import UserError
+from common.files import atomic_file, check_file
+
+app = typer.Typer(add_completion=False)
+
+_MESSAGES, _USERS = "messages.csv", "users.csv"
+_PHONES_AT_A_TIME = 100  # some 300,000 rows
+
+
+@app.command()
+def population(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for messages.csv and users.csv.")],
+    phones: Annotated[
+        int, typer.Option(metavar="N", help="How many phones; each takes about 150 kB.")
+    ] = 1000,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the two files in DIR.")] = False,
+) -> None:
+    """Write the synthetic population as messages.csv and users.csv, an example of the input.
+
+    Nobody in it is real, and its words are placeholders.
+
+    Example: fedmoji population --phones 200 --out example
+    """
+    from simulations.synthetic import GROUP, LABEL
+
+    _check(out, phones, overwrite)
+    messages = _write(out, phones)
+
+    simulate = ["fedmoji", "simulate", "--data", str(out / _MESSAGES), "--users", str(out / _USERS)]
+    print(f"Wrote a synthetic population to {out} (phones: {phones:,}; messages: {messages:,}).")
+    print("Nobody in it is real, and its words are placeholders. To use it as input:")
+    print(" ", shlex.join([*simulate, "--label", LABEL, "--group", GROUP]))
+
+
+def _check(out: Path, phones: int, overwrite: bool) -> None:
+    from simulations.synthetic.tables import BYTES_A_PHONE
+
+    if phones < 1:
+        raise UserError(f"--phones {phones}: there must be at least one phone; give 1 or more")
+    for name in (_MESSAGES, _USERS):
+        check_file(out / name, overwrite)
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    room = shutil.disk_usage(nearest).free // BYTES_A_PHONE
+    if phones > room:
+        raise UserError(
+            f"{out}: the disk has room for about {room:,} phones, not {phones:,}; ask for fewer, "
+            "or use `fedmoji simulate --phones N`, which needs no files"
+        )
+
+
+def _write(out: Path, phones: int) -> int:
+    import numpy as np
+    from rich.console import Console
+    from rich.progress import track
+
+    from simulations.synthetic.tables import MESSAGES_HEADER, USERS_HEADER, write_rows
+
+    console = Console(stderr=True)
+    starts = track(
+        range(0, phones, _PHONES_AT_A_TIME),
+        "Writing synthetic phones",
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    with (
+        atomic_file(out / _USERS) as users_draft,
+        atomic_file(out / _MESSAGES) as messages_draft,
+        users_draft.open("wb") as users,
+        messages_draft.open("wb") as messages,
+    ):
+        messages.write(MESSAGES_HEADER)
+        users.write(USERS_HEADER)
+        return sum(
+            write_rows(np.arange(start, min(start + _PHONES_AT_A_TIME, phones)), messages, users)
+            for start in starts
+        )

@@ -1,0 +1,84 @@
+import errno
+import shlex
+
+import numpy as np
+import pytest
+
+from client.readers import ReadOptions, read
+from simulations import synthetic
+from simulations.synthetic import tables
+
+
+def test_read_back_it_gives_the_same_phones(cli, tmp_path):
+    out = tmp_path / "new" / "my folder"
+    outcome = cli("population", "--phones", 130, "--out", out)
+    assert (outcome.status, outcome.err) == (0, "")
+    assert sorted(path.name for path in out.iterdir()) == ["messages.csv", "users.csv"]
+
+    columns = {synthetic.LABEL: synthetic.CLASSES, synthetic.GROUP: synthetic.GROUPS}
+    found = read(out / "messages.csv", ReadOptions(), users=out / "users.csv", columns=list(columns)).phones()
+    expected = synthetic.generate(np.arange(130))
+    assert found.ids.tolist() == expected.ids.tolist()
+    assert found.histories == expected.histories
+    for name, values in columns.items():
+        assert found.shared[name].among(values).tolist() == expected.shared[name].among(values).tolist()
+
+    assert "synthetic" in outcome.out
+    assert f"{expected.histories.messages.sum():,}" in outcome.out
+    assert str(out / "messages.csv") in shlex.split(outcome.out.splitlines()[-1])
+
+
+def test_one_phone_is_enough(cli, tmp_path):
+    assert cli("population", "--phones", 1, "--out", tmp_path).status == 0
+    assert (tmp_path / "users.csv").read_text() == "user,gender,language\nsynthetic-000000,,pt\n"
+
+
+@pytest.mark.parametrize("name", ["messages.csv", "users.csv"])
+def test_a_file_is_replaced_only_when_asked(cli, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    (tmp_path / "notes.txt").write_text("mine too")
+    refused = cli("population", "--phones", 2, "--out", tmp_path)
+    assert refused.status == 1
+    assert name in refused.err
+    assert "--overwrite" in refused.err
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        name: "mine",
+        "notes.txt": "mine too",
+    }
+
+    assert cli("population", "--phones", 2, "--out", tmp_path, "--overwrite").status == 0
+    assert (tmp_path / name).read_text("utf-8").startswith("user,")
+    assert (tmp_path / "notes.txt").read_text() == "mine too"
+
+
+@pytest.mark.parametrize(("phones", "cause"), [(0, "at least one"), (-5, "at least one"), (10**15, "room")])
+def test_an_impossible_number_is_refused(cli, tmp_path, phones, cause):
+    outcome = cli("population", "--phones", phones, "--out", tmp_path / "out")
+    assert outcome.status == 1
+    assert cause in outcome.err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"), [("file", "Not a directory"), ("file/in", "Not a directory"), (".", "is a folder")]
+)
+def test_something_in_the_way_is_named(cli, tmp_path, out, cause):
+    (tmp_path / "file").touch()
+    (tmp_path / "users.csv").mkdir()
+    outcome = cli("population", "--phones", 1, "--out", tmp_path / out, "--overwrite")
+    assert outcome.status == 1
+    assert cause in outcome.err
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_failure_midway_leaves_things_as_they_were(cli, tmp_path, monkeypatch, failure):
+    def fail(indices, messages, users):
+        messages.write(b"half a row")
+        raise failure
+
+    monkeypatch.setattr(tables, "write_rows", fail)
+    (tmp_path / "users.csv").write_text("mine")
+    outcome = cli("population", "--out", tmp_path, "--overwrite")
+    assert outcome.status != 0
+    assert ("No space left" in outcome.err) == isinstance(failure, OSError)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"users.csv": "mine"}
