@@ -1,0 +1,89 @@
+"""An emoji's meaning, from the words around it: Lesk's method, with cosines in place of shared words."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from client.words.encoder import encode
+from client.words.text import split
+from common.arrays import Floats
+from common.lexicon import KEYWORDS
+from common.vectors import Ranking, unit
+from common.vocabulary import INDEX, name
+
+# What another meaning's cosine must exceed the usual one's by, so that unrelated words change nothing.
+USUAL_LEAD = 0.05
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One emoji of a text."""
+
+    emoji: str
+    context: str
+    meanings: Ranking  # likeliest first; without a context, the usual one first and every score 0
+
+
+def read(text: str) -> list[Reading]:
+    emoji, stretches = split(text)
+    around = contexts(stretches)
+    distinct = list(dict.fromkeys(filter(None, around)))
+    encoded = dict(zip(distinct, encode(distinct), strict=True)) if distinct else {}
+    return [
+        Reading(sequence, context, _ranked(sequence, encoded.get(context)))
+        for sequence, context in zip(emoji, around, strict=True)
+    ]
+
+
+def contexts(stretches: list[str]) -> list[str]:
+    """For each emoji, the words that it comments on. Emoji in a row share theirs.
+
+    Those are the words before it, unless the text opens with an emoji and closes with words, as a list does.
+    The last emoji also takes the words that follow.
+    """
+    spoken = [stretch for stretch in stretches if stretch]
+    if not spoken:
+        return [""] * (len(stretches) - 1)
+    passed = np.cumsum([bool(stretch) for stretch in stretches[:-1]], dtype=int)
+    if stretches[-1] and not stretches[0]:
+        return [spoken[count] for count in passed]
+    if stretches[-1] and len(spoken) > 1:
+        spoken[-2] += f" {spoken[-1]}"
+    return [spoken[max(count - 1, 0)] for count in passed]
+
+
+def senses(sequence: str) -> dict[str, tuple[str, ...]]:
+    """Each meaning with the phrases that signal it, the usual one first."""
+    return listed().get(sequence) or keyword_senses(sequence)
+
+
+def keyword_senses(sequence: str) -> dict[str, tuple[str, ...]]:
+    return {meaning: () for meaning in (name(sequence), *KEYWORDS[INDEX[sequence]])}
+
+
+@cache
+def listed() -> dict[str, dict[str, tuple[str, ...]]]:
+    """The model-labelled senses of emoji that have several. CLDR's keywords are single words, and lack slang."""
+    table: dict[str, dict[str, tuple[str, ...]]] = {}
+    for line in (files("client.words") / "senses.tsv").read_text("utf-8").splitlines()[1:]:
+        emoji, meaning, signals = line.split("\t")
+        for sequence in emoji.split():
+            table.setdefault(sequence, {})[meaning] = tuple(signals.split(", "))
+    return table
+
+
+def _ranked(sequence: str, context: Floats | None) -> Ranking:
+    meanings = list(senses(sequence))
+    if context is None:
+        return [(meaning, 0.0) for meaning in meanings]
+    scores = _glosses(sequence) @ context
+    scores[0] += USUAL_LEAD
+    return [(meanings[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")]
+
+
+@cache
+def _glosses(sequence: str) -> Floats:
+    glosses = [encode([meaning, *signals]).mean(axis=0) for meaning, signals in senses(sequence).items()]
+    return unit(np.array(glosses))

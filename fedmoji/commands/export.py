@@ -1,0 +1,57 @@
+"""`fedmoji export`: vectors and the trait model, in formats that other programs read."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from common.files import atomic_file, check_file
+from fedmoji.vector_source import Run, Season, chosen
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    help="Write emoji vectors or the trait model for other programs.\n\n"
+    "Example: fedmoji export vectors --out emoji.txt",
+)
+
+Out = Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")]
+
+
+@app.command()
+def vectors(out: Out, run: Run = None, season: Season = None, overwrite: Overwrite = False) -> None:
+    """Write emoji vectors as word2vec text, which gensim loads.
+
+    Example: fedmoji export vectors --out emoji.txt
+    """
+    check_file(out, overwrite)
+    table = chosen(run, season)
+    with atomic_file(out) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(table.word2vec_lines())
+    count, dimensions = table.matrix.shape
+    print(f"Wrote {count:,} vectors from {'use' if run else 'descriptions'}, of {dimensions} dimensions, to {out}.")
+
+
+@app.command()
+def onnx(
+    run: Annotated[Path, typer.Option(metavar="DIR", help="The folder of a run with the task `trait`.")],
+    out: Out,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a run's trait model as ONNX. docs/onnx.md defines its input.
+
+    Example: fedmoji export onnx --run runs/demo --out trait.onnx
+    """
+    from common import onnx_export
+    from common.trait_model import FILE_NAME, TraitModel, metadata
+
+    check_file(out, overwrite)
+    model = TraitModel.load(run)
+    remark = metadata((run / FILE_NAME).read_bytes()).get("remark", "")
+    with atomic_file(out) as draft:
+        draft.write_bytes(onnx_export.encode(model, remark))
+    if remark:
+        print(remark, file=sys.stderr)
+    print(f"Wrote the trait model to {out} (classes: {', '.join(model.classes)}).")

@@ -1,0 +1,56 @@
+"""`fedmoji sense`: what each emoji of a text means there."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from common.errors import UserError
+
+app = typer.Typer(add_completion=False)
+
+MAX_CHARACTERS = 5000
+_OTHERS_SHOWN = 3
+
+
+@app.command()
+def sense(
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A message in English, with emoji.")],
+    as_json: Annotated[
+        bool, typer.Option("--json", help='Print [{"emoji", "name", "sense", "score", "others"}].')
+    ] = False,
+) -> None:
+    """Tell the likeliest meaning of each emoji in a text, from the words around it.
+
+    This needs the extra `words`. The text stays on this machine.
+
+    Example: fedmoji sense "could you feed the cat 🙏"
+    """
+    from client.words.senses import read
+    from common.vocabulary import name
+
+    message = " ".join(text)
+    if len(message) > MAX_CHARACTERS:
+        raise UserError(
+            f"the text has {len(message):,} characters, and the limit is {MAX_CHARACTERS:,}; give one message at a time"
+        )
+    readings = read(message)
+    rows = []
+    for reading in readings:
+        best, *others = (
+            {"sense": meaning, "score": round(score, 4) if reading.context else None}
+            for meaning, score in reading.meanings
+        )
+        rows.append({"emoji": reading.emoji, "name": name(reading.emoji), **best, "others": others})
+    if as_json:
+        print(json.dumps(rows, ensure_ascii=False))
+        return
+    if not readings:
+        print("The text holds no emoji.")
+    for reading in readings:
+        (meaning, score), *rest = reading.meanings
+        if reading.context:
+            rivals = ", ".join(f"{other} {fit:.2f}" for other, fit in rest[:_OTHERS_SHOWN])
+            print(f"{reading.emoji}  {meaning} {score:.2f}" + (f"  (then {rivals})" if rivals else ""))
+        else:
+            print(f"{reading.emoji}  {meaning}  (its usual meaning: there are no words to go by)")

@@ -1,0 +1,121 @@
+"""`fedmoji similar`: the nearest emoji to an emoji, to words, or to a sum of them."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from common.errors import UserError
+from fedmoji.vector_source import Run, Season, chosen
+
+if TYPE_CHECKING:
+    from common.arrays import Floats
+    from common.vectors import Ranking, Vectors
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def similar(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Emoji, English words, or both.")],
+    minus: Annotated[list[str] | None, typer.Option(metavar="Q", help="Take this away. Repeatable.")] = None,
+    plus: Annotated[list[str] | None, typer.Option(metavar="Q", help="Add this. Repeatable.")] = None,
+    run: Run = None,
+    season: Season = None,
+    count: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 10,
+    words: Annotated[bool, typer.Option("--words", help="List one emoji's nearest words instead.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help='Print [{"emoji", "name", "score"}].')] = False,
+) -> None:
+    """List the emoji nearest to an emoji or to words, or solve an analogy.
+
+    A query in words needs the extra `words`, and stays on this machine.
+
+    Example: fedmoji similar 🤴 --minus 👨 --plus 👩
+    """
+    from client.words import emoji_for_text
+    from client.words.text import split
+    from common.vectors import nearest_words
+
+    vectors = chosen(run, season)
+    text = " ".join(query)
+    emoji, stretches = split(text)
+    alone = not (minus or plus or run)
+    one_emoji = alone and len(set(emoji)) == 1 and not any(stretches)
+
+    if words:
+        if not one_emoji:
+            raise UserError("--words: only one emoji's description has nearest words; try `similar 🙏 --words`")
+        _print_words(nearest_words(emoji[0])[:count], as_json)
+    elif alone and not emoji and any(stretches):
+        _print_emoji(emoji_for_text(text, count), as_json)
+    else:
+        _print_emoji(_solve(vectors, [text, *(plus or [])], minus or [], count, run), as_json)
+        if one_emoji and not as_json and (near := nearest_words(emoji[0])):
+            print("\nNearest words:", ", ".join(word for word, _ in near))
+
+
+def _solve(vectors: "Vectors", plus: list[str], minus: list[str], count: int, run: Path | None) -> "Ranking":
+    terms = [_term(vectors, text, run) for text in plus + minus]
+    points = [point for point, _ in terms]
+    typed = {sequence for _, emoji in terms for sequence in emoji}
+    ranking = vectors.analogy(points[: len(plus)], points[len(plus) :], count, typed)
+    if not ranking and len(typed) < len(vectors.emoji):
+        raise UserError("the query and --minus cancel out; add a --plus, or take away something else")
+    return ranking
+
+
+def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", list[str]]:
+    """Where a query lies, and the emoji in it."""
+    import numpy as np
+
+    from client.words import emoji_for_text
+    from client.words.encoder import encode
+    from client.words.text import split, words_of
+    from common.vectors import from_text, unit
+    from common.vocabulary import EMOJI
+
+    emoji, words = split(text)[0], words_of(text)
+    if not emoji and not words:
+        raise UserError(f"{text!r}: this holds no emoji and no word; try `similar 🎉` or `similar party`")
+    for sequence in emoji:
+        if sequence not in vectors:
+            raise UserError(
+                f"{run}: {sequence} was used too little to get a vector in this run; try another emoji, "
+                "or leave out --run for the vectors from descriptions"
+            )
+    points = [vectors.direction(sequence) for sequence in emoji]
+    if words and run:
+        # A run never sees a word, so its space has no place for one.
+        stand_in = next((fit for fit, _ in emoji_for_text(words, len(EMOJI)) if fit in vectors), None)
+        if stand_in is None:
+            raise UserError(f"{run}: no emoji was used enough to get a vector in this run; leave out --run")
+        print(f"Taking {stand_in} for {words!r}: of this run's emoji, it fits best.", file=sys.stderr)
+        points.append(vectors.direction(stand_in))
+    elif words:
+        points.append(unit(from_text(encode([words]))[0]))
+    return np.sum(points, axis=0), emoji
+
+
+def _print_emoji(ranking: "Ranking", as_json: bool) -> None:
+    from common.vocabulary import INDEX, name
+
+    rows = [
+        # A run can know emoji that are newer than this installation.
+        {"emoji": sequence, "name": name(sequence) if sequence in INDEX else "", "score": round(score, 4)}
+        for sequence, score in ranking
+    ]
+    if as_json:
+        print(json.dumps(rows, ensure_ascii=False))
+    else:
+        for row in rows:
+            print("{score:6.3f}  {emoji}  {name}".format_map(row))
+
+
+def _print_words(ranking: "Ranking", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps([{"word": word, "score": score} for word, score in ranking], ensure_ascii=False))
+    else:
+        for word, score in ranking:
+            print(f"{score:5.2f}  {word}")

@@ -1,0 +1,62 @@
+"""Rebuilds common/data/descriptions.safetensors and nearest_words.tsv. Run build_lexicon.py first.
+
+pip install ".[words]"
+python scripts/build_vectors.py
+"""
+
+import re
+
+import numpy as np
+from safetensors.numpy import save
+from sklearn.manifold import TSNE
+
+from client.words.encoder import encode
+from common import vectors
+from common.arrays import Floats
+from common.lexicon import KEYWORDS
+from common.vocabulary import EMOJI, name
+
+WORDS_EACH = 10
+
+
+def write_table(**tensors: np.ndarray) -> None:
+    vectors.TABLE.write_bytes(save(tensors, {"emoji": " ".join(EMOJI)}))
+
+
+def as_bytes(rows: Floats) -> np.ndarray:
+    """Only directions count, so each row is stretched to fill the range."""
+    return np.round(127 * rows / np.abs(rows).max(axis=1, keepdims=True)).astype(np.int8)
+
+
+def layout(matrix: Floats) -> np.ndarray:
+    points = TSNE(metric="cosine", init="pca", random_state=0).fit_transform(matrix)
+    return ((points - points.min(axis=0)) / np.ptp(points, axis=0)).astype(np.float16)
+
+
+def write_nearest_words(words: list[str], encoded: Floats) -> None:
+    # Without the centring, a few vague words would be near to everything.
+    cosines = (
+        vectors.unit(vectors.from_text(vectors.description_texts().matrix)) @ vectors.unit(vectors.from_text(encoded)).T
+    )
+    with vectors.WORDS_TABLE.open("w", encoding="utf-8", newline="\n") as table:
+        for sequence, row in zip(EMOJI, cosines, strict=True):
+            nearest = (f"{words[column]} {row[column]:.2f}" for column in np.argsort(-row)[:WORDS_EACH])
+            print(sequence, *nearest, sep="\t", file=table)
+
+
+def main() -> None:
+    descriptions = [(name(sequence), *keywords) for sequence, keywords in zip(EMOJI, KEYWORDS, strict=True)]
+    phrases = {phrase for description in descriptions for phrase in description}
+    words = sorted({word for phrase in phrases for word in re.findall(r"[^\W\d_]{3,}", phrase.lower())})
+    texts = sorted(phrases.union(words))
+    encoded = dict(zip(texts, encode(texts), strict=True))
+
+    # Encoded one by one, the keywords count alike, whatever their number and order.
+    text = as_bytes(np.array([sum(encoded[phrase] for phrase in description) for description in descriptions]))
+    write_table(text=text)  # the map and the words are made from the table as it is read back
+    write_table(text=text, map=layout(vectors.described().matrix))
+    write_nearest_words(words, np.array([encoded[word] for word in words]))
+
+
+if __name__ == "__main__":
+    main()
