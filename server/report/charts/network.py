@@ -1,0 +1,83 @@
+"""A network of emoji, each community in a numbered disc of its own, so that no two emoji overlap."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+from markupsafe import Markup
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from common.arrays import Floats
+from server.report.markup import macro
+
+_SPACING = 22  # of a sunflower spiral; its nearest seeds lie 1.5 times this apart, for emoji 22 wide
+_MARGIN = 20
+_GAP = 12
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+
+@dataclass(frozen=True)
+class _Disc:
+    x: float
+    y: float
+    radius: float
+    places: dict[str, tuple[int, int]]
+
+
+def network(links: Sequence[tuple[str, str]], communities: Sequence[Sequence[str]]) -> Markup:
+    """Every linked emoji is in one community. They are numbered in the order given, and listed below."""
+    graph = nx.Graph(list(links))
+    graph.add_nodes_from(member for members in communities for member in members)
+    discs: list[_Disc] = []
+    for members in communities:
+        offsets = _seated(graph, members)
+        radius = float(np.linalg.norm(offsets, axis=1).max()) + _MARGIN
+        friends = [place for disc in discs for other, place in disc.places.items() if set(graph[other]) & set(members)]
+        centre = _free_spot(discs, radius, friends)
+        places = {member: (round(x), round(y)) for member, (x, y) in zip(members, centre + offsets, strict=True)}
+        discs.append(_Disc(round(centre[0]), round(centre[1]), round(radius), places))
+
+    where = {member: (number, place) for number, disc in enumerate(discs) for member, place in disc.places.items()}
+    paths = {True: "", False: ""}
+    for first, second in graph.edges:
+        (one, start), (other, end) = where[first], where[second]
+        paths[one == other] += "M{},{} {},{}".format(*start, *end)
+    return macro("charts", "network", discs=discs, within=paths[True], across=paths[False], box=_box(discs))
+
+
+def _seated(graph: nx.Graph, members: Sequence[str]) -> Floats:
+    """The seeds of a sunflower, each given to the member that a spring layout puts nearest."""
+    turns = np.arange(len(members))
+    seats = _SPACING * np.sqrt(turns + 0.5) * np.exp(1j * _GOLDEN_ANGLE * turns)
+    points = np.column_stack([seats.real, seats.imag])
+    points -= points.mean(axis=0)
+    layout = nx.spring_layout(nx.from_numpy_array(nx.to_numpy_array(graph, nodelist=members)), seed=0)
+    _, chosen = linear_sum_assignment(cdist([layout[turn] for turn in turns], points, "sqeuclidean"))
+    return points[chosen]
+
+
+def _free_spot(discs: Sequence[_Disc], radius: float, friends: Sequence[tuple[int, int]]) -> Floats:
+    """Touching an earlier disc: near the middle, and near the emoji that this community is linked to."""
+    if not discs:
+        return np.zeros(2)
+    centres = np.array([(disc.x, disc.y) for disc in discs])
+    reach = np.array([disc.radius for disc in discs]) + radius + _GAP
+    angles = np.linspace(0, 2 * math.pi, 72, endpoint=False)
+    spots = (centres[:, None] + reach[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])).reshape(-1, 2)
+    spots = spots[(cdist(spots, centres) >= reach - 1e-6).all(axis=1)]
+    cost = np.linalg.norm((spots - centres.mean(axis=0)) * (0.85, 1), axis=1)
+    if friends:
+        cost += 0.2 * cdist(spots, friends).mean(axis=1)
+    return np.array(spots[cost.argmin()])
+
+
+def _box(discs: Sequence[_Disc]) -> tuple[int, int, int, int]:
+    """Wide enough that a network of a few emoji is not blown up."""
+    low = np.min([(disc.x - disc.radius, disc.y - disc.radius) for disc in discs], axis=0) - _GAP
+    high = np.max([(disc.x + disc.radius, disc.y + disc.radius) for disc in discs], axis=0) + _GAP
+    size = np.maximum(high - low, (420, 0))
+    left, top = (low + high - size) / 2
+    return round(left), round(top), round(size[0]), round(size[1])

@@ -1,0 +1,68 @@
+"""The page around the sections, with a content security policy that lets it load nothing."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from markupsafe import Markup
+
+from server.report.blocks import Block, Tile
+from server.report.markup import macro
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    lead: str  # the sentence that says what the section shows
+    blocks: Sequence[Block] = ()
+    script: str | None = None  # the name of a file in templates/
+
+
+def page(
+    title: str,
+    lead: str,
+    sections: Sequence[Section],
+    *,
+    remark: str = "",
+    forbidden: bool = False,
+    notes: Sequence[str] = (),
+    tiles: Sequence[Tile] = (),
+    findings: Sequence[Section] = (),
+    footer: str = "",
+) -> str:
+    """`remark` heads the page, as an alarm if publishing is `forbidden`. The leads of `findings` form a summary."""
+    style = _asset("report.css")
+    scripts = [_asset(section.script) for section in sections if section.script]
+    policy = (
+        f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_digest(style)}; "
+        f"script-src {' '.join(map(_digest, scripts)) or repr('none')}"
+    )
+    return str(
+        macro(
+            "page",
+            "page",
+            title=title,
+            lead=lead,
+            sections=sections,
+            remark=remark,
+            forbidden=forbidden,
+            notes=notes,
+            tiles=tiles,
+            findings=findings,
+            footer=footer,
+            policy=policy,
+            style=style,
+            scripts=scripts,
+        )
+    )
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("server.report") / "templates" / name).read_text("utf-8"))
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
