@@ -103,16 +103,12 @@ def _unzipped(file: File, unwanted: Callable[[Place], bool], depth: int) -> Iter
             yield file
             return
         if depth > limits.ZIP_DEPTH:
-            raise file.error(
-                f"zips are nested deeper than the limit of {limits.ZIP_DEPTH}; unpack the outer one"
-            )
+            raise file.error(f"zips are nested deeper than the limit of {limits.ZIP_DEPTH}; unpack the outer one")
         members = [
             (place, member)
             for member in archive.infolist()
             if not member.filename.endswith("/")
-            and not _is_clutter(
-                place := tuple(member.filename.replace("\\", "/").removeprefix("./").split("/"))
-            )
+            and not _is_clutter(place := tuple(member.filename.replace("\\", "/").removeprefix("./").split("/")))
         ]
         check_members(file, [member for _, member in members])
         for place, member in sorted(members, key=lambda pair: _turn(pair[0])):

@@ -4,15 +4,17 @@ import re
 from pathlib import Path
 
 from client.readers.archives import Place, walk
+from client.readers.exports import discord, meta, sms, telegram, whatsapp, x
 from client.readers.file import File
 from client.readers.log import Kind, Log
+from client.readers.names import listed
 from client.readers.options import ReadOptions
-from client.readers.tables.columns import MissingColumns, Wanted, empty, listed
+from client.readers.tables.columns import MissingColumns, Wanted, empty
 from client.readers.tables.shared import SharedColumns
 from client.readers.tables.table import read_messages
 from common.errors import UserError
 
-_EXPORTS = ()
+_EXPORTS = (x, sms, discord, telegram, meta, whatsapp)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".ndjson", ".parquet")
 _KNOWN = (
     "give a table (CSV, TSV, xlsx, JSON Lines, Parquet) or an export of WhatsApp, Telegram, Messenger, "
@@ -34,13 +36,14 @@ def read_logs(
         return any(place[:end] in attachments for end in range(1, len(place) + 1))
 
     for file in walk(path, is_attachment):
-        export = next((export for export in _EXPORTS if export.recognises(file)), None)
+        exports = () if _is_json_lines(file, options) else _EXPORTS
+        export = next((export for export in exports if export.recognises(file)), None)
         if export:
             log = export.read(file, options)
         elif not file.place:
             _refuse_other_formats(file)
             log = read_messages(file, options, shared)
-        elif not _may_be_table(file, options):
+        elif exports and not _may_be_table(file, options):
             left_out.append(file.name)
             if file.name.endswith(".html"):
                 refusal = refusal or UserError(f"{path}: {_HTML}")
@@ -72,14 +75,23 @@ def read_logs(
     return logs, [f"Not read, as they hold no messages in a known format: {names}."]
 
 
+def _is_json_lines(file: File, options: ReadOptions) -> bool:
+    """A table may have more columns, with the very names that an app's export is known by."""
+    first = re.match(r"\[?\s*\{[^{\[]*", file.opening)
+    return first is not None and _names_columns(re.findall(r'"([^"]{1,100})"\s*:', first[0]), options)
+
+
+def _names_columns(cells: list[str], options: ReadOptions) -> bool:
+    return Wanted(dict.fromkeys(options.message_columns, "")).is_header(cells)
+
+
 def _may_be_table(file: File, options: ReadOptions) -> bool:
     if not file.opening:
         return False
     if file.name.lower().endswith(_TABLE_SUFFIXES) or file.head.startswith(b"PAR1"):
         return True
-    wanted = Wanted(dict.fromkeys(options.message_columns, ""))
     cells = re.split(r'[",;\t|]', file.opening[:2000].partition("\n")[0])
-    return wanted.is_header(cells) and not file.name.lower().endswith((".js", ".html"))
+    return _names_columns(cells, options) and not file.name.lower().endswith((".js", ".html"))
 
 
 def _refuse_other_formats(file: File) -> None:

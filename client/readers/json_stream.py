@@ -17,7 +17,7 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonStream:
-    """A cursor. After each step of `keys` or `elements`, the caller takes or skips one value."""
+    """A cursor. After each step of `fields` or `elements`, the caller takes or skips one value."""
 
     def __init__(self, file: File, text: IO[str]) -> None:
         self.file, self._text = file, text
@@ -31,7 +31,7 @@ class JsonStream:
         self._counted = self._at
         return self._line
 
-    def keys(self) -> Iterator[str]:
+    def fields(self) -> Iterator[str]:
         for _ in self._members("{", "}"):
             if self._peek() != '"':
                 raise self._malformed()
@@ -76,7 +76,7 @@ class JsonStream:
         if (opening := self._peek()) not in ("{", "["):
             self.value()
             return
-        for _ in self.keys() if opening == "{" else self.elements():
+        for _ in self.fields() if opening == "{" else self.elements():
             self.skip()
 
     def skip_past(self, character: str) -> None:

@@ -37,14 +37,15 @@ def message_keys(log: Log) -> Integers:
     return mixed(np.asarray(log.key), log.time // 60) if log.keys_need_time else np.asarray(log.key)
 
 
-def sharing(logs: Sequence[Log]) -> list[tuple[int, int]]:
-    """The pairs of files that have a message in common."""
-    keys = [np.unique(message_keys(log)) for log in logs]
-    distinct, column = np.unique(np.concatenate(keys), return_inverse=True)
-    row = np.repeat(np.arange(len(logs)), [len(key) for key in keys])
-    holds = coo_array((np.ones(len(row), bool), (row, column)), (len(logs), len(distinct))).tocsr()
+def sharing(keys: Sequence[Integers]) -> dict[tuple[int, int], int]:
+    """For the pairs of files that have messages in common, how many."""
+    if len(keys) < 2:
+        return {}
+    distinct, column = np.unique(np.concatenate([_numbered(key) for key in keys]), return_inverse=True)
+    row = np.repeat(np.arange(len(keys)), [len(key) for key in keys])
+    holds = coo_array((np.ones(len(row), np.int32), (row, column)), (len(keys), len(distinct))).tocsr()
     common = triu(holds @ holds.T, 1)
-    return sorted(zip(common.row.tolist(), common.col.tolist(), strict=True))
+    return dict(zip(zip(common.row.tolist(), common.col.tolist(), strict=True), common.data.tolist(), strict=True))
 
 
 def linked(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
@@ -59,15 +60,18 @@ def same_chats(logs: Sequence[Log]) -> list[tuple[int, int]]:
     unnamed = [at for at, log in enumerate(logs) if log.keys_need_time]
     if len(unnamed) < 2:
         return []
-    pairs = ((unnamed[one], unnamed[other]) for one, other in sharing([logs[at] for at in unnamed]))
-    return [(one, other) for one, other in pairs if _is_one_chat(logs[one], logs[other])]
+    minutes = [np.sort(logs[at].time // 60) for at in unnamed]
+    return [
+        (unnamed[one], unnamed[other])
+        for (one, other), common in sharing([message_keys(logs[at]) for at in unnamed]).items()
+        if _mostly_agree(minutes[one], minutes[other], common)
+        and _same_company(logs[unnamed[one]], logs[unnamed[other]])
+    ]
 
 
 def other_names(one: Log, other: Log) -> list[tuple[str, str]]:
     """The authors whom two exports of one chat name differently, as after a contact is renamed."""
-    here, there = (
-        np.asarray(log.author)[at] for log, at in zip((one, other), _matched(one, other), strict=True)
-    )
+    here, there = (np.asarray(log.author)[at] for log, at in zip((one, other), _matched(one, other), strict=True))
     names, others = list(one.authors), list(other.authors)
     return [
         (names[first], others[second])
@@ -76,16 +80,19 @@ def other_names(one: Log, other: Log) -> list[tuple[str, str]]:
     ]
 
 
-def _is_one_chat(one: Log, other: Log) -> bool:
-    """One greeting sent to two chats in the same minute is two messages, so a match alone is not enough."""
-    minutes = [log.time // 60 for log in (one, other)]
-    first, last = max(minute.min() for minute in minutes), min(minute.max() for minute in minutes)
-    meanwhile = max(np.count_nonzero((first <= minute) & (minute <= last)) for minute in minutes)
-    here, _ = _matched(one, other)
-    if 2 * len(here) < meanwhile and first < last:
-        return False
-    names, others = set(one.authors), set(other.authors)
-    return len(np.unique(np.asarray(one.author)[here])) > 1 or names <= others or others <= names
+def _mostly_agree(minutes: Integers, others: Integers, common: int) -> bool:
+    """Whether the common messages are at least half of those in the time that both files cover."""
+    first, last = max(minutes[0], others[0]), min(minutes[-1], others[-1])
+    meanwhile = max(each.searchsorted(last, "right") - each.searchsorted(first) for each in (minutes, others))
+    return bool(first == last or 2 * common >= meanwhile)
+
+
+def _same_company(one: Log, other: Log) -> bool:
+    """One greeting sent to two chats in the same minute is two messages."""
+    if one.authors.keys() <= other.authors.keys() or other.authors.keys() <= one.authors.keys():
+        return True
+    writers = np.asarray(one.author)[_matched(one, other)[0]]
+    return len(np.unique(writers)) > 1
 
 
 def _matched(one: Log, other: Log) -> tuple[Integers, Integers]:

@@ -2,17 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from client.readers.log import OWNER, Kind, Log
-from client.readers.overlap import linked, other_names, sharing
-from client.readers.tables.columns import listed
+from client.readers.names import is_me, listed
+from client.readers.overlap import linked, message_keys, other_names, sharing
 from common.errors import UserError
-from common.names import fold, tidy
 
 _UNNAMED = "me"
-_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 # Names that apps give to their downloads, or people to a folder for one app. They say nothing of whose it is.
 _APP_NAME = re.compile(
     r"(twitter|tweets?|x|discord|package|sms|mms|messages?|telegram|dataexport|result|data|archive|export|backup)"
@@ -24,15 +22,6 @@ _APP_NAME = re.compile(
 People = list[dict[str, str]]
 
 
-def author_name(written: str) -> str:
-    """Without the marks that apps put around names, and WhatsApp's ~ for someone who is not a contact."""
-    return tidy(_MARKS.sub("", written)).removeprefix("~ ")
-
-
-def is_me(me: str, names: Iterable[str]) -> bool:
-    return not _spellings(me).isdisjoint(map(_compared, names))
-
-
 def identify(
     path: Path, logs: Sequence[Log], same_chats: Sequence[tuple[int, int]], me: str | None, own_only: bool
 ) -> tuple[People, list[str]]:
@@ -42,18 +31,13 @@ def identify(
         return _only(me.strip(), path, logs, people)
 
     chatters = sorted(
-        {
-            name
-            for log, found in zip(logs, people, strict=True)
-            if log.kind is Kind.CHAT
-            for name in found.values()
-        }
+        {name for log, found in zip(logs, people, strict=True) if log.kind is Kind.CHAT for name in found.values()}
     )
     archives = [at for at, log in enumerate(logs) if log.kind is Kind.ARCHIVE]
     if own_only and len(chatters) > 1:
-        raise UserError(
-            f"{path}: several people write here ({listed(chatters)}); say who you are with --me NAME"
-        )
+        raise UserError(f"{path}: several people write here ({listed(chatters)}); say who you are with --me NAME")
+    if own_only and all(log.has_unnamed_owner for log in logs):
+        raise UserError(f"{path}: only {listed(chatters)} writes here, who is not the owner; give a chat of your own")
     if chatters and any(len(logs[at]) for at in archives):
         raise UserError(
             f"{path}: holds chats and also a personal archive, whose owner would count as a second person; "
@@ -70,6 +54,11 @@ def identify(
         for at, owner in zip(archives, owners, strict=True):
             people[at] = {OWNER: owner} if owner else {}
         if len(names := sorted(set(filter(None, owners)))) > 1:
+            if own_only:
+                raise UserError(
+                    f"{path}: holds several archives ({listed(names)}); if all are yours, give --me NAME, "
+                    "and if not, give only your own"
+                )
             notes.append(
                 f"The archives are taken as those of {len(names):,} different people: {listed(names)}. "
                 "If one person has several, put them in one folder."
@@ -83,16 +72,12 @@ def _authors(logs: Sequence[Log], same_chats: Sequence[tuple[int, int]]) -> Peop
     bearers = defaultdict(set)
     for author, name in shown.items():
         bearers[name].add(author)
-    names = {
-        author: name if len(bearers[name]) == 1 else f"{name} ({author})" for author, name in shown.items()
-    }
+    names = {author: name if len(bearers[name]) == 1 else f"{name} ({author})" for author, name in shown.items()}
 
     pairs = [pair for one, other in same_chats for pair in other_names(logs[one], logs[other])]
     renamed = {name: at for at, name in enumerate(sorted({name for pair in pairs for name in pair}))}
     first: dict[int, str] = {}
-    for name, person in zip(
-        renamed, linked(len(renamed), [(renamed[a], renamed[b]) for a, b in pairs]), strict=True
-    ):
+    for name, person in zip(renamed, linked(len(renamed), [(renamed[a], renamed[b]) for a, b in pairs]), strict=True):
         names[name] = first.setdefault(person, name)
     return [
         {author: names.get(author, author) if log.kind is Kind.CHAT else author for author in log.authors}
@@ -111,9 +96,7 @@ def _only(me: str, path: Path, logs: Sequence[Log], people: People) -> tuple[Peo
     for name in [me] if me in known_as else map(str.strip, me.split("|")):
         matches = [name] if name in known_as else [p for p in known_as if is_me(name, known_as[p])]
         if len(matches) > 1:
-            raise UserError(
-                f"{path}: --me matches several people ({listed(matches)}); give one of these in full"
-            )
+            raise UserError(f"{path}: --me matches several people ({listed(matches)}); give one of these in full")
         mine.update(matches)
     if known_as and not mine:
         raise UserError(f"{path}: --me matches no one; give one of these names: {listed(sorted(known_as))}")
@@ -140,10 +123,8 @@ def _owners(path: Path, logs: Sequence[Log]) -> list[str | None]:
     entries = [log.root[wrapper] if len(log.root) > wrapper else "" for log in logs]
     first: dict[object, int] = {}
     pairs = [(first.setdefault(_stem(entry), at), at) for at, entry in enumerate(entries)]
-    pairs += [
-        (first.setdefault((log.app, log.account.id), at), at) for at, log in enumerate(logs) if log.account
-    ]
-    person = linked(len(logs), pairs + sharing(logs))
+    pairs += [(first.setdefault((log.app, log.account.id), at), at) for at, log in enumerate(logs) if log.account]
+    person = linked(len(logs), pairs + list(sharing([message_keys(log) for log in logs])))
 
     members = defaultdict(list)
     for at, number in enumerate(person):
@@ -167,11 +148,3 @@ def _owners(path: Path, logs: Sequence[Log]) -> list[str | None]:
 
 def _stem(entry: str) -> str:
     return re.sub(r"\.(zip|js|json|xml|csv)$", "", entry, flags=re.IGNORECASE)
-
-
-def _spellings(me: str) -> set[str]:
-    return {_compared(name) for name in (me, *me.split("|"))}
-
-
-def _compared(name: str) -> str:
-    return fold(author_name(name)).replace("\ufe0f", "")

@@ -14,10 +14,10 @@ from client.phones import Attribute, Phones, phone_ids
 from client.readers.file import File
 from client.readers.formats import read_logs
 from client.readers.log import Kind, Log, Skip
+from client.readers.names import listed
 from client.readers.options import ReadOptions
 from client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
 from client.readers.people import People, identify
-from client.readers.tables.columns import listed
 from client.readers.tables.shared import SharedColumns
 from client.readers.tables.table import read_users
 from common.arrays import Integers, offsets, select
@@ -79,15 +79,10 @@ def read(
     formats = Counter(log.app for log in logs if len(log) or log.skipped)
     messages = _in_time_order(logs, user, everyone)
     if repeated_rows:
-        notes.append(
-            f"{repeated_rows:,} rows are the same as rows of another table. All of them are counted."
-        )
+        notes.append(f"{repeated_rows:,} rows are the same as rows of another table. All of them are counted.")
     if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
         notes.append('No message holds an emoji. If they turned into "?", save the table as "CSV UTF-8".')
-    shared = {
-        name: (of_users if name in of_users.found else of_messages).attribute(name, everyone)
-        for name in names
-    }
+    shared = {name: (of_users if name in of_users.found else of_messages).attribute(name, everyone) for name in names}
     return Reading(messages, shared, dict(formats), skipped, (*notes, *assumed), zone)
 
 
@@ -161,6 +156,4 @@ def _in_time_order(logs: list[Log], users: list[Integers], everyone: Sequence[st
     # Only the messages with emoji are indexed, which in a large table saves most of the memory.
     with_emoji = np.flatnonzero(count)
     _, typed = select(offsets(count[with_emoji]), np.searchsorted(with_emoji, order[count[order] > 0]))
-    return Messages(
-        tuple(everyone), user[order], time[order], pattern[order], offsets(count[order]), emoji[typed]
-    )
+    return Messages(tuple(everyone), user[order], time[order], pattern[order], offsets(count[order]), emoji[typed])

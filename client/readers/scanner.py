@@ -25,9 +25,7 @@ _ELEMENT = re.compile(
     f"([\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]{_AS_EMOJI}?{_KEYCAP}|[^{_JOINER}{_AS_EMOJI}\ufe0e{_TONES}{_TAGS}])"
     f"([{_AS_EMOJI}{_TONES}]*+)([{_TAGS}]*+)(\ufe0e?)"
 )
-_VISIBLE = re.compile(
-    f"[^\\s\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff{_KEYCAP}{_TONES}{_TAGS}]"
-)
+_VISIBLE = re.compile(f"[^\\s\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff{_KEYCAP}{_TONES}{_TAGS}]")
 _REMEMBERED_RUN = 32
 
 _ONLY, _SINGLE, _APART, _IN_A_ROW, _REPEATED = map(
@@ -43,8 +41,7 @@ def _two_tone_sequences() -> dict[str, int]:
     return {
         bare: by_name[plain]
         for sequence in emoji.EMOJI_DATA
-        if (bare := sequence.translate(_BARE)) not in _PLAIN
-        and (plain := tones.sub("", name(sequence))) in by_name
+        if (bare := sequence.translate(_BARE)) not in _PLAIN and (plain := tones.sub("", name(sequence))) in by_name
     }
 
 

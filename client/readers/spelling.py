@@ -1,11 +1,11 @@
 """Takes apart a time as some locale writes it, leaving open which number is the day."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
 
+from client.readers.names import BIDI_MARKS
 from client.readers.time_words import meaning, words_of
 
 _LONGEST = 100
@@ -47,8 +47,7 @@ def spelled(text: str) -> tuple[Day, int]:
     """The date, and the seconds from its start."""
     if len(text) > _LONGEST:
         raise Unreadable
-    if not text.isascii():
-        text = "".join(character for character in text if unicodedata.category(character) != "Cf")
+    text = BIDI_MARKS.sub("", text)
     for pattern in _CLOCKS:
         if clock := pattern.search(text):
             break

@@ -117,9 +117,7 @@ def _language(code: str) -> _Language:
         *locale.time_formats.values(),
         *locale.datetime_formats.values(),
     ]
-    literals = (
-        re.sub("'([^']*)'|[a-zA-Z]", lambda part: f" {part[1] or ''} ", str(form)) for form in formats
-    )
+    literals = (re.sub("'([^']*)'|[a-zA-Z]", lambda part: f" {part[1] or ''} ", str(form)) for form in formats)
     fillers = {word for literal in literals for word in words_of(literal)}
     return _Language(
         {word: int(month) for month, word in _names(locale.months)},

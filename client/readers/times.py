@@ -28,7 +28,8 @@ class Times:
     def __init__(self, file: File, options: ReadOptions) -> None:
         self._file, self._options = file, options
         self._kind, self._seconds = array("i"), array("q")
-        self._days: dict[Day, tuple[int, int]] = {}  # the kind, and the line that it is first on
+        self._days: dict[Day, int] = {}  # the kind of each date
+        self._first_line: dict[Day, int] = {}
         self.unit = "line"
 
     def add(self, value: object, line: int) -> None:
@@ -37,16 +38,22 @@ class Times:
             day, seconds = _parse(value)
         except Unreadable as problem:
             raise self._file.error(f"{problem}; write it like 2024-03-14T21:05:00", line, self.unit) from None
-        self._kind.append(day if isinstance(day, int) else self.note(day, line))
-        self._seconds.append(seconds)
+        if isinstance(day, int):
+            self._kind.append(day)
+            self._seconds.append(seconds)
+        else:
+            self.add_spelled(day, seconds, line)
 
-    def add_spelled(self, kind: int, seconds: int) -> None:
+    def add_spelled(self, day: Day, seconds: int, line: int) -> None:
+        if (kind := self._days.get(day)) is None:
+            kind = self._days[day] = len(self._days) + 2
+            self.note(day, line)
         self._kind.append(kind)
         self._seconds.append(seconds)
 
-    def note(self, day: Day, line: int) -> int:
-        """Takes a date as evidence of the order, and gives its kind for `add_spelled`."""
-        return self._days.setdefault(day, (len(self._days) + 2, line))[0]
+    def note(self, day: Day, line: int) -> None:
+        """Takes a date that is no message's. It may rule out an order, but it need not be in sequence."""
+        self._first_line.setdefault(day, line)
 
     def unix(self, in_order: bool = False) -> Integers:
         """All times as Unix seconds. `in_order` says that the file runs forward in time."""
@@ -69,7 +76,8 @@ class Times:
         if not days:
             return "ymd"
         orders = set(DATE_ORDERS)
-        for day in days:
+        written = [day for day in self._first_line if not day.fixed]
+        for day in written:
             orders &= dict(day.readings).keys()
             # In a folder, the option is for the files that need it: others may come from other phones.
             if given and given not in dict(day.readings) and not self._file.place:
@@ -80,7 +88,7 @@ class Times:
             return given
 
         # 14/03/24 is also a day in 2014. That reading counts only where something speaks for it.
-        first, last = (len({int(day.numbers[place]) for day in days}) for place in (0, -1))
+        first, last = (len({int(day.numbers[place]) for day in written}) for place in (0, -1))
         if len(orders) > 1 and last <= first and not days[0].east_asian:
             orders.discard("ymd")
         dates = {order: [dict(day.readings)[order] for day in days] for order in sorted(orders)}
@@ -96,7 +104,7 @@ class Times:
         return next(iter(dates))
 
     def _about(self, day: Day, problem: str) -> Exception:
-        return self._file.error(f"the date {'/'.join(day.numbers)} {problem}", self._days[day][1], self.unit)
+        return self._file.error(f"the date {'/'.join(day.numbers)} {problem}", self._first_line[day], self.unit)
 
 
 def _ascend(dates: list[date]) -> bool:
@@ -153,9 +161,7 @@ def _of_number(whole: str, fraction: str, exponent: str) -> tuple[int, int]:
 
 def _from_wall_clock(clock: Integers, zone: tzinfo, in_order: bool) -> Integers:
     steps, step_of = np.unique(clock // _QUARTER_HOUR, return_inverse=True)
-    moments = [
-        (_EPOCH + timedelta(seconds=step * _QUARTER_HOUR)).replace(tzinfo=zone) for step in steps.tolist()
-    ]
+    moments = [(_EPOCH + timedelta(seconds=step * _QUARTER_HOUR)).replace(tzinfo=zone) for step in steps.tolist()]
     first, second = (
         np.array([moment.replace(fold=fold).timestamp() for moment in moments], np.int64) for fold in (0, 1)
     )

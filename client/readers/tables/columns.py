@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from client.readers.file import File
+from client.readers.names import listed
 from common.errors import UserError
-from common.names import fold, tidy
+from common.names import fold
 
 # The line or row number, and one cell for each wanted column.
 Rows = Iterator[tuple[int, Sequence[object]]]
-
-_LISTED = 20
 
 
 class MissingColumns(UserError):
@@ -68,10 +67,11 @@ class Wanted:
     def missing(self, file: File, header: Sequence[object], quote: bool = True) -> MissingColumns:
         names = list(map(column_name, header))
         absent = [name for name in self.required if name not in names]
+        options = ", ".join(filter(None, map(self.required.get, absent)))
         has = f" (it has {listed(names)})" if quote and names else ""
         return MissingColumns(
             f"{file.name}: no column {' or '.join(f'{name!r}' for name in absent)}{has}; "
-            f"name the columns in a header row, or give {', '.join(self.required[name] for name in absent)}",
+            f"name the columns in a header row{f', or give {options}' if options else ''}",
             frozenset(self.required).intersection(names),
         )
 
@@ -91,12 +91,3 @@ def cell_text(cell: object) -> str:
     if cell is None or cell != cell:
         return ""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-
-def listed(names: Iterable[str]) -> str:
-    """Some names for a message, with nothing that a terminal would act on."""
-    shown = [
-        re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e]", "?", tidy(name))[:60] for name in names
-    ]
-    more = f" and {len(shown) - _LISTED:,} more" if len(shown) > _LISTED else ""
-    return ", ".join(shown[:_LISTED]) + more

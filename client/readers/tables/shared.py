@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from client.phones import NOT_GIVEN, Attribute
-from client.readers.tables.columns import cell_text, listed
+from client.readers.names import listed
+from client.readers.tables.columns import cell_text
 from common.names import fold, tidy
 
 
@@ -30,6 +31,4 @@ class SharedColumns:
         given = [self.values[name].get(user) for user in users]
         values = sorted(set(filter(None, given)))
         code = {value: index for index, value in enumerate(values)}
-        return Attribute(
-            tuple(values), np.array([code[value] if value else NOT_GIVEN for value in given], int)
-        )
+        return Attribute(tuple(values), np.array([code[value] if value else NOT_GIVEN for value in given], int))

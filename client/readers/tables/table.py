@@ -79,9 +79,7 @@ def _require_blank(file: File, cells: Sequence[object], line: int, unit: str) ->
         raise file.error("the user is missing; fill it in, or remove the row", line, unit)
 
 
-def _share(
-    file: File, shared: SharedColumns, user: str, cells: Sequence[object], line: int, unit: str
-) -> None:
+def _share(file: File, shared: SharedColumns, user: str, cells: Sequence[object], line: int, unit: str) -> None:
     try:
         shared.add(user, cells)
     except Conflict as conflict:

@@ -26,9 +26,7 @@ def rows(file: File, wanted: Wanted) -> Rows:
     except UserError:
         raise
     except Exception:  # openpyxl has no error of its own for a damaged file, and raises a dozen kinds
-        raise file.error(
-            "the workbook is damaged, or declares XML entities; save it again, or as CSV"
-        ) from None
+        raise file.error("the workbook is damaged, or declares XML entities; save it again, or as CSV") from None
 
 
 def _sheets(file: File, wanted: Wanted, stream: Any) -> Rows:

@@ -1,0 +1,61 @@
+"""Discord's data package: a messages.json, or in older packages a messages.csv, for each channel."""
+
+import re
+from dataclasses import replace
+
+from client.readers.file import File
+from client.readers.json_stream import has_key, json_stream
+from client.readers.log import OWNER, Account, Kind, Log, Skip
+from client.readers.options import ReadOptions
+from client.readers.tables import delimited, records
+from client.readers.tables.columns import Wanted, cell_text
+
+_CHANNEL = re.compile(r"c\d+|\d{15,}")
+# The package names its folders in the account's language.
+_MESSAGES = ("messages", "nachrichten", "mensajes", "mensagens", "messaggi", "berichten", "wiadomości", "сообщения")
+_APP = "Discord package"
+
+
+def recognises(file: File) -> bool:
+    opening = file.opening
+    return (
+        opening.startswith("ID,Timestamp,Contents")
+        or (opening.startswith("[") and has_key(opening, "Timestamp") and has_key(opening, "Contents"))
+        or _is_account(file)
+    )
+
+
+def read(file: File, options: ReadOptions) -> Log:
+    # Discord's times are UTC, though they do not say so.
+    log = Log(file, replace(options, timezone="UTC"), _APP, Kind.ARCHIVE)
+    if _is_account(file):
+        log.root, log.account = file.place[:-2], _account(file)
+        return log
+    if len(file.place) > 1 and _CHANNEL.fullmatch(file.place[-2]):
+        log.root = file.place[:-2]
+        if log.root and log.root[-1].lower() in _MESSAGES:
+            log.root = log.root[:-1]
+
+    rows = records.rows if file.opening.startswith("[") else delimited.rows
+    for line, (time, text, number, *_) in rows(file, Wanted({"timestamp": "", "contents": ""}, ("id",))):
+        if text := cell_text(text):
+            log.times.add(time, line)
+            log.add(OWNER, text, cell_text(number) or (cell_text(time), text))
+        elif cell_text(time):
+            log.skip(Skip.MEDIA, OWNER)
+    return log
+
+
+def _is_account(file: File) -> bool:
+    return file.place[-1:] == ("user.json",) and has_key(file.opening, "id") and has_key(file.opening, "username")
+
+
+def _account(file: File) -> Account | None:
+    found = {}
+    with json_stream(file) as stream:
+        for key in stream.fields():
+            if key in ("id", "username"):
+                found[key] = str(stream.value())
+            else:
+                stream.skip()
+    return Account(found["id"], found["username"]) if len(found) == 2 else None

@@ -1,0 +1,110 @@
+"""Telegram Desktop's result.json, for one chat or for the whole account."""
+
+from typing import Any
+
+from client.readers.file import File
+from client.readers.json_stream import JsonStream, has_key, json_stream
+from client.readers.log import OWNER, Account, Kind, Log, Skip
+from client.readers.names import author_name, is_me
+from client.readers.options import ReadOptions
+
+# Each of these is another's text that the owner only passed on, or a bot's.
+_PASSED_ON = ("forwarded_from", "forwarded_from_id", "saved_from", "via_bot")
+_DELETED_ACCOUNT = "Deleted Account"
+
+
+def recognises(file: File) -> bool:
+    opening = file.opening
+    if not opening.startswith("{"):
+        return False
+    return (
+        has_key(opening, "date_unixtime", "from_id", "actor_id")
+        or (has_key(opening, "personal_information") and has_key(opening, "user_id"))
+        or (has_key(opening, "about") and "Telegram" in opening[:300])
+        or all(has_key(opening, key) for key in ("type", "id", "messages"))
+    )
+
+
+def read(file: File, options: ReadOptions) -> Log:
+    log = Log(file, options, "Telegram", Kind.CHAT)
+    log.root = file.place[:-1]
+    log.attachments = {(*log.root, "files"), (*log.root, "chats")}
+    with json_stream(file) as stream:
+        _chat_or_account(stream, log, options.me)
+    return log
+
+
+def _chat_or_account(stream: JsonStream, log: Log, me: str | None) -> None:
+    chat: dict[str, Any] = {}
+    for key in stream.fields():
+        if key == "messages":
+            for line, message in stream.records():
+                _message(message, line, log)
+        elif key in ("chats", "left_chats"):
+            for inner in stream.fields():
+                if inner == "list":
+                    for _ in stream.elements():
+                        _chat_or_account(stream, log, me)
+                else:
+                    stream.skip()
+        elif key == "personal_information":
+            _owner(stream.value(), log, me)
+        elif key in ("name", "type", "id"):
+            chat[key] = stream.value()
+        else:
+            stream.skip()
+    # A chat of two is named for the other person. If only they wrote, the one author is not the owner.
+    if chat.get("type") == "personal_chat" and log.kind is Kind.CHAT and list(log.shown.values()) == [chat.get("name")]:
+        log.has_unnamed_owner = True
+
+
+def _owner(person: Any, log: Log, me: str | None) -> None:
+    """A whole account says whose it is, so everyone else's messages are left out without `--me`."""
+    if not isinstance(person, dict) or not person.get("user_id") or log.authors:
+        return
+    first, last, handle = (str(person.get(key) or "") for key in ("first_name", "last_name", "username"))
+    account = Account(_person(person["user_id"]), author_name(f"{first} {last}") or handle or _DELETED_ACCOUNT)
+    if me is None or is_me(me, (account.name, account.id, first, handle, handle.lstrip("@"))):
+        log.kind, log.account = Kind.ARCHIVE, account
+        log.meet(OWNER)
+
+
+def _message(message: dict[str, Any], line: int, log: Log) -> None:
+    if message.get("type", "message") != "message" or not (message.get("from_id") or message.get("from")):
+        log.skip(Skip.SYSTEM)
+        return
+    name = author_name(str(message.get("from") or _DELETED_ACCOUNT))
+    author = person = _person(message["from_id"]) if message.get("from_id") else name
+    if log.account:
+        if person != log.account.id:
+            log.skip(Skip.OTHERS)
+            return
+        author = OWNER
+    else:
+        log.shown[author] = name
+
+    text = _plain(message.get("text"))
+    if any(key in message for key in _PASSED_ON):
+        log.skip(Skip.FORWARDED, author)
+    elif not text.strip() or message.get("media_type") == "sticker":
+        log.skip(Skip.MEDIA, author)
+    else:
+        # `date` is on the clock of the computer that exported; older versions give nothing else.
+        time = message.get("date_unixtime") or message.get("date")
+        log.times.add(time, line)
+        # The id outlasts an edit. It is unique only within a chat, hence the author and the time.
+        log.add(author, text, (person, str(time), str(message.get("id", text))))
+
+
+def _person(written: object) -> str:
+    """Older versions, and the account's own page, leave out the "user"."""
+    return f"user{written}" if str(written).isdigit() else str(written)
+
+
+def _plain(text: Any) -> str:
+    """Formatted text is a list of strings and entities."""
+    pieces = (
+        piece.get("text") if isinstance(piece, dict) else piece
+        for piece in (text if isinstance(text, list) else [text])
+    )
+    return "".join(piece for piece in pieces if isinstance(piece, str))
