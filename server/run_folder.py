@@ -5,6 +5,7 @@ from pathlib import Path
 
 from common.errors import UserError
 from common.files import atomic_folder
+from server import report
 from server.job import Outcome
 from server.study import Json
 
@@ -16,6 +17,7 @@ REPORT = "report.html"
 def write(folder: Path, outcome: Outcome) -> None:
     with atomic_folder(folder) as partial:
         (partial / RESULT).write_text(as_json(outcome.result), encoding="utf-8")
+        (partial / REPORT).write_text(report.render(outcome.result), encoding="utf-8")
         for findings in outcome.findings.values():
             for name, content in findings.files.items():
                 (partial / name).parent.mkdir(exist_ok=True)

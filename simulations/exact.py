@@ -26,6 +26,7 @@ from server.private_sum import NoisySum
 from server.study import Json
 from server.tasks import TASKS
 from server.trait.evaluation import scores
+from simulations import exact_report
 
 REMARK = "Not for publication: these figures are computed straight from the data, with no privacy."
 
@@ -100,3 +101,4 @@ def write(folder: Path, outcome: Outcome, phones: Sequence[Phones], role_secret:
     exact = about | {"remark": remark} | figures(outcome, phones, role_secret)
     with atomic_folder(folder) as partial:
         (partial / run_folder.RESULT).write_text(run_folder.as_json(exact), encoding="utf-8")
+        (partial / run_folder.REPORT).write_text(exact_report.render(outcome.result, exact), encoding="utf-8")

@@ -13,7 +13,7 @@ UNKNOWN = "unknown"
 
 def percent(value: float) -> str:
     """A small share keeps two significant digits, so that it does not read as zero."""
-    size = abs(100 * value)
+    size = abs(float(f"{100 * value:.2g}"))
     decimals = min(4, 1 - math.floor(math.log10(size))) if 0 < size < 1 else 1
     return _signed(f"{100 * value:,.{decimals}f}%")
 
@@ -28,6 +28,13 @@ def decimal(value: float) -> str:
 
 def significant(value: float) -> str:
     return whole(value) if abs(value) >= 999.5 else _signed(f"{value:.3g}")
+
+
+def power(value: float) -> str:
+    """Such as 10⁻⁶, for a δ."""
+    digits, exponent = f"{value:.12e}".split("e")
+    factor = "" if float(digits) == 1 else f"{float(digits):g}×"
+    return f"{factor}10{str(int(exponent)).translate(str.maketrans('-0123456789', '⁻⁰¹²³⁴⁵⁶⁷⁸⁹'))}"
 
 
 def span(estimate: Estimate, form: Form = percent) -> str:

@@ -1,0 +1,73 @@
+"""A run's report: the headline findings, what was learned, what it cost, and what the server saw."""
+
+from server.report.blocks import Tile, tile
+from server.report.page import page
+from server.report.sections import cost, emoji_map, server_view, trait
+from server.report.wording import counted, percent, power, quoted, whole
+from server.study import Json
+
+_LEARNED = (trait.section,)
+
+_SOURCES = {
+    "synthetic": "A simulation of a synthetic population",
+    "table": "A simulation on a table of messages",
+    "trial": "A trial federation",
+    "deployment": "A federated run",
+}
+
+
+def render(result: Json) -> str:
+    learned = [section for make in _LEARNED if (section := make(result))]
+    price = cost.section(result)
+    return page(
+        _title(result),
+        _lead(result),
+        [*learned, price, server_view.section(result), emoji_map.section(result)],
+        remark=result["remark"],
+        forbidden=not result["privacy"]["publishable"],
+        notes=result["notes"],
+        tiles=_tiles(result),
+        findings=[*learned, price],
+        footer=f"Run {result['run']}, by fedmoji {result['version']}. The figures are in result.json beside this page. "
+        + result["remark"],
+    )
+
+
+def _title(result: Json) -> str:
+    if not result["phones"]:
+        return "Too few phones to learn from"
+    phones = whole(float(f"{result['phones']['value']:.3g}"))
+    return f"The emoji of about {phones} {'synthetic ' * (result['source'] == 'synthetic')}phones"
+
+
+def _lead(result: Json) -> str:
+    settings = result["settings"]
+    columns = " and ".join(quoted(settings[column]) for column in ("label", "group") if settings[column])
+    about = [
+        f"{_SOURCES[result['source']]} on {counted(result['nodes'], 'node')}",
+        columns and f"by {columns}",
+        settings["period"] and "from {} to {}".format(*settings["period"]),
+    ]
+    return (
+        f"{', '.join(filter(None, about))}. Ranges are 95% intervals for what these same phones would give without "
+        "privacy. What the noise swamps is called unknown, and is never ranked."
+    )
+
+
+def _tiles(result: Json) -> list[Tile]:
+    privacy = result["privacy"]
+    if not privacy["publishable"]:
+        promise = Tile("Privacy", "none", "the noise is known" if privacy["epsilon"] else "no noise was added")
+    else:
+        covered = "what is published only" if privacy["trust"] == "central" else f"{privacy['trust']} trust"
+        promise = Tile(
+            "Privacy for each person", f"ε = {privacy['epsilon']:g}", f"δ = {power(privacy['delta'])}; {covered}"
+        )
+    figures = [tile("Phones", result["phones"], whole)]
+    if model := result.get("trait"):
+        if not model["beats_majority"]:
+            guess = "not shown to beat guessing"
+        else:
+            guess = f"guessing gets {percent(model['majority']['value'])}" if model["majority"] else ""
+        figures.append(tile("Model's accuracy", model["accuracy"], detail=guess))
+    return [*figures, promise]

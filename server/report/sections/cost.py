@@ -1,0 +1,203 @@
+"""What the run cost in privacy. Each sentence must be true of the trust setting that it is shown for."""
+
+import math
+from collections import Counter
+
+from common.privacy import accounting
+from server.estimates import estimate
+from server.report.blocks import Block, beside, bullets, figure, folded, table, terms
+from server.report.charts import bars
+from server.report.page import Section
+from server.report.wording import counted, listed, percent, power, quoted, significant
+from server.study import Json
+
+_TITLE = "What it cost"
+HOLLOW_EPSILON = 20  # an ε at which the factor e^ε is past any meaning
+
+_AUDIENCES = {"everyone": "Every phone", "trainers": "Phones that train", "evaluators": "Phones that evaluate"}
+
+
+def section(result: Json) -> Section:
+    privacy = result["privacy"]
+    if privacy["trust"] == "none":
+        return Section(
+            "cost",
+            _TITLE,
+            "This run has no privacy: nobody added noise, and there is no ε.",
+            [
+                "Its figures and models come from exact sums, which can give a person away, as when only one uses "
+                "some emoji. It is for comparison with private runs. Do not publish it.",
+                *_found_names(result),
+            ],
+        )
+    blocks: list[Block] = [
+        figure(
+            "What this would promise without the seed" if privacy["seeded"] else "The promise, in plain words",
+            terms(_promise(result)),
+        ),
+        *_found_names(result),
+        *_split(privacy),
+        figure("What ε does not cover", bullets(_limits(result))),
+    ]
+    return Section("cost", _TITLE, _lead(result), blocks)
+
+
+def guessing_bound(rho: float, delta: float) -> float:
+    """How often, at best, one can tell two equally likely neighbours apart.
+
+    ρ bounds their KL divergence, and that their total variation (Pinsker; Bretagnolle and Huber). δ is what
+    the search for names may add.
+    """
+    variation = min(math.sqrt(rho / 2), math.sqrt(-math.expm1(-rho))) + delta
+    return min(1, (1 + variation) / 2)
+
+
+def _lead(result: Json) -> str:
+    privacy = result["privacy"]
+    price = f"ε = {privacy['epsilon']:g} and δ = {power(privacy['delta'])}"
+    if privacy["seeded"]:
+        return (
+            "This run is not private: its noise follows from a seed, so anyone with result.json can subtract it. "
+            f"The noise is of the size that {price} call for."
+        )
+    if privacy["trust"] == "central":
+        covered = "what is published, and only that: the server saw exact sums before it added the noise"
+    elif result["trial"]:
+        covered = "this report and the run folder, but not what the trial's operator could have seen"
+    elif result["source"] == "deployment":
+        covered = "everything that the server received, this report and the models included"
+    else:
+        covered = "this report and the run folder, but not the machine that ran the simulation"
+    return f"Each person's whole history is protected with {price}. That covers {covered}."
+
+
+def _promise(result: Json) -> dict[str, str]:
+    privacy = result["privacy"]
+    epsilon = privacy["epsilon"]
+    seen = "the published results" if privacy["trust"] == "central" else "the run's noisy sums"
+    if epsilon > HOLLOW_EPSILON:
+        meaning = "This ε is so large that it promises next to nothing. Treat the results as if they were exact."
+    else:
+        best = math.ceil(100 * guessing_bound(privacy["rho"], privacy["delta_names"]))
+        meaning = (
+            f"Empty any one person's phone, and the chance of any outcome changes by a factor of at most "
+            f"{_rounded_up(math.exp(epsilon))}, give or take δ. Someone who sees {seen}, knows everybody else's data, "
+            f"and must guess at even odds whether this person's was used, is right on average at most {best} times "
+            "in 100; a coin gets 50."
+        )
+    promise = {
+        f"ε = {epsilon:g}": meaning,
+        f"ε = {_rounded_up(privacy['epsilon_replace'])} between two histories": (
+            "Telling one history from another, such as the same person with a different label, is easier than "
+            "telling it from none. This is the ε for that."
+        ),
+    }
+    twice = accounting.epsilon_of(2 * privacy["rho"], privacy["delta"] - 2 * privacy["delta_names"])
+    return (
+        promise
+        | _trust(privacy, result["nodes"])
+        | {
+            "Runs add up": (
+                f"ε covers this one run. A second like it on the same people brings their total to ε = "
+                f"{_rounded_up(twice)}; the command “fedmoji budget” adds up any runs."
+            )
+        }
+    )
+
+
+def _trust(privacy: Json, nodes: int) -> dict[str, str]:
+    if privacy["trust"] == "central":
+        return {
+            "Central trust": "The nodes add no noise. The server sees exact sums, and is trusted to add the noise "
+            "and to forget them. Against the server there is no ε."
+        }
+    if privacy["trust"] == "local":
+        return {
+            "Local trust": "Each node adds at least the whole noise itself, so ε holds for its phones even if every "
+            "other node hands its noise to the server. The price is wider intervals."
+        }
+    if nodes == 1:
+        return {"A single node": "One node adds all the noise. If it hands that to the server, no protection is left."}
+    colluders, colluding = privacy["colluding_nodes"], privacy["epsilon_colluding"]
+    return {
+        "Distributed trust": f"Each node adds a share of the noise, and any {privacy['quorum']:,} of the {nodes:,} "
+        "together add all of it. With fewer, no sum is unmasked.",
+        f"ε = {_rounded_up(colluding)} if nodes collude": "This is what is left for the people on the other nodes if "
+        f"a tenth of the nodes (rounded up: {colluders:,} of {nodes:,}) hand their noise to the server.",
+    }
+
+
+def _found_names(result: Json) -> list[str]:
+    settings = result["settings"]
+    found = [
+        f"{kind} of {quoted(settings[column])}"
+        for kind, column in (("classes", "label"), ("groups", "group"))
+        if settings[column] and not settings[kind]
+    ]
+    if not found:
+        return []
+    start = f"The {listed(found)} were not declared, so the simulation looked for them in its table"
+    if result["privacy"]["trust"] == "none":
+        return [f"{start}, without noise: even a name that only one person has may be shown."]
+    return [
+        f"{start}, outside the private sum. It kept only names whose noisy count passed a threshold, and treated "
+        "the others as not given. That is paid for, within the ε and δ above."
+    ]
+
+
+def _split(privacy: Json) -> list[Block]:
+    releases = privacy["releases"] + privacy["releases_of_other_role"]
+    shares: dict[str, Counter[str]] = {audience: Counter() for audience in _AUDIENCES}
+    for release in releases:
+        shares[release["audience"]][release["name"]] += release["rho"] / privacy["rho"]
+    most = max(share for each in shares.values() for share in each.values())
+    charts = [
+        figure(
+            f"{_AUDIENCES[audience]}: {percent(sum(each.values()))} of the budget",
+            bars({name: estimate(share, share, share) for name, share in each.items()}, most=most, colour=4),
+        )
+        for audience, each in shares.items()
+        if each
+    ]
+    rows = [
+        (
+            release["name"],
+            release["audience"],
+            f"{release['count']:,}",
+            "none" if release["name"] == "unspent" else significant(release["noise_multiplier"]),
+            significant(release["rho"]),
+        )
+        for release in releases
+    ]
+    roles = " A phone either trains or evaluates for the whole run, so those two parts do not add." * (len(charts) > 2)
+    return [
+        f"The budget is ρ = {significant(privacy['rho'])} in zero-concentrated differential privacy, where the costs "
+        f"of releases add. It was split as follows.{roles}",
+        charts[0],
+        *([beside(*charts[1:])] if charts[1:] else []),
+        folded(
+            f"The noise and the cost of {counted(len(rows), 'kind')} of release",
+            table(("Release", "Asked of", "Times", "Noise multiplier", "ρ in all"), rows),
+        ),
+    ]
+
+
+def _limits(result: Json) -> list[str]:
+    limits = [
+        "What is true of many. The findings, and any model, can be used to guess about a person whether or not "
+        "they took part.",
+        "Several phones taken together, such as a family's, or one person's under two names.",
+        "A node that hosts several phones sees their data, and they must trust it.",
+    ]
+    if result["source"] == "deployment":
+        limits += [
+            "Whoever controls enrolment could invent nodes, and so know their share of the noise.",
+            "That a node took part is public, and the time that it takes to reply can show how much data it holds.",
+        ]
+    return [*limits, "A phone that lies about its data can skew a sum; the intervals assume that none did."]
+
+
+def _rounded_up(bound: float) -> str:
+    """To three digits. A bound that was rounded down would promise too much."""
+    unit = 10.0 ** min(0, math.floor(math.log10(bound)) - 2) if bound else 1
+    return significant(math.ceil(bound / unit) * unit)

@@ -1,0 +1,58 @@
+"""What the server saw, and what it did not."""
+
+from server.report.blocks import beside, bullets, figure, folded, table
+from server.report.page import Section
+from server.report.sections.cost import HOLLOW_EPSILON
+from server.report.wording import counted, significant
+from server.study import Json
+
+_SIMULATED = (
+    "This was a simulation: one machine (or one cluster) held all the data and played every part, phones, nodes and "
+    "server. The lists below are of the server's part alone, which got what a real server would."
+)
+_TRIAL = (
+    "This was a trial: one operator made every node's keys, and so could have taken the masks off and seen each "
+    "node's vector with no noise but that node's own."
+)
+_CAVEATS = {"synthetic": _SIMULATED, "table": _SIMULATED, "trial": _TRIAL, "deployment": ""}
+
+
+def section(result: Json) -> Section:
+    privacy, saw = result["privacy"], result["server_saw"]
+    noisy = privacy["trust"] in ("distributed", "local")
+    hidden = noisy and not privacy["seeded"] and privacy["epsilon"] <= HOLLOW_EPSILON
+    sums = counted(saw["sums"], "noisy sum" if noisy else "exact sum")
+    lead = f"The server learned {sums} over {counted(result['nodes'], 'node')}, and never received a word of text."
+    if noisy and privacy["seeded"]:
+        lead += " It knew the seed, so the noise hid nothing from it."
+
+    seen = [
+        f"{sums.capitalize()}, of {counted(saw['values'], 'number')} in all."
+        + ("" if hidden else " Without enough secret noise, a sum can give one person away."),
+        f"{saw['replies']:,} replies, {significant(saw['received'] / 1e6)} MB together: masked vectors, and the keys, "
+        "signatures and shares that take the masks off a total.",
+        "Which nodes answered, and when."
+        + (f" Every sum holds at least {saw['fewest_nodes']:,} of the {result['nodes']:,}." if saw["sums"] else ""),
+    ]
+    if any(release["name"].startswith("finding the") for release in privacy["releases"]):
+        seen.append("The class or group names that the simulation found in its table.")
+    unseen = ["The text of any message: a phone keeps only emoji, times and counts.", "Any user's name or id."]
+    if hidden:
+        unseen += ["Any one person's emoji, label, group or model update.", "Any exact count, even that of the phones."]
+    if hidden and result["nodes"] > 1 and not result["trial"]:
+        unseen.append("Any one node's vector: under its masks it looks like random numbers.")
+
+    lists = beside(figure("It saw", bullets(seen)), figure("It was not sent", bullets(unseen)))
+    return Section("server", "What the server saw", lead, [_CAVEATS[result["source"]], lists, _settings(result)])
+
+
+def _settings(result: Json) -> str:
+    rows = [
+        (
+            f"--{name.replace('_', '-')}",
+            (":" if name == "period" else ", ").join(value) if isinstance(value, list) else str(value),
+        )
+        for name, value in result["settings"].items()
+        if value is not None
+    ]
+    return folded("The run's settings", table(("Option", "Value"), rows))
