@@ -42,7 +42,8 @@ def main() -> None:
         rows = list(csv.DictReader(file))
     scored = []
     for row in rows:
-        pair, _ = split(f"{row['first']} {row['second']}")
+        # The selector marks a bare ©, which is text in a message, as the emoji that it is here.
+        pair, _ = split(f"{row['first']}\ufe0f {row['second']}\ufe0f")
         if len(pair) == 2 and all(sequence in vectors for sequence in pair):
             scored.append((float(row["similarity"]), vectors.similarity(*pair)))
     ratings, cosines = np.array(scored).T

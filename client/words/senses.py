@@ -60,7 +60,7 @@ def senses(sequence: str) -> dict[str, tuple[str, ...]]:
 
 
 def keyword_senses(sequence: str) -> dict[str, tuple[str, ...]]:
-    return {meaning: () for meaning in (name(sequence), *KEYWORDS[INDEX[sequence]])}
+    return dict.fromkeys((name(sequence), *KEYWORDS[INDEX[sequence]]), ())
 
 
 @cache

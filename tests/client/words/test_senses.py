@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from client.words import senses
+from client.words.text import split
+from common.vocabulary import INDEX
+from tests.words import require_encoder
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("one 🙏 two 🔥", ["one", "two"]),
+        ("one 🙏🔥, two 🎉!", ["one", "one", "two"]),
+        ("one 🙏 two 🔥 three", ["one", "two three"]),
+        ("🙏 one 🔥🎉 two", ["one", "two", "two"]),
+        ("🙏 one 🔥", ["one", "one"]),
+        ("🙏 ... 🔥", ["", ""]),
+        ("one", []),
+    ],
+)
+def test_an_emoji_takes_the_words_that_it_comments_on(text, expected):
+    assert senses.contexts(split(text)[1]) == expected
+
+
+@given(st.lists(st.sampled_from(["🙏🏽", "❤", " word ", "!", "\n", "\udcff"])))
+def test_every_emoji_has_a_context_if_the_text_has_a_word(pieces):
+    emoji, stretches = split("".join(pieces))
+    canonical = {"🙏🏽": "🙏", "❤": "❤️"}
+    assert emoji == [canonical[piece] for piece in pieces if piece in canonical]
+    assert [bool(context) for context in senses.contexts(stretches)] == [" word " in pieces] * len(emoji)
+
+
+def test_listed_senses_are_of_canonical_emoji_and_offer_a_choice():
+    assert set(senses.listed()) <= set(INDEX)
+    assert min(map(len, senses.listed().values())) >= 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("see you at church on Sunday 🙏", ["prayer"]),
+        ("cheers for helping me move 🙏", ["thanks"]),
+        ("what a team, we did it 🙏", ["high five"]),
+        ("the barn is burning 🔥 but the concert was great 🔥", ["fire", "excellent"]),
+        ("the meeting is at four 🍕", ["pizza"]),
+    ],
+)
+def test_the_words_choose_the_meaning(text, expected):
+    require_encoder()
+    assert [reading.meanings[0][0] for reading in senses.read(text)] == expected
