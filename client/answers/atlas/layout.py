@@ -1,0 +1,69 @@
+"""Lays a phone's numbers out as `Tally`, `Levels` and `Shares` describe."""
+
+import numpy as np
+from scipy import sparse
+
+from client.batch import Batch
+from client.phones import NOT_GIVEN
+from client.vectors import Rows, one_hot
+from common.arrays import Floats, Integers, Mask, owners
+from common.queries.atlas import Levels, Shares, Tally
+
+
+class Tallied:
+    """Each phone's vector is the outer product of its rows and its values, which is never formed."""
+
+    def __init__(self, query: Tally, batch: Batch, values: Floats | sparse.csr_array) -> None:
+        named = {
+            "all": np.zeros(len(batch), int),
+            "class": batch.label.among(query.classes),
+            "group": batch.group.among(query.groups),
+        }
+        blocks = [
+            scale * one_hot(np.where(named[kind] == NOT_GIVEN, rows - 1, named[kind]), rows)
+            for kind, (rows, scale) in query.blocks.items()
+        ]
+        self._rows, self._values = sparse.hstack(blocks, format="csr"), values
+
+    def squared_norms(self) -> Floats:
+        return Rows(self._rows).squared_norms() * np.asarray((self._values**2).sum(axis=1))
+
+    def weighted_sum(self, weights: Floats) -> Floats:
+        total = (self._rows.T * weights).tocsr() @ self._values
+        return np.ravel(total.toarray() if sparse.issparse(total) else total)
+
+
+def levels(query: Levels, batch: Batch, counts: Mask, numbers: np.ndarray) -> Tallied:
+    """`counts` is by phone and period, and `numbers` by phone, period and item; an axis of one may be left out."""
+    counted = counts.reshape(len(batch), query.periods)
+    where = np.repeat(counted, query.items, axis=1)
+    centred = (2.0 * numbers.reshape(where.shape) - 1) * where
+    return Tallied(query, batch, np.hstack([query.count_weight * counted, centred, where - centred**2]))
+
+
+def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndarray) -> Tallied:
+    """`parts` counts by phone and [period, item], and `wholes` by phone and period."""
+    wholes = wholes.reshape(len(batch), query.periods)
+    share = parts.data / wholes[owners(parts.indptr), parts.indices // query.items]
+    blocks = [
+        sparse.csr_array((values, parts.indices, parts.indptr), parts.shape)
+        for values in (share, 2 * share * (1 - share))
+    ]
+    counted = sparse.csr_array(query.count_weight * (wholes > 0))
+    return Tallied(query, batch, sparse.hstack([counted, *blocks], format="csr"))
+
+
+def counted_in(phone: Integers, cell: Integers, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each phone has each cell. The phones ascend, and a negative cell is left out."""
+    kept = cell >= 0
+    starts = np.searchsorted(phone[kept], np.arange(shape[0] + 1))
+    counts = sparse.csr_array((np.ones(starts[-1], np.int32), cell[kept], starts), shape)
+    counts.sum_duplicates()
+    return counts
+
+
+def positions(chosen: tuple[int, ...], among: int) -> Integers:
+    """For each of `among` values, its place in `chosen`, or -1."""
+    place = np.full(among, -1, np.int32)
+    place[list(chosen)] = np.arange(len(chosen))
+    return place

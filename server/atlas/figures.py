@@ -1,0 +1,149 @@
+"""Arrays of estimates, each with two 95% intervals: one for this cohort, and one for the people it was drawn from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from common.arrays import Floats, Mask
+from server.estimates import Estimate, Z, hurdle
+
+CLEAR_COUNT = 4  # σ that a denominator must clear
+_WIDEST = 0.5  # a share that could be anywhere in half of 0 to 1 is unknown
+
+# A figure that is shown because it passed a threshold by `gap` σ may lie `reach` σ above the truth: there the normal,
+# cut at the threshold, has 2.5% left (Andrews, Kitagawa and McCloskey's inference on winners).
+_REACHES = Z + np.geomspace(6, 1e-9, 400)
+_GAPS = _REACHES + ndtri(ndtr(-_REACHES) / 0.025)
+
+
+@dataclass(frozen=True)
+class Figures:
+    value: Floats
+    low: Floats
+    high: Floats
+    population_low: Floats  # with sampling error too
+    population_high: Floats
+    known: Mask  # the others must not be shown or ranked
+
+    @classmethod
+    def normal(cls, value: Floats, noise: Floats, sampling: Floats) -> "Figures":
+        """From the variances that the noise and the sampling give the value."""
+        near, far = Z * np.sqrt(noise), Z * np.sqrt(noise + sampling)
+        return cls(value, value - near, value + near, value - far, value + far, np.ones(value.shape, bool))
+
+    @classmethod
+    def stack(cls, rows: Sequence["Figures"]) -> "Figures":
+        return cls(*(np.array([getattr(row, field.name) for row in rows]) for field in fields(cls)))
+
+    def __getitem__(self, index: Any) -> "Figures":
+        return Figures(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    def mapped(self, rising: Callable[[Floats], Floats]) -> "Figures":
+        """The figures of a quantity that rises with this one."""
+        return replace(self, **{field.name: rising(getattr(self, field.name)) for field in fields(self)[:-1]})
+
+    def where(self, shown: ArrayLike) -> "Figures":
+        return replace(self, known=self.known & np.asarray(shown))
+
+    def within(self, least: float, most: float) -> "Figures":
+        return self.mapped(lambda values: np.clip(values, least, most))
+
+    def selected(self, gap: Floats, candidates: int, upward: ArrayLike = True) -> "Figures":
+        """Allows for the winner's curse of figures that are known because they passed a threshold by `gap` σ.
+
+        The end towards the threshold moves out, but no further than holds for all the candidates at once.
+        """
+        more = np.minimum(np.interp(gap, _GAPS, _REACHES), hurdle(candidates)) / Z - 1
+        down = more * np.where(self.known & np.asarray(upward), self.value - self.low, 0)
+        up = more * np.where(self.known & ~np.asarray(upward), self.high - self.value, 0)
+        return Figures(
+            self.value,
+            self.low - down,
+            self.high + up,
+            self.population_low - down,
+            self.population_high + up,
+            self.known,
+        )
+
+    def estimate(self) -> Estimate | None:
+        """Of a single figure."""
+        return Estimate(value=float(self.value), low=float(self.low), high=float(self.high)) if self.known else None
+
+
+@dataclass(frozen=True)
+class Ratios:
+    """Noisy totals over noisy counts of people, with all that is known of their errors."""
+
+    total: Floats
+    count: Floats
+    total_noise: Floats  # variances
+    count_noise: Floats
+    covariance: Floats
+    spread: Floats  # the variance between people
+
+    @classmethod
+    def of(cls, *arrays: ArrayLike) -> "Ratios":
+        return cls(*np.broadcast_arrays(*arrays))
+
+    def __getitem__(self, index: Any) -> "Ratios":
+        return Ratios(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    @property
+    def counted(self) -> Mask:
+        """Where there surely are people."""
+        return self.count > np.maximum(CLEAR_COUNT * np.sqrt(self.count_noise), 1e-3)
+
+    @property
+    def people(self) -> Floats:
+        return np.where(self.counted, self.count, np.inf)
+
+    @property
+    def value(self) -> Floats:
+        return self.total / self.people
+
+    @property
+    def noise(self) -> Floats:
+        """The variance that the noise gives the value."""
+        return self._noise_at(self.value) / self.people**2
+
+    @property
+    def sampling(self) -> Floats:
+        """The variance that sampling gives it. One more person at an extreme keeps this above 0 in a small sample."""
+        return self.spread / self.people + 1 / self.people**2
+
+    def complement(self) -> "Ratios":
+        return replace(
+            self,
+            total=self.count - self.total,
+            total_noise=self._noise_at(1.0),
+            covariance=self.count_noise - self.covariance,
+        )
+
+    def figures(self) -> Figures:
+        """Of shares from 0 to 1, known where they clear the noise after correction for their number."""
+        candidates = self.total.size
+        low, high = self._fieller(0.0)
+        gap = in_sigmas(self.total, self.total_noise) - hurdle(candidates)
+        known = self.counted & ((gap > 0) | (self.total_noise == 0)) & (high - low < _WIDEST)
+        population = self._fieller(self.sampling * np.where(self.counted, self.count, 0) ** 2)
+        return Figures(self.value, low, high, *population, known).selected(gap, candidates).within(0, 1)
+
+    def _noise_at(self, ratio: Floats | float) -> Floats:
+        return self.total_noise - 2 * ratio * self.covariance + ratio**2 * self.count_noise
+
+    def _fieller(self, sampling: Floats | float) -> tuple[Floats, Floats]:
+        """The ratios r for which total - r * count could be error alone (Fieller's interval)."""
+        value = self.value
+        square = self.people**2 - Z**2 * self.count_noise
+        shift = Z**2 * (value * self.count_noise - self.covariance) / square
+        reach = np.sqrt(shift**2 + Z**2 * (self._noise_at(value) + sampling) / square)
+        return np.where(self.counted, value + shift - reach, 0), np.where(self.counted, value + shift + reach, 1)
+
+
+def in_sigmas(value: Floats, variance: Floats) -> Floats:
+    """Without noise, anything but 0 is a great many."""
+    return value / np.sqrt(np.maximum(variance, 1e-24))

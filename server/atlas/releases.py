@@ -1,0 +1,165 @@
+"""Every release that the atlas can make, in the order that it makes them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from common.queries import atlas
+from common.queries.atlas import Tally
+
+FREQUENT_RATE = 0.05  # the study's mark of a frequent user
+_THRESHOLDS = (
+    (0, 0.01, 0.02, 0.035, FREQUENT_RATE, 0.1, 0.2, 0.35, 0.5),
+    (0, 0.02, FREQUENT_RATE, 0.2),
+    (0, FREQUENT_RATE),
+)
+_SIZES = (atlas.MAX_CHOSEN, 224, 160, 112, 80, 56, 40, 28, 20, 14, 10)
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str  # in plain words
+    analyses: tuple[str, ...]  # that need it
+    weight: float  # its claim on the budget
+    # From the most detailed to the least, given the periods' edges. Chosen emoji are stand-ins for the most used.
+    forms: Callable[[tuple[int, ...]], Sequence[Tally]]
+    tolerance: float  # half the width of the widest interval that is still of use
+    typical: float = 0.1  # about how large its figures are
+    takes_part: float = 0.85  # about what share of the phones count in one of them
+    by: tuple[str, ...] = ("all", "class", "group")  # whom it may give figures for
+    least_weight: float = 0  # if above 0, it is made in every run, with this weight where no analysis needs it
+    most_part: float = 0  # of the budget, which it takes before the others in a small cohort
+
+    @property
+    def always(self) -> bool:
+        return self.least_weight > 0
+
+
+def _most_used(count: int) -> tuple[int, ...]:
+    return tuple(range(count))
+
+
+SHARES = Release(
+    "emoji shares",
+    ("preference", "differences"),
+    weight=20,
+    forms=lambda edges: [atlas.EmojiShares()],
+    tolerance=0.06,
+    typical=0.02,
+    least_weight=1.5,
+    most_part=0.35,
+)
+TELLING = Release(
+    "telling emoji",
+    ("preference",),
+    weight=11,
+    forms=lambda edges: [atlas.EverUsed(emoji=_most_used(size)) for size in _SIZES],
+    tolerance=0.07,
+    typical=0.3,
+    takes_part=1,
+    by=("class",),
+)
+PAIRS = Release(
+    "co-use networks",
+    ("co-use",),
+    weight=18,
+    forms=lambda edges: [atlas.Pairs(emoji=_most_used(size)) for size in _SIZES[:-2]],
+    tolerance=0.5,
+    by=("all", "class"),
+)
+SEASON_PAIRS = Release(
+    "co-use by season",
+    ("co-use",),
+    weight=8,
+    forms=lambda edges: [atlas.Pairs(emoji=_most_used(size), by_season=True) for size in _SIZES[:-4]],
+    tolerance=0.5,
+    takes_part=0.35,
+    by=("all",),
+)
+SHARES_OVER_TIME = Release(
+    "emoji shares over time",
+    ("time",),
+    weight=12,
+    forms=lambda edges: [atlas.SharesOverTime(edges=edges)] if edges else [],
+    tolerance=0.02,
+    typical=0.02,
+    takes_part=0.6,
+    by=("all",),
+)
+TOP_OVER_TIME = Release(
+    "the top emoji of classes and groups over time",
+    ("time",),
+    weight=3,
+    forms=lambda edges: [atlas.SharesOverTime(edges=edges, emoji=_most_used(20))] if edges else [],
+    tolerance=0.025,
+    takes_part=0.6,
+    by=("class", "group"),
+)
+RATE_OVER_TIME = Release(
+    "the emoji message rate over time",
+    ("time",),
+    weight=4,
+    forms=lambda edges: [atlas.RateOverTime(edges=edges)] if edges else [],
+    tolerance=0.025,
+    takes_part=0.8,
+)
+WEEKDAYS = Release("weekdays", ("time",), weight=1.5, forms=lambda edges: [atlas.Weekdays()], tolerance=0.025)
+HOURS = Release(
+    "hours of the day",
+    ("time",),
+    weight=1.5,
+    forms=lambda edges: [atlas.Hours(parts=parts) for parts in (24, 8, 4)],
+    tolerance=0.025,
+)
+DISTRIBUTION = Release(
+    "the distribution of the emoji message rate",
+    ("popularity", "differences"),
+    weight=4,
+    forms=lambda edges: [atlas.RateAbove(thresholds=thresholds) for thresholds in _THRESHOLDS],
+    tolerance=0.1,
+    typical=0.3,
+    takes_part=1,
+)
+HABITS = Release(
+    "emoji per message and usage patterns",
+    ("popularity", "differences"),
+    weight=4,
+    forms=lambda edges: [atlas.Habits()],
+    tolerance=0.06,
+    typical=0.2,
+)
+SENTIMENT = Release(
+    "sentiment",
+    ("sentiment", "differences"),
+    weight=10,
+    forms=lambda edges: [atlas.Sentiment()],
+    tolerance=0.08,
+    typical=0.3,
+)
+RATE = Release(
+    "the emoji message rate",
+    ("popularity", "differences"),
+    weight=4,
+    forms=lambda edges: [atlas.Rate()],
+    tolerance=0.1,
+    takes_part=1,
+    least_weight=0.5,
+    most_part=0.25,
+)
+
+# The shares come first, as they tell which emoji are the most used. The rate needs no other, so it comes last, and
+# takes what any other had to leave.
+RELEASES = (
+    SHARES,
+    TELLING,
+    PAIRS,
+    SEASON_PAIRS,
+    SHARES_OVER_TIME,
+    TOP_OVER_TIME,
+    RATE_OVER_TIME,
+    WEEKDAYS,
+    HOURS,
+    DISTRIBUTION,
+    HABITS,
+    SENTIMENT,
+    RATE,
+)

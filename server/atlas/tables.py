@@ -1,0 +1,121 @@
+"""A statistic's figures with their labels, and the two forms that they are published in."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import starmap
+from typing import Any
+
+import numpy as np
+
+from common.arrays import Floats
+from server.atlas.figures import Figures
+from server.atlas.tallies import Who
+from server.study import Json
+
+_NUMBERS = ("value", "low", "high", "population_low", "population_high")
+_FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
+_GROUP_TOP = 20  # emoji that result.json lists for a group; the CSV has all
+
+
+@dataclass(frozen=True)
+class Axis:
+    columns: tuple[str, ...]
+    labels: Sequence[tuple[str, ...]]  # for each position, a cell for each column
+
+    @classmethod
+    def of(cls, column: str, labels: Iterable[str]) -> "Axis":
+        return cls((column,), [(label,) for label in labels])
+
+    @classmethod
+    def of_who(cls, who: Sequence[Who]) -> "Axis":
+        return cls(("by", "name"), who)
+
+
+@dataclass(frozen=True)
+class Table:
+    statistic: str
+    axes: Sequence[Axis]
+    figures: Figures  # with a dimension for each axis
+    more: dict[str, Floats] = field(default_factory=dict)  # further columns of the CSV
+
+    @property
+    def ranks_emoji(self) -> bool:
+        """Then what is unknown is left out, where otherwise it stands empty."""
+        return any("emoji" in axis.columns for axis in self.axes)
+
+    def labels(self, index: Sequence[int]) -> tuple[str, ...]:
+        return tuple(cell for axis, at in zip(self.axes, index, strict=True) for cell in axis.labels[at])
+
+    def ranked(self) -> Iterator[tuple[tuple[int, ...], tuple[str, ...], Any]]:
+        """The place, labels and estimate of each known figure, from the largest in size."""
+        places = np.argwhere(self.figures.known)
+        for place in places[np.argsort(-np.abs(self.figures.value[self.figures.known]), kind="stable")].tolist():
+            yield tuple(place), self.labels(place), self.figures[tuple(place)].estimate()
+
+    def csv(self, remark: str) -> bytes:
+        numbers = {name: np.where(self.figures.known, getattr(self.figures, name), np.nan) for name in _NUMBERS}
+        numbers |= self.more
+        columns = [*(column for axis in self.axes for column in axis.columns), *numbers]
+        rows = ((*self.labels(place), *(values[place] for values in numbers.values())) for place in self._places())
+        return as_csv(self.statistic, columns, rows, remark)
+
+    def _places(self) -> Iterable[tuple[int, ...]]:
+        if not self.ranks_emoji:
+            return np.ndindex(self.figures.known.shape)
+        outer = next(at for at, axis in enumerate(self.axes) if "emoji" in axis.columns)
+        return sorted((place for place, _, _ in self.ranked()), key=lambda place: place[:outer])
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """What one analysis found."""
+
+    tables: Sequence[Table] = ()
+    result: Json = field(default_factory=dict)
+    by_group: Json = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, *tables: Table) -> "Chapter":
+        """Of tables whose first axis is who: each goes into the result as it is, a level for each axis."""
+        result: Json = {}
+        by_group: Json = {}
+        for table in tables:
+            for row, who in enumerate(starmap(Who, table.axes[0].labels)):
+                into, top = (by_group, _GROUP_TOP) if who.kind == "group" else (result, None)
+                into.setdefault(table.statistic, {})[who.key] = _nested(table.axes[1:], table.figures[row], top)
+        return cls(tables, result, by_group)
+
+    def __add__(self, other: "Chapter") -> "Chapter":
+        return Chapter(
+            [*self.tables, *other.tables],
+            self.result | other.result,
+            self.by_group | other.by_group,
+            self.files | other.files,
+        )
+
+
+def _nested(axes: Sequence[Axis], figures: Figures, top: int | None) -> Any:
+    if not axes:
+        return figures.estimate()
+    places: Iterable[int] = range(len(axes[0].labels))
+    if axes[0].columns == ("emoji",):
+        known = np.flatnonzero(figures.known)
+        places = known[np.argsort(-figures.value[known], kind="stable")][:top]
+    return {axes[0].labels[at][0]: _nested(axes[1:], figures[at], top) for at in places}
+
+
+def as_csv(statistic: str, columns: Sequence[str], rows: Iterable[Sequence[str | float]], remark: str) -> bytes:
+    text, said = io.StringIO(), [remark] if remark else []
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["statistic", *columns, *["remark"] * len(said)])
+    writer.writerows([statistic, *map(_cell, row), *said] for row in rows)
+    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles every emoji
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value  # or a spreadsheet would run it
+    return "" if np.isnan(value) else f"{value:.10g}"

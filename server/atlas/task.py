@@ -1,0 +1,47 @@
+"""Makes the releases, then has each analysis read them."""
+
+from collections.abc import Callable
+
+from server.atlas import usage
+from server.atlas.differences import differences
+from server.atlas.network import networks
+from server.atlas.notes import notes, too_small
+from server.atlas.survey import Survey, conduct
+from server.atlas.tables import Chapter
+from server.atlas.telling import telling
+from server.atlas.timeline import time
+from server.atlas.vectors import from_use
+from server.study import Findings, Study, key_of
+
+ESTIMATORS: dict[str, tuple[Callable[[Survey], Chapter], ...]] = {
+    "popularity": (usage.popularity,),
+    "preference": (telling,),
+    "sentiment": (usage.sentiment,),
+    "differences": (differences,),
+    "co-use": (networks, from_use),
+    "time": (time,),
+}
+
+
+def run(study: Study, rho: float) -> Findings:
+    survey = conduct(study, rho)
+    atlas, missing = analyse(survey), too_small(survey.scale, survey.allotments)
+    result = {
+        "analyses": list(survey.scale.analyses),
+        "too_small": [{"analysis": analysis, "what": what} for analysis, what in missing],
+        **atlas.result,
+        "by_group": atlas.by_group,
+    }
+    everyone = ["all", *map(key_of, study.classes)]
+    result["emoji_message_rate"] = dict.fromkeys(everyone) | atlas.result.get("emoji_message_rate", {})
+    result["emoji_share"] = {key: {} for key in everyone} | atlas.result.get("emoji_share", {})
+
+    files = {f"stats/{table.statistic}.csv": table.csv(study.remark) for table in atlas.tables}
+    lost = [each.release.name for each in survey.allotments if not survey.tallies(each.release)]
+    said = notes([what for _, what in missing], lost, any(result["emoji_share"].values()))
+    return Findings(result, files | atlas.files, said)
+
+
+def analyse(survey: Survey) -> Chapter:
+    picked = (estimator for name in ESTIMATORS if name in survey.scale.analyses for estimator in ESTIMATORS[name])
+    return sum((estimator(survey) for estimator in picked), usage.basics(survey))

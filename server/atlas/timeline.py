@@ -1,0 +1,76 @@
+"""Time: the rate and the top emoji period by period, and the rhythm of the week and the day."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from common.queries.atlas import Dated, Hours, SharesOverTime
+from common.vocabulary import EMOJI
+from server.atlas import periods
+from server.atlas.releases import HOURS, RATE_OVER_TIME, SHARES_OVER_TIME, TOP_OVER_TIME, WEEKDAYS
+from server.atlas.survey import Survey
+from server.atlas.tables import Axis, Chapter, Table
+from server.atlas.tallies import Means
+from server.atlas.trends import trends
+
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_TOP = 10  # emoji of a period in result.json; the CSV has all
+
+
+def time(survey: Survey) -> Chapter:
+    return _rate(survey) + _shares(survey) + _rhythms(survey)
+
+
+def _periods(means: Means) -> Axis:
+    assert isinstance(means.query, Dated)
+    return Axis.of("period", periods.labels(means.query.edges))
+
+
+def _named(axis: Axis) -> Chapter:
+    return Chapter(result={"periods": [label for (label,) in axis.labels]})
+
+
+def _rate(survey: Survey) -> Chapter:
+    if not (means := survey.means(RATE_OVER_TIME)):
+        return Chapter()
+    table = Table("rate_over_time", [Axis.of_who(means.who), _periods(means)], means.ratios[..., 0].figures())
+    return _named(_periods(means)) + Chapter.of(table)
+
+
+def _shares(survey: Survey) -> Chapter:
+    if not (means := survey.means(SHARES_OVER_TIME)):
+        return Chapter()
+    moving = trends(means)
+    tables = [_share_table("share_over_time", means, slice(None))]
+    if parts := survey.means(TOP_OVER_TIME):
+        tables.append(_share_table("top_over_time", parts, slice(1, None)))
+
+    followed = {each["emoji"] for listed in moving.result.get("trends", {}).values() for each in listed}
+    chapter = Chapter.of(*(_shortened(table, followed) for table in tables))
+    return _named(_periods(means)) + replace(chapter, tables=tables) + moving
+
+
+def _share_table(statistic: str, means: Means, rows: slice) -> Table:
+    assert isinstance(means.query, SharesOverTime)
+    figures = means.ratios[rows].figures()
+    emoji = Axis.of("emoji", (EMOJI[index] for index in means.query.emoji or range(len(EMOJI))))
+    return Table(statistic, [Axis.of_who(means.who[rows]), _periods(means), emoji], figures.where(figures.value > 0))
+
+
+def _shortened(table: Table, followed: set[str]) -> Table:
+    """Each period's top emoji, and those that trend."""
+    order = np.argsort(np.where(table.figures.known, -table.figures.value, 0), axis=-1, kind="stable")
+    listed = (np.argsort(order, axis=-1) < _TOP) | [emoji in followed for (emoji,) in table.axes[-1].labels]
+    return Table("share_over_time", table.axes, table.figures.where(listed))
+
+
+def _rhythms(survey: Survey) -> Chapter:
+    tables = []
+    if days := survey.means(WEEKDAYS):
+        tables.append(Table("weekday", [Axis.of_who(days.who), Axis.of("weekday", _DAYS)], days.ratios[:, 0].figures()))
+    if hours := survey.means(HOURS):
+        assert isinstance(hours.query, Hours)
+        step = 24 // hours.query.parts
+        labels = Axis.of("hours", (f"{hour:02d}-{hour + step:02d}" for hour in range(0, 24, step)))
+        tables.append(Table("hour", [Axis.of_who(hours.who), labels], hours.ratios[:, 0].figures()))
+    return Chapter.of(*tables)
