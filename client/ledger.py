@@ -9,8 +9,9 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,17 @@ class Balance:
     @property
     def rho(self) -> float:
         return math.fsum(run.rho for run in self.runs)
+
+    @property
+    def left(self) -> float:
+        return accounting.rho_of(self.limit, self.delta) - self.rho
+
+    def statement(self) -> dict[str, Any]:
+        """For the owner, with each ρ as ε at the node's δ."""
+        epsilon = partial(accounting.epsilon_of, delta=self.delta)
+        runs = [asdict(run) | {"run": run.run.hex()[:16], "epsilon": epsilon(run.rho)} for run in self.runs]
+        spent = {"spent": epsilon(self.rho), "rho": self.rho, "delta": self.delta}
+        return spent | {"limit": self.limit, "left": epsilon(max(self.left, 0)), "runs": runs}
 
 
 class Ledger:
@@ -140,8 +152,7 @@ class Ledger:
             _insert(self._database, "releases", plan.digest(), index, audience.value, rho)
 
     def _afford(self, plan: Plan) -> None:
-        balance = self.balance
-        if balance.rho + plan.rho > accounting.rho_of(balance.limit, balance.delta):
+        if plan.rho > self.balance.left:
             raise Refusal(Reason.BUDGET)
 
     def _role_secret(self, plan: Plan) -> bytes | None:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from client.vectors import Joined, Vectors
 from common.arrays import Floats, Integers, Mask
-from common.queries.trait import CONSTANT_INPUT, TraitUpdate
+from common.queries.trait import CONSTANT_INPUT, TraitUpdate, hidden_scale
 from common.trait_model import TraitModel
 from common.wire import unpack
 
@@ -85,19 +85,20 @@ def _descend(
             first -= rate * (torch.softmax(start + input_norms * first, 1) - target)
         return [first]
 
+    gain = hidden_scale(start.shape[1])
     weights, bias = top[0][:-1], top[0][-1]
     weights_change = start.new_zeros(len(start), *weights.shape)
     bias_change = torch.zeros_like(target)
     for step in range(steps):
         hidden = torch.tanh(torch.addcmul(start, input_norms, first) if step else start)
-        logits = hidden @ weights + bias
+        logits = hidden @ (gain * weights) + CONSTANT_INPUT * bias
         if step:
-            logits += torch.einsum("ph,phc->pc", hidden, weights_change) + bias_change
+            logits += gain * torch.einsum("ph,phc->pc", hidden, weights_change) + CONSTANT_INPUT * bias_change
         push = rate * (target - torch.softmax(logits, 1))
         back = push @ weights.T
         if step:
             back += torch.einsum("phc,pc->ph", weights_change, push)
-        first.addcmul_(back, 1 - hidden * hidden)
-        weights_change.addcmul_(hidden[:, :, None], push[:, None, :])
-        bias_change += push
+        first.addcmul_(back, 1 - hidden * hidden, value=gain)
+        weights_change.addcmul_(hidden[:, :, None], push[:, None, :], value=gain)
+        bias_change += CONSTANT_INPUT * push
     return [first, weights_change, bias_change]

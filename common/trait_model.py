@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 from common import features
 from common.arrays import Floats
 from common.errors import UserError
-from common.queries.trait import CONSTANT_INPUT, Network
+from common.queries.trait import CONSTANT_INPUT, Network, hidden_scale
 from common.wire import unpack
 
 FORMAT = 1
@@ -26,6 +26,7 @@ class TraitModel:
 
     classes: tuple[str, ...]
     layers: tuple[tuple[Floats, Floats], ...]  # weights as inputs by outputs, and biases
+    remark: str = ""  # what its run says of itself, such as that it is synthetic
 
     @classmethod
     def of(cls, classes: tuple[str, ...], network: Network) -> "TraitModel":
@@ -35,7 +36,8 @@ class TraitModel:
         weights = np.zeros((features.COUNT, first.shape[1]))
         weights[scale > 0] = scale[scale > 0, None] * first[:-1]
         bias = CONSTANT_INPUT * first[-1] - unpack(network.centre) @ weights
-        return cls(classes, ((weights, bias), *((layer[:-1], layer[-1]) for layer in rest)))
+        top = ((hidden_scale(network.hidden) * layer[:-1], CONSTANT_INPUT * layer[-1]) for layer in rest)
+        return cls(classes, ((weights, bias), *top))
 
     def logits(self, inputs: sparse.csr_array) -> Floats:
         (weights, bias), *rest = self.layers
@@ -53,14 +55,14 @@ class TraitModel:
         rest = [logsumexp(np.delete(logits, own, axis=1), axis=1) for own in range(len(self.classes))]
         return logits - np.column_stack(rest)
 
-    def encode(self, remark: str) -> bytes:
+    def encode(self) -> bytes:
         """As safetensors. The inputs are named, so that the model outlives this release's vocabulary."""
         tensors = {
             f"{part}.{depth}": np.ascontiguousarray(values, np.float32)
             for depth, layer in enumerate(self.layers)
             for part, values in zip(("weight", "bias"), layer, strict=True)
         }
-        about = {"classes": json.dumps(self.classes), "inputs": json.dumps(features.NAMES), "remark": remark}
+        about = {"classes": json.dumps(self.classes), "inputs": json.dumps(features.NAMES), "remark": self.remark}
         return bytes(save(tensors, {"format": str(FORMAT), **about}))
 
     @classmethod
@@ -75,7 +77,7 @@ class TraitModel:
         )
         row_of = dict(zip(json.loads(about["inputs"]), weights, strict=True))
         aligned = np.array([row_of.get(name, np.zeros_like(bias)) for name in features.NAMES])
-        return cls(tuple(json.loads(about["classes"])), ((aligned, bias), *rest))
+        return cls(tuple(json.loads(about["classes"])), ((aligned, bias), *rest), about["remark"])
 
     @classmethod
     def load(cls, folder: Path) -> "TraitModel":

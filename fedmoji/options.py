@@ -73,9 +73,7 @@ def task_options(
     ] = None,
     rounds: Annotated[int | None, option("Tasks", "R", "Rounds of federated averaging.", "by ε and cohort")] = None,
     local_steps: Annotated[int | None, option("Tasks", "N", "Steps that a phone trains in a round.", "by task")] = None,
-    hidden: Annotated[
-        int | None, option("Tasks", "N", "Hidden units of the trait model; 0 is linear.", "by ε and cohort")
-    ] = None,
+    hidden: Annotated[int | None, option("Tasks", "N", "Hidden units of the trait model; 0 is linear.", "0")] = None,
     holdout: Annotated[float | None, option("Tasks", "FRACTION", "The phones that only evaluate.", "0.2")] = None,
     min_emoji_messages: Annotated[
         int | None, option("Tasks", "K", "The trait model reads phones with this many emoji messages.", "1")

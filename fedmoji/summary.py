@@ -1,5 +1,6 @@
 """The few lines that a finished run prints."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,12 @@ def summary(result: Json, out: Path) -> str:
     rows += [("Note", note) for note in result["notes"]]
     rows.append(("Report", str(out / "report.html")))
     lines = [result["remark"]] if result["remark"] else []
-    return "\n".join(lines + [f"{name:<12} {text}" for name, text in rows])
+    return "\n".join(lines + [printable(f"{name:<12} {text}") for name, text in rows])
+
+
+def printable(line: str) -> str:
+    """A name from a file must not be able to steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", line)
 
 
 def _privacy(privacy: Json) -> str:

@@ -1,9 +1,10 @@
 """The privacy statement of a finished run."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
+from common.errors import UserError
 from common.plan import Plan, Trust
 from common.privacy import accounting
 from common.privacy.accounting import Audience
@@ -45,6 +46,20 @@ def guarantee(settings: Settings, plan: Plan, spent: Sequence[Spent], nodes: int
         "releases": _listed(releases) if noised else [],
         "releases_of_other_role": _listed([each for each in spent if each.audience is other]) if noised else [],
     }
+
+
+def combined(results: Mapping[str, Json]) -> Json:
+    """What these runs, by folder, cost a person who was in all of them. A run given twice counts once."""
+    for folder, result in results.items():
+        if not result.get("privacy", {}).get("publishable"):
+            raise UserError(f"{folder}: this run is not private, so no ε holds for a set of runs that includes it")
+    runs = {result["run"]: {"folder": folder, **result["privacy"]} for folder, result in results.items()}
+    rho = math.fsum(run["rho"] for run in runs.values())
+    # The ρ add up, and so do the chances that a search for names showed a rare one.
+    sums_delta = min(run["delta"] - run["delta_names"] for run in runs.values())
+    delta = sums_delta + math.fsum(run["delta_names"] for run in runs.values())
+    listed = [{"run": name} | {key: run[key] for key in ("folder", "epsilon", "rho")} for name, run in runs.items()]
+    return {"spent": accounting.epsilon_of(rho, sums_delta), "rho": rho, "delta": delta, "limit": None, "runs": listed}
 
 
 def remark_on(plan: Plan, source: str) -> str:

@@ -10,11 +10,11 @@ STEPS = 2**28  # grid steps in one clip norm
 MAX_PHONES = 2**30  # in a federation: their sum stays below 2**58, which leaves room for the noise
 MAX_NODE_PHONES = 2**21
 
-# A node adds float64 vectors, at most 2**13 in a batch, from terms of at most 16 clip norms. Each addition
-# errs by 2**-53 of a batch's total, so the node's sum is off by under 2**(21 - 53 + 13 + 4) = 2**-15 clip
+# A node adds float64 vectors, at most 2**13 in a batch, from terms of at most 32 clip norms. Each addition
+# errs by 2**-53 of a batch's total, so the node's sum is off by under 2**(21 - 53 + 13 + 5) = 2**-14 clip
 # norms, on each of two neighbouring inputs. The other half of the allowance is for adding up the batches,
 # and for the error of the norms.
-FLOAT_ERROR = 2**-13
+FLOAT_ERROR = 2**-12
 
 
 def sensitivity(dimension: int) -> float:

@@ -1,5 +1,6 @@
 """The queries behind the trait model: the inputs' mean, a round of training, and the evaluation."""
 
+import math
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
@@ -15,8 +16,14 @@ MAX_HIDDEN = 256
 MAX_LOCAL_STEPS = 100
 MAX_BINS = 1024
 
-# The first layer's bias is the weight of one more input, which always has this value.
-CONSTANT_INPUT = 0.25
+# A layer's bias is the weight of one more input, which always has this value. It is small, so that the bias
+# takes little of the clip norm.
+CONSTANT_INPUT = 0.1
+
+
+def hidden_scale(hidden: int) -> float:
+    """Multiplies the hidden units' outputs, so that together they are no larger than the constant input."""
+    return CONSTANT_INPUT / math.sqrt(hidden)
 
 
 class Network(Wire):
@@ -51,7 +58,7 @@ class Network(Wire):
         centre, scale = unpack(self.centre), unpack(self.scale)
         if not len(centre) == len(scale) == features.COUNT or len(self.weights) != 4 * self.size:
             raise ValueError("the network's arrays do not fit its shape")
-        if np.linalg.norm(centre) > 2 or scale.min() < 0 or scale.max() > 1:
+        if np.linalg.norm(centre) > 1.5 or scale.min() < 0 or scale.max() > 1:
             raise ValueError("the centre or the scale is out of range")
         return self
 

@@ -1,5 +1,7 @@
 """Train, evaluate, and say what came of it."""
 
+from dataclasses import replace
+
 from common import trait_model
 from common.trait_model import TraitModel
 from server.study import Findings, Json, Study
@@ -21,8 +23,8 @@ def run(study: Study, rho: float) -> Findings:
             "local_steps": trained.local_steps,
         },
     }
-    model = TraitModel.of(study.classes, trained.network)
-    return Findings(result, {trait_model.FILE_NAME: model.encode(study.remark)}, _notes(study, figures))
+    model = replace(TraitModel.of(study.classes, trained.network), remark=study.remark)
+    return Findings(result, {trait_model.FILE_NAME: model.encode()}, _notes(study, figures))
 
 
 def _notes(study: Study, figures: Json) -> tuple[str, ...]:
