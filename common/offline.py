@@ -1,4 +1,4 @@
-"""The environment that keeps Flower and Ray from calling out.
+"""The environment that keeps Flower, Ray and our other libraries from calling out.
 
 Left alone, Flower sends telemetry, looks for updates and installs packages while it runs, and Ray asks the
 cloud providers' metadata addresses where it is, even with its usage statistics off.
@@ -16,6 +16,8 @@ SWITCHES = {
     "FLWR_DISABLE_RUNTIME_DEPENDENCY_INSTALLATION": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 
 

@@ -59,9 +59,7 @@ def _keep(command: Sequence[str]) -> int:
     signal.signal(signal.SIGTERM, lambda *_: over.set())
     # Not in $TMPDIR: Ray's sockets lie deep in this folder, and a socket's path has about 100 bytes at most.
     with tempfile.TemporaryDirectory(prefix="fedmoji-", dir="/tmp") as home:
-        child = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, env=offline.environment(Path(home)), close_fds=False
-        )
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=offline.environment(Path(home)))
 
         def watch_parent() -> None:
             os.read(sys.stdin.fileno(), 1)

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 from common.processes import terminate_as_interrupt
 
+TIME_FORMAT = "%H:%M:%S"
+
 
 def say(news: str) -> None:
-    print(time.strftime("%H:%M:%S"), news, file=sys.stderr, flush=True)
+    print(time.strftime(TIME_FORMAT), news, file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager

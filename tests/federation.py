@@ -1,71 +1,97 @@
-"""Real `fedmoji` processes on loopback, for the tests of a deployment."""
+"""A federation of real nodes in one process, with a hook on what passes between them and the server."""
 
-import contextlib
 import os
-import socket
-import subprocess
-import sys
-import time
+from dataclasses import dataclass
 
-from common import offline
+import numpy as np
 
-# Only ever reached by a test that is failing, however loaded the machine.
-PATIENCE = 240
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def wait_for(condition, what):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
-    return found
+from client.answers.registry import answers
+from client.app import client_app
+from client.keys import NodeKeys
+from client.ledger import Ledger
+from client.node import Node, Rehearsal
+from client.vectors import Rows
+from common import protocol, vocabulary
+from common.plan import Plan, Request
+from common.privacy import accounting
+from common.queries.base import Query
+from common.roster import Roster
+from server.link import Link
+from server.private_sum import PrivateSum
+from simulations.embedded import EmbeddedGrid
+from tests.people import JANUARY_2025, Person, phones_of
 
 
-class Command(subprocess.Popen):
-    """`fedmoji ARGUMENTS...`, with all its output in the file `log`."""
+class Tally(Query):
+    """A phone's number of messages, in every value."""
 
-    def __init__(self, log, *arguments, env=()):
-        self.log = log
-        with log.open("wb") as file:
-            super().__init__(
-                [sys.executable, "-m", "fedmoji", *map(str, arguments)],
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                stderr=file,
-                cwd=log.parent,
-                env={**os.environ, **offline.SWITCHES, **dict(env)},
-            )
+    size: int = 3
 
     @property
-    def output(self):
-        return self.log.read_text(errors="replace")
-
-    def until(self, words, times=1):
-        wait_for(lambda: self.poll() is not None or self.output.count(words) >= times, repr(words))
-        assert self.output.count(words) >= times, self.output
-        return self
-
-    def status(self):
-        return self.wait(PATIENCE)
+    def dimension(self):
+        return self.size
 
 
-@contextlib.contextmanager
-def commands(folder):
-    """Yields `start(name, *arguments)`. Whatever still runs at the end is killed."""
-    started = []
+@answers(Tally)
+def tally(query, batch):
+    return Rows(np.repeat(batch.histories.messages[:, None], query.size, axis=1))
 
-    def start(name, *arguments, **options):
-        started.append(Command(folder / f"{name}.log", *arguments, **options))
-        return started[-1]
 
-    try:
-        yield start
-    finally:
-        for command in started:
-            command.kill()
-            command.wait()
+def plan_of(roster_fingerprint=bytes(32), **changes):
+    defaults = {"epsilon": 4, "delta": 1e-6, "trust": "distributed", "seeded": False, "holdout": 0.2}
+    fixed = {"run": os.urandom(32), "roster": roster_fingerprint, "vocabulary": vocabulary.DIGEST}
+    return Plan(**defaults | fixed | {"label": None, "group": None, "period": None} | changes)
+
+
+def request_of(plan, query=None, index=0, share=0.1):
+    query, multiplier = query or Tally(), accounting.noise_multiplier(share * plan.rho)
+    return Request(plan=plan, index=index, kind=type(query).__name__, query=query.encode(), noise_multiplier=multiplier)
+
+
+@dataclass
+class Federation:
+    """Unless told otherwise, member m hosts one phone, with m + 1 messages."""
+
+    keys: list[NodeKeys]
+    roster: Roster
+    nodes: list[Node]
+
+    @classmethod
+    def of(cls, size, rehearsal=False, hosted=None):
+        keys = sorted(
+            (NodeKeys(bytes([1]) + member.to_bytes(31)) for member in range(size)), key=lambda k: k.card.signing
+        )
+        roster = Roster(each.card for each in keys)
+        nodes = [
+            Node(
+                own,
+                roster,
+                Ledger.in_memory(),
+                [hosted[member] if hosted else phones_of([Person("a", ((JANUARY_2025, "hi"),) * (member + 1))])],
+                Rehearsal(bytes(32), None) if rehearsal else None,
+            )
+            for member, own in enumerate(keys)
+        ]
+        return cls(keys, roster, nodes)
+
+    def plan(self, **changes):
+        return plan_of(self.roster.fingerprint, **changes)
+
+    def say(self, member, message):
+        return protocol.decode(self.nodes[member].handle(protocol.encode(message)))
+
+    def grid(self, between=None):
+        """`between(member, message, reply)` gives the bytes that reach the server, or None for a dropout."""
+
+        def handle(body, context):
+            member = context.node_config["partition-id"]
+            if between is None:
+                return self.nodes[member].handle(body)
+            return between(member, protocol.decode(body), lambda: self.nodes[member].handle(body))
+
+        return EmbeddedGrid(client_app(handle), len(self.nodes))
+
+    def sums(self, between=None, **changes):
+        link = Link(self.grid(between), self.roster, self.plan(**changes), patience=5)
+        link.connect(0, lambda nodes: None)
+        return PrivateSum(link)

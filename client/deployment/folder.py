@@ -106,7 +106,5 @@ class NodeFolder:
 def parse_fingerprint(typed: str) -> bytes:
     digits = re.sub(r"[\s:-]", "", typed)
     if not re.fullmatch(r"[0-9a-fA-F]{64}", digits):
-        raise UserError(
-            "--roster: give the whole fingerprint, 64 hexadecimal digits, as `fedmoji enrol` prints it"
-        )
+        raise UserError("--roster: give the whole fingerprint, 64 hexadecimal digits, as `fedmoji enrol` prints it")
     return bytes.fromhex(digits)

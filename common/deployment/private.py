@@ -16,9 +16,7 @@ def new_folder(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
-            raise UserError(
-                f"{folder}: it is not empty, and keys are never overwritten; choose another folder"
-            )
+            raise UserError(f"{folder}: it is not empty, and keys are never overwritten; choose another folder")
         folder.chmod(0o700)
     except OSError as error:
         raise UserError(f"{folder}: cannot make this folder ({error.strerror}); choose another") from None

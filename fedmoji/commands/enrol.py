@@ -15,9 +15,7 @@ def enrol(
         list[Path] | None,
         typer.Argument(metavar="[CARD]...", help="Cards to add. With none, show the roster."),
     ] = None,
-    remove: Annotated[
-        list[str] | None, typer.Option(metavar="NODE", help="A node to take off, by name.")
-    ] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="NODE", help="A node to take off, by name.")] = None,
 ) -> None:
     """Add nodes to the roster, or take them off, and print its fingerprint.
 

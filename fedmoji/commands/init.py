@@ -13,9 +13,7 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make DIR/server.")],
-    host: Annotated[
-        str, typer.Option(help="The name or IP address by which nodes reach the server.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The name or IP address by which nodes reach the server.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The one port that the server opens.")] = 9092,
     clients: Annotated[
         int | None,

@@ -12,9 +12,7 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 def server(
-    folder: Annotated[
-        Path, typer.Argument(metavar="DIR/server", help="The folder that `fedmoji init` made.")
-    ],
+    folder: Annotated[Path, typer.Argument(metavar="DIR/server", help="The folder that `fedmoji init` made.")],
     bind: Annotated[
         str | None,
         typer.Option(

@@ -72,15 +72,12 @@ class ServerFolder:
             if file.read_bytes().startswith(_KEY_HEADING.encode()):
                 context.load_cert_chain(file)
                 return context
-        raise UserError(
-            f"{file}: this is not a readable server key in format {FORMAT}; restore it from a copy"
-        )
+        raise UserError(f"{file}: this is not a readable server key in format {FORMAT}; restore it from a copy")
 
     def enrolment(self) -> Enrolment:
         if not (self.path / ROSTER_FILE).exists():
             raise UserError(
-                f"{self.path}: no node is enrolled; collect their cards and run "
-                f"`fedmoji enrol {self.path} CARD...`"
+                f"{self.path}: no node is enrolled; collect their cards and run `fedmoji enrol {self.path} CARD...`"
             )
         return Enrolment.read(self.path / ROSTER_FILE)
 

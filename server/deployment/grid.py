@@ -79,29 +79,29 @@ class RelayGrid(Grid):
                 self._answers.feed(chunk)
                 for answer in self._answers:
                     return answer
-        raise UserError(
-            f"{self._folder}: the server stopped during the run; start it again, and repeat this command "
-            "with --resume"
-        )
+        raise UserError(f"{self._folder}: the server stopped during the run; start it again")
 
 
-def run_on(control: Path, app: ServerApp) -> None:
-    """`control` is the server's socket."""
-    with socket.socket(socket.AF_UNIX) as connection:
-        try:
-            # By its bare name, since a socket's path may have only about 100 bytes.
-            with contextlib.chdir(control.parent):
-                connection.connect(control.name)
-        except (FileNotFoundError, ConnectionRefusedError) as error:
-            raise UserError(
-                f"{control.parent}: the server is not running; start it with "
-                f"`fedmoji server {control.parent}`"
-            ) from error
+def run_on(control: Path, app: ServerApp, wait: float = 0) -> None:
+    """`control` is the server's socket, which has `wait` seconds to appear."""
+    with _connect(control, time.monotonic() + wait) as connection:
         grid = RelayGrid(connection, control.parent)
         # Flower stamps each new message with these.
-        TaskIdentity.run_id, TaskIdentity.node_id, TaskIdentity.task_id = (
-            grid.run.run_id,
-            SUPERLINK_NODE_ID,
-            1,
-        )
+        TaskIdentity.run_id, TaskIdentity.node_id, TaskIdentity.task_id = grid.run.run_id, SUPERLINK_NODE_ID, 1
         app(grid, Context(grid.run.run_id, SUPERLINK_NODE_ID, {}, RecordDict(), {}))
+
+
+def _connect(control: Path, deadline: float) -> socket.socket:
+    while True:
+        connection = socket.socket(socket.AF_UNIX)
+        # By its bare name, since a socket's path may have only about 100 bytes.
+        with contextlib.chdir(control.parent):
+            if connection.connect_ex(control.name) == 0:
+                return connection
+        connection.close()
+        if time.monotonic() >= deadline:
+            raise UserError(
+                f"{control.parent}: its server is not running as this user; start it with "
+                f"`fedmoji server {control.parent}`"
+            )
+        time.sleep(0.1)

@@ -33,9 +33,7 @@ class Visit:
 class Relay:
     def __init__(self, names: Mapping[bytes, str], say: Callable[[str], None]) -> None:
         """`names` has the public key of each enrolled node, and what to call it."""
-        self._factory = LinkStateFactory(
-            FLWR_IN_MEMORY_DB_NAME, NoOpFederationManager(), ObjectStoreFactory()
-        )
+        self._factory = LinkStateFactory(FLWR_IN_MEMORY_DB_NAME, NoOpFederationManager(), ObjectStoreFactory())
         self._state = self._factory.state()
         self._names = {
             self._state.create_node(NOOP_FLWR_AID, NOOP_ACCOUNT_NAME, key, HEARTBEAT_INTERVAL): name

@@ -162,9 +162,7 @@ def test_a_bad_card_is_named_and_changes_nothing(cli, server, join, tmp_path):
         (changed("stolen.json", link=json.loads(enrolled.read_text())["link"]), "shares a key"),
     ]:
         outcome = cli("enrol", server, good, file)
-        assert (outcome.status, str(file) in outcome.err, cause in outcome.err) == (1, True, True), (
-            outcome.err
-        )
+        assert (outcome.status, str(file) in outcome.err, cause in outcome.err) == (1, True, True), outcome.err
     assert contents(server) == before
 
 

@@ -27,12 +27,11 @@ from common.deployment.transport import MAX_BYTES
 from common.errors import UserError
 from server.deployment.folder import ServerFolder
 from server.deployment.grid import run_on
-from tests.federation import PATIENCE, Command, commands, free_port, wait_for
+from simulations.flwr_run import free_port
+from tests.federation import PATIENCE, Command, commands, wait_for
 
 ECHO = client_app(lambda body, context: body)
-SERVED = {
-    f"/v1/fleet/{call}" for call in ("activate-node", "send-node-heartbeat", "pull-messages", "push-messages")
-}
+SERVED = {f"/v1/fleet/{call}" for call in ("activate-node", "send-node-heartbeat", "pull-messages", "push-messages")}
 
 
 @dataclass
@@ -44,9 +43,7 @@ class Running:
     def status_of(self, path, headers, body=b""):
         """Sends the path as it is written, which a browser-like client would tidy first."""
         tls = ssl.create_default_context(cadata=self.folder.invitation.certificate)
-        line = http.client.HTTPSConnection(
-            "127.0.0.1", self.folder.invitation.port, context=tls, timeout=PATIENCE
-        )
+        line = http.client.HTTPSConnection("127.0.0.1", self.folder.invitation.port, context=tls, timeout=PATIENCE)
         try:
             line.request("POST", path, body, {"content-type": "application/protobuf", **headers})
             return line.getresponse().status
@@ -85,9 +82,7 @@ def signed(node, by=None, time=None):
     time = (time or datetime.now(UTC)).isoformat()
     return {
         constant.FLEET_HTTP_PUBLIC_KEY_HEADER: base64.b64encode(node.card.link_key),
-        constant.FLEET_HTTP_SIGNATURE_HEADER: base64.b64encode(
-            sign_message((by or node).link_key, time.encode())
-        ),
+        constant.FLEET_HTTP_SIGNATURE_HEADER: base64.b64encode(sign_message((by or node).link_key, time.encode())),
         "flwr-timestamp": time,
     }
 
@@ -175,9 +170,7 @@ def test_a_node_can_neither_answer_for_another_nor_block_it(server):
         assert grid.pull_messages(ids) == []
         forger.give(false)
         honest.give(true)
-        replies = {
-            reply.metadata.src_node_id: reply.content["fedmoji"]["body"] for reply in grid.pull_messages(ids)
-        }
+        replies = {reply.metadata.src_node_id: reply.content["fedmoji"]["body"] for reply in grid.pull_messages(ids)}
         assert replies == {honest.id: b"true", forger.id: b"false"}
 
     server.run(main)
@@ -233,7 +226,7 @@ def test_a_run_is_told_when_the_server_stops(cli, tmp_path, number, status):
             assert process.status() == status
             grid.get_node_ids()
 
-        with pytest.raises(UserError, match="--resume"):
+        with pytest.raises(UserError, match="server stopped"):
             running.run(main)
         assert "Traceback" not in process.output
         with pytest.raises(UserError, match="not running"):

@@ -1,0 +1,56 @@
+"""A deployed node: its folder, its phones and its ledger behind the `ClientApp`."""
+
+from collections.abc import Callable, Sequence
+
+from flwr.app import Context
+from flwr.clientapp import ClientApp
+
+from client.app import client_app
+from client.deployment.folder import NodeFolder
+from client.deployment.supernode import attend
+from client.ledger import Balance, Ledger
+from client.node import Node
+from client.phones import Phones
+from common.deployment.enrolment import Enrolment
+from common.privacy.accounting import epsilon_of, rho_of
+
+
+def host(
+    folder: NodeFolder,
+    ledger: Ledger,
+    phones: Sequence[Phones],
+    vouched: bytes | None,
+    say: Callable[[str], None],
+) -> None:
+    """Until interrupted. `vouched` is the fingerprint of the roster that the owner expects."""
+    say(f"Budget: {_spent(ledger.balance)}. It never renews.")
+    if folder.invitation.trial:
+        say("This is a trial: the operator made this node's keys, so nothing here is private from them.")
+
+    def app_for(offered: bytes) -> ClientApp:
+        enrolment, first = Enrolment.decode(offered, folder.invitation.address), folder.pinned() is None
+        folder.pin(enrolment, vouched)
+        say(f"Roster: {enrolment.summary}")
+        if first and not vouched:
+            say("It is now pinned, on the server's word. Check that the other members see this fingerprint.")
+        node = Node(folder.keys, enrolment.roster, ledger, phones)
+        runs = len(ledger.balance.runs)
+
+        def handle(body: bytes, context: Context) -> bytes:
+            nonlocal runs
+            reply = node.handle(body)
+            if len((balance := ledger.balance).runs) > runs:
+                runs = len(balance.runs)
+                say(f"Joined run {balance.runs[-1].run.hex()[:16]}. Budget now: {_spent(balance)}.")
+            return reply
+
+        return client_app(handle)
+
+    attend(folder.invitation, folder.link_key, app_for, say)
+
+
+def _spent(balance: Balance) -> str:
+    # Costs add in ρ and not in ε, so what is left is more than the difference.
+    left = max(0.0, rho_of(balance.limit, balance.delta) - balance.rho)
+    spent, room = (epsilon_of(rho, balance.delta) for rho in (balance.rho, left))
+    return f"ε = {spent:.2f} spent of {balance.limit:g}, with room for a run of about {room:.2f}"

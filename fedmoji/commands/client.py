@@ -1,0 +1,98 @@
+"""`fedmoji client`: one node of a real federation."""
+
+import logging
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from common.errors import UserError
+from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, UserColumn
+from fedmoji.service import TIME_FORMAT, say, until_stopped
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def client(
+    folder: Annotated[Path, typer.Argument(metavar="NODE", help="The folder that `fedmoji join` made.")],
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="A chat export, a table of messages, or a folder of them."),
+    ] = None,
+    no_data: Annotated[
+        bool,
+        typer.Option("--no-data", help="Attend with no messages: the node adds its noise, and nothing else."),
+    ] = False,
+    users: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table with a row for each user, for --share-column."),
+    ] = None,
+    share: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A label or group that runs may use, for everyone on this node."),
+    ] = None,
+    share_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A column that runs may use as each person's label or group."),
+    ] = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="E",
+            help="The ε that all runs together may cost. It is remembered, and never renews. A new node "
+            "has 8, which is three runs at ε = 4.",
+        ),
+    ] = None,
+    roster: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FINGERPRINT",
+            help="Take part only with this roster, and accept it in place of the pinned one. Without it, the "
+            "first roster that the server shows is pinned.",
+        ),
+    ] = None,
+    me: Me = None,
+    date_order: DateOrder = None,
+    timezone: Timezone = "UTC",
+    user_column: UserColumn = "user",
+    time_column: TimeColumn = "time",
+    text_column: TextColumn = "text",
+) -> None:
+    """Run a node until stopped. Only masked, noisy sums leave it, and only within its budget.
+
+    Example: fedmoji client my-node --data chat.txt --me Ana --share gender=female
+    """
+    if no_data == (data is not None):
+        raise UserError("give either --data PATH, with this node's messages, or --no-data")
+    with until_stopped():
+        from client.deployment.folder import NodeFolder, parse_fingerprint
+        from client.deployment.hosting import host
+        from client.deployment.sharing import declared_values, with_values
+        from client.ledger import Ledger
+        from client.readers import ReadOptions, read
+
+        options = ReadOptions(me, date_order, timezone, user_column, time_column, text_column)
+        values = declared_values(share or [], share_column or [])
+        vouched = None if roster is None else parse_fingerprint(roster)
+        node = NodeFolder.open(folder)
+        with closing(Ledger.open(node.ledger_file, budget)) as ledger:
+            hosted = []
+            # Before connecting, so that the server sees neither a failure to read nor the time it takes.
+            if data:
+                reading = read(data, options, users=users, columns=share_column or [], own_only=True)
+                hosted.append(with_values(reading.phones(), values))
+                for note in reading.notes:
+                    say(note)
+                del reading
+            shared = ", ".join(name for phones in hosted for name in phones.shared) or "nothing"
+            say(f"Node {node.card.name}. Phones: {sum(map(len, hosted)):,}. Shared besides emoji: {shared}.")
+            _show_refusals()
+            host(node, ledger, hosted, vouched, say)
+
+
+def _show_refusals() -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt=TIME_FORMAT)
+    logging.getLogger("client").setLevel(logging.INFO)
+    logging.getLogger("flwr").setLevel(logging.CRITICAL)  # it quotes the server

@@ -1,0 +1,92 @@
+"""`flwr run .`, made safe to type: `python -m simulations.flwr_run [its options]`.
+
+On its own, `flwr run` calls out, leaves a SuperLink with no authentication running, and exits with status 0
+when the app has failed.
+"""
+
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from common.errors import UserError
+from common.processes import kept, terminate_as_interrupt
+
+_HOST = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class StockSuperLink:
+    address: str
+    home: Path  # of the `flwr` command, with this SuperLink as its only connection
+
+    def run(self, app: Path, options: Sequence[str]) -> None:
+        """Shows the app's log until it ends."""
+        with kept(self._flwr("run", str(app), "--stream", *options)) as process:
+            if process.wait():
+                raise UserError("`flwr run` did not start the app; its message is above")
+        while (status := self._status()) in ("pending", "starting", "running"):
+            time.sleep(0.5)
+        if status != "finished:completed":
+            raise UserError(f"the run ended as {status}; its log is above")
+
+    def _status(self) -> str:
+        with kept(self._flwr("ls", "--format", "json"), stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            runs = json.load(process.stdout).get("runs")
+        return runs[0]["status"] if runs else "unknown"
+
+    def _flwr(self, *arguments: str) -> list[str]:
+        return ["env", f"FLWR_HOME={self.home}", "flwr", *arguments]
+
+
+@contextlib.contextmanager
+def stock_superlink(*options: str) -> Iterator[StockSuperLink]:
+    """Flower's own program, on loopback, for as long as the block lasts."""
+    port = free_port()
+    command = ["flower-superlink", "--insecure", "--host", _HOST, "--port", str(port), *options]
+    with (
+        tempfile.TemporaryDirectory(prefix="fedmoji-") as home,
+        tempfile.TemporaryFile("w+") as log,
+        kept(command, stdout=log, stderr=log) as process,
+    ):
+        link = StockSuperLink(f"{_HOST}:{port}", Path(home))
+        (link.home / "config.toml").write_text(
+            f'[superlink]\ndefault = "own"\n[superlink.own]\naddress = "{link.address}"\ninsecure = true\n'
+        )
+        while not _listening(port):
+            if process.poll() is not None:
+                log.seek(0)
+                raise UserError(f"Flower's SuperLink did not start:\n{log.read()}")
+            time.sleep(0.1)
+        yield link
+
+
+def free_port() -> int:
+    with socket.create_server((_HOST, 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((_HOST, port)) == 0
+
+
+def main() -> None:
+    try:
+        with terminate_as_interrupt(), stock_superlink("--simulation") as link:
+            link.run(Path(), sys.argv[1:])
+    except UserError as error:
+        sys.exit(f"fedmoji: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

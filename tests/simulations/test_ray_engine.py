@@ -1,0 +1,180 @@
+"""Flower's own simulation, as real processes."""
+
+import contextlib
+import io
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+import zipfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+from flwr.app import Context, RecordDict
+from flwr.cli.build import build_fab_from_disk
+from safetensors.numpy import load_file
+
+from common.errors import UserError
+from common.progress import silent
+from simulations import apps
+from simulations.simulation import Simulation
+from tests.federation import FEDMOJI, MARKER, commands, wait_for, write_messages
+
+ROOT = Path(__file__).parents[2]
+FLWR_RUN = (sys.executable, "-m", "simulations.flwr_run")
+STRACE = ("strace", "--follow-forks", "--seccomp-bpf", "--trace=connect,bind,sendto,sendmsg,sendmmsg")
+SMALL = ("--tasks", "trait", "--rounds", 2, "--seed", 3)
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("RAY_ADDRESS", raising=False)
+        yield
+
+
+def descendants(process, seen):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            seen[child] = child.name()
+    return seen
+
+
+def alive(seen):
+    return [name for process, name in seen.items() if process.is_running() and process.status() != "zombie"]
+
+
+def watched(folder, program, *arguments, cwd=None):
+    """Runs to the end, in a home of its own, and under strace where that works."""
+    home, trace, seen = folder / "home", folder / "trace", {}
+    home.mkdir()
+    strace = (*STRACE, f"--output={trace}")
+    traced = shutil.which("strace") and subprocess.run([*strace, "true"]).returncode == 0
+    with commands(folder) as start:
+        program = (*strace, *program) if traced else program
+        process = start("flower", *arguments, program=program, cwd=cwd, env={"HOME": str(home)})
+
+        def over():
+            descendants(process, seen)
+            time.sleep(0.3)
+            return process.poll() is not None
+
+        wait_for(over, "the end")
+    assert process.returncode == 0, process.output
+    calls = trace.read_text(errors="replace") if traced else None
+    return SimpleNamespace(folder=folder, output=process.output, home=home, seen=seen, calls=calls)
+
+
+@pytest.fixture(scope="module")
+def engine_flower(cli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("engine")
+    data = write_messages(folder / "messages.csv", 400)
+    options = ("simulate", "--data", data, "--label", "pet", "--dropout", 0.2, *SMALL)
+    assert cli(*options, "--out", folder / "embedded").status == 0
+    return watched(folder, FEDMOJI, *options, "--engine", "flower", "--out", "flower", "--transcript", "received")
+
+
+@pytest.fixture(scope="module")
+def flwr_run(cli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("flwr")
+    assert cli("simulate", "--phones", 500, "--nodes", 3, *SMALL, "--out", folder / "embedded").status == 0
+    for name in ("pyproject.toml", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    config = 'phones=500 tasks="trait" rounds=2 seed=3 out="flower"'
+    nodes = "num-supernodes=3 client-resources-num-cpus=1 init-args-num-cpus=1"
+    return watched(folder, FLWR_RUN, "--run-config", config, "--federation-config", nodes)
+
+
+@pytest.fixture(params=["engine_flower", "flwr_run"])
+def finished(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_the_engines_agree_under_one_seed(finished):
+    def result(run, number):
+        return json.loads((run / "result.json").read_text(), parse_float=number) | {"run": "its own id"}
+
+    embedded, flower = finished.folder / "embedded", finished.folder / "flower"
+    assert result(flower, float) == result(embedded, lambda text: pytest.approx(float(text), rel=1e-4))
+    expected, weights = (load_file(run / "trait.safetensors") for run in (embedded, flower))
+    assert weights.keys() == expected.keys()
+    assert any(np.ptp(values) > 0 for values in expected.values())
+    for name, values in expected.items():
+        np.testing.assert_allclose(weights[name], values, atol=1e-5)
+
+
+def test_it_ran_on_ray_showed_progress_and_left_nothing(finished):
+    assert "raylet" in finished.seen.values()
+    assert "Trait training" in finished.output
+    assert alive(finished.seen) == []
+    assert list(finished.home.iterdir()) == []
+
+
+def test_every_address_it_used_is_loopback(finished):
+    if finished.calls is None:
+        pytest.skip("strace does not work here")
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]*)"', finished.calls))
+    assert "127.0.0.1" in addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_the_transcript_arrives_and_holds_no_word(engine_flower):
+    transcript = (engine_flower.folder / "received").read_bytes()
+    assert len(transcript) > 10_000
+    assert MARKER.encode() not in transcript
+    assert list(engine_flower.folder.glob(".*")) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_ends_all_of_ray(tmp_path, number):
+    with commands(tmp_path) as start:
+        transcript = () if number == signal.SIGKILL else ("--transcript", "received")
+        process, seen = start("flower", "simulate", "--engine", "flower", "--out", "run", *transcript), {}
+        wait_for(lambda: "raylet" in descendants(process, seen).values() or process.poll() is not None, "Ray")
+        process.send_signal(number)
+        assert process.status() in (130, -signal.SIGKILL), process.output
+    if number == signal.SIGKILL:
+        wait_for(lambda: not alive(seen), "the keeper")
+    assert alive(seen) == []
+    assert [path.name for path in tmp_path.iterdir()] == ["flower.log"]
+    assert "Traceback" not in process.output
+
+
+def test_bad_input_is_the_same_one_message_on_both_engines(cli, tmp_path):
+    options = ("simulate", "--data", write_messages(tmp_path / "a.csv", 2), "--label", "age", "--out", tmp_path / "o")
+    outcome = cli(*options, "--engine", "flower")
+    assert outcome == cli(*options)
+    assert (outcome.status, outcome.err.count("\n"), "no column 'age'" in outcome.err) == (1, 0, True)
+
+
+def test_the_bundle_carries_no_data_and_no_code(tmp_path):
+    for name in ("pyproject.toml", "LICENSE"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "client").mkdir()
+    for name in ("messages.jsonl", "result.json", "client/node.py", "client/chat.json", "client/LICENSE"):
+        (tmp_path / name).write_text(MARKER)
+    bundle = zipfile.ZipFile(io.BytesIO(build_fab_from_disk(tmp_path)))
+    assert sorted(bundle.namelist()) == [".info/CONTENT", "LICENSE", "pyproject.toml"]
+
+
+def test_the_run_config_has_each_option_of_simulate_at_its_default():
+    config = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["flwr"]["app"]["config"]
+    options = {*Simulation.of().to_run_config(), *Simulation.of(data="messages.csv").to_run_config()}
+    assert set(config) == options - {"nodes", "secret", "transcript"}
+    configured = Simulation.from_run_config(config | {"out": "run"}, run_id=1)
+    assert configured == Simulation.of(out="run", secret=configured.secret)
+
+
+@pytest.mark.parametrize("config", [{"overwrite": "false"}, {"phones": "many"}, {"data": 7}])
+def test_a_value_of_the_wrong_type_in_the_run_config_is_refused(config):
+    with pytest.raises(UserError, match=f"run config: {next(iter(config))} takes"):
+        apps.serve({}, None, Context(1, 1, {}, RecordDict(), config), silent, print)
