@@ -118,7 +118,6 @@ def _stop_if_lasting(error: BaseException, invitation: Invitation) -> None:
         if isinstance(cause, ssl.SSLCertVerificationError):
             raise UserError(
                 f"{invitation.address}: the server's certificate is not the one in the invitation "
-                f"({cause.verify_message}), so nothing was sent; ask the operator whether this is "
-                "their server"
+                f"({cause.verify_message}), so this node stops; ask the operator whether this is their server"
             )
         cause = cause.__cause__ or cause.__context__

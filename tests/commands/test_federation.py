@@ -9,7 +9,7 @@ import pytest
 
 from client.ledger import read_balance
 from simulations.flwr_run import free_port
-from tests.federation import MARKER, PATIENCE, commands, wait_for, write_messages
+from tests.processes import MARKER, PATIENCE, commands, wait_for, write_messages
 
 NODES, USERS = 5, 300
 PLAN = ("--label", "pet", "--classes", "cat,dog", "--tasks", "trait", "--patience", PATIENCE, "--wait", PATIENCE)

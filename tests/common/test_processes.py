@@ -9,7 +9,7 @@ import pytest
 
 from common import offline
 from common.processes import kept, terminate_as_interrupt
-from tests.federation import wait_for
+from tests.processes import wait_for
 
 # As Flower does: a grandchild in a session of its own, whose parent is gone.
 DETACHES = """

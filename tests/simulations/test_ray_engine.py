@@ -25,7 +25,7 @@ from common.errors import UserError
 from common.progress import silent
 from simulations import apps
 from simulations.simulation import Simulation
-from tests.federation import FEDMOJI, MARKER, commands, wait_for, write_messages
+from tests.processes import FEDMOJI, MARKER, commands, wait_for, write_messages
 
 ROOT = Path(__file__).parents[2]
 FLWR_RUN = (sys.executable, "-m", "simulations.flwr_run")
@@ -53,7 +53,7 @@ def alive(seen):
     return [name for process, name in seen.items() if process.is_running() and process.status() != "zombie"]
 
 
-def watched(folder, program, *arguments, cwd=None):
+def watched(folder, program, *arguments):
     """Runs to the end, in a home of its own, and under strace where that works."""
     home, trace, seen = folder / "home", folder / "trace", {}
     home.mkdir()
@@ -61,7 +61,7 @@ def watched(folder, program, *arguments, cwd=None):
     traced = shutil.which("strace") and subprocess.run([*strace, "true"]).returncode == 0
     with commands(folder) as start:
         program = (*strace, *program) if traced else program
-        process = start("flower", *arguments, program=program, cwd=cwd, env={"HOME": str(home)})
+        process = start("flower", *arguments, program=program, env={"HOME": str(home)})
 
         def over():
             descendants(process, seen)

@@ -28,7 +28,7 @@ from common.errors import UserError
 from server.deployment.folder import ServerFolder
 from server.deployment.grid import run_on
 from simulations.flwr_run import free_port
-from tests.federation import PATIENCE, Command, commands, wait_for
+from tests.processes import PATIENCE, Command, commands, wait_for
 
 ECHO = client_app(lambda body, context: body)
 SERVED = {f"/v1/fleet/{call}" for call in ("activate-node", "send-node-heartbeat", "pull-messages", "push-messages")}
