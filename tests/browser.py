@@ -52,6 +52,11 @@ class Browser:
         """The body of a function, which the page's content security policy does not bind."""
         return self._post("execute/sync", script=script, args=arguments)
 
+    def until(self, script):
+        """Waits for the script to return something true, since the page gets some events only with its next frame."""
+        polling = f"const poll = () => (() => {{ {script} }})() ? arguments[0]() : setTimeout(poll, 10); poll()"
+        self._post("execute/async", script=polling, args=[])
+
     def text(self, selector="body"):
         return self.run("return document.querySelector(arguments[0]).innerText", selector)
 

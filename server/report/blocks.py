@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from server.estimates import Estimate
 from server.report.markup import macro
-from server.report.wording import UNKNOWN, Form, percent, span
+from server.report.wording import UNKNOWN, Form, percent, ranked, span
 
 Block = str | Markup
 
@@ -36,8 +36,8 @@ def figure(title: str, chart: Block, caption: str = "") -> Markup:
 
 
 def beside(*blocks: Block) -> Markup:
-    """In two columns, where there is room."""
-    return macro("blocks", "beside", blocks=blocks)
+    """In two columns, where there is room. Empty blocks are left out."""
+    return macro("blocks", "beside", blocks=blocks) if any(blocks) else Markup()
 
 
 def folded(summary: str, *blocks: Block) -> Markup:
@@ -58,6 +58,12 @@ def terms(meanings: Mapping[str, Block]) -> Markup:
     return macro("blocks", "terms", meanings=meanings)
 
 
-def emoji_row(details: Mapping[str, str]) -> Markup:
-    """Emoji side by side, each over a short figure, and named on hover."""
-    return macro("blocks", "emoji_row", details=details)
+def emoji_lists(lists: Mapping[str, Mapping[str, Estimate | None]], most: int, form: Form = percent) -> Markup:
+    """Under each heading its largest known emoji, each over its figure, with name and interval on hover."""
+    tops = {heading: top for heading, each in lists.items() if (top := list(ranked(each).items())[:most])}
+    return macro("blocks", "emoji_lists", tops=tops, form=form) if tops else Markup()
+
+
+def calendar(months: Mapping[str, Sequence[str]]) -> Markup:
+    """Each month with its emoji."""
+    return macro("blocks", "calendar", months=months)

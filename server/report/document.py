@@ -1,12 +1,11 @@
 """A run's report: the headline findings, what was learned, what it cost, and what the server saw."""
 
+from server.report import atlas
 from server.report.blocks import Tile, tile
 from server.report.page import page
 from server.report.sections import cost, emoji_map, server_view, trait
-from server.report.wording import counted, percent, power, quoted, whole
+from server.report.wording import counted, percent, power, quoted, ranked, whole
 from server.study import Json
-
-_LEARNED = (trait.section,)
 
 _SOURCES = {
     "synthetic": "A simulation of a synthetic population",
@@ -17,7 +16,7 @@ _SOURCES = {
 
 
 def render(result: Json) -> str:
-    learned = [section for make in _LEARNED if (section := make(result))]
+    learned = list(filter(None, [*atlas.sections(result), trait.section(result)]))
     price = cost.section(result)
     return page(
         _title(result),
@@ -28,7 +27,9 @@ def render(result: Json) -> str:
         notes=result["notes"],
         tiles=_tiles(result),
         findings=[*learned, price],
-        footer=f"Run {result['run']}, by fedmoji {result['version']}. The figures are in result.json beside this page. "
+        footer=f"Run {result['run']}, by fedmoji {result['version']}. The figures are in result.json. "
+        + "The CSV tables in stats/ add intervals with sampling error, to generalise beyond these phones. "
+        * bool(result.get("stats"))
         + result["remark"],
     )
 
@@ -64,6 +65,17 @@ def _tiles(result: Json) -> list[Tile]:
             "Privacy for each person", f"ε = {privacy['epsilon']:g}", f"δ = {power(privacy['delta'])}; {covered}"
         )
     figures = [tile("Phones", result["phones"], whole)]
+    if stats := result.get("stats"):
+        if rate := stats["emoji_message_rate"]["all"]:
+            figures.append(tile("Messages with an emoji", rate))
+        if top := list(ranked(stats["emoji_share"]["all"]))[:3]:
+            figures.append(
+                Tile(
+                    "Among the most used",
+                    " ".join(top),
+                    ", ".join(percent(stats["emoji_share"]["all"][emoji]["value"]) for emoji in top),
+                )
+            )
     if model := result.get("trait"):
         if not model["beats_majority"]:
             guess = "not shown to beat guessing"

@@ -18,6 +18,7 @@ class Section:
     title: str
     lead: str  # the sentence that says what the section shows
     blocks: Sequence[Block] = ()
+    gap: str = ""  # what the cohort was too small for
     script: str | None = None  # the name of a file in templates/
 
 

@@ -22,6 +22,10 @@ def whole(value: float) -> str:
     return _signed(f"{value:,.0f}")
 
 
+def hundredths(value: float) -> str:
+    return _signed(f"{value:,.2f}")
+
+
 def decimal(value: float) -> str:
     return _signed(f"{value:,.3f}")
 
@@ -58,6 +62,15 @@ def ranked(estimates: Mapping[str, Estimate | None]) -> dict[str, Estimate]:
     return dict(sorted(known.items(), key=lambda item: -item[1]["value"]))
 
 
+def foremost(estimates: Mapping[str, Estimate | None]) -> str | None:
+    """The largest, if its interval lies above all the others'."""
+    known = list(ranked(estimates).items())
+    if len(known) < 2:
+        return None
+    (name, first), *others = known
+    return name if all(first["low"] > other["high"] for _, other in others) else None
+
+
 def quoted(name: str) -> str:
     """A user's name within a sentence. A mark after right-to-left script keeps the next figure in its place."""
     leftward = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
@@ -67,6 +80,11 @@ def quoted(name: str) -> str:
 def listed(items: Iterable[str], joiner: str = "and") -> str:
     *others, last = items
     return f"{', '.join(others)} {joiner} {last}" if others else last
+
+
+def together(emoji: Iterable[str]) -> str:
+    """A few emoji that a line break does not part."""
+    return "\u00a0".join(emoji)
 
 
 def counted(number: int, noun: str) -> str:

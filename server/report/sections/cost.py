@@ -60,6 +60,8 @@ def _lead(result: Json) -> str:
             "This run is not private: its noise follows from a seed, so anyone with result.json can subtract it. "
             f"The noise is of the size that {price} call for."
         )
+    if privacy["epsilon"] > HOLLOW_EPSILON:
+        return f"At {price}, this run promises each person next to nothing."
     if privacy["trust"] == "central":
         covered = "what is published, and only that: the server saw exact sums before it added the noise"
     elif result["trial"]:
@@ -67,7 +69,7 @@ def _lead(result: Json) -> str:
     elif result["source"] == "deployment":
         covered = "everything that the server received, this report and the models included"
     else:
-        covered = "this report and the run folder, but not the machine that ran the simulation"
+        covered = "this report and the run folder; whoever ran the simulation held all the data"
     return f"Each person's whole history is protected with {price}. That covers {covered}."
 
 

@@ -1,7 +1,7 @@
 """The trait model: how often it is right, beside guessing, and for whom it fails."""
 
 from server.report.blocks import Block, beside, figure, folded, table, tile, tiles
-from server.report.charts import paired_bars
+from server.report.charts import bars, paired_bars
 from server.report.page import Section
 from server.report.wording import counted, decimal, listed, percent, quoted, shown, whole
 from server.study import Json
@@ -51,7 +51,7 @@ def _lead(trait: Json, label: str) -> str:
 
 def _classes(trait: Json) -> Block:
     def chart(metric: str) -> Block:
-        return paired_bars({name: {"": score} for name, score in trait[metric].items()}, most=1)
+        return bars(trait[metric], most=1, order=list(trait[metric]))
 
     return beside(
         figure("Precision", chart("precision"), "Of the people whom the model puts in a class, those who are in it."),

@@ -1,0 +1,76 @@
+"""Which emoji share a message: the networks, each emoji's neighbours, and how those drift with the seasons."""
+
+from server.report.atlas.view import ALL, Atlas
+from server.report.blocks import Block, beside, emoji_lists, figure, table
+from server.report.charts import network
+from server.report.page import Section
+from server.report.wording import UNKNOWN, hundredths, quoted, ranked, shown, together
+from server.study import Json
+
+_NETWORKS = 4  # of classes
+_NEIGHBOURS = 5
+_ROWS = 12
+
+
+def section(atlas: Atlas) -> Section:
+    networks = {name: part for name, part in atlas.stats.get("co_use", {}).items() if part["links"]}
+    if "co_use" not in atlas.stats:
+        return Section("co-use", "Co-use", "Nothing is known of which emoji go together at this ε.")
+    if not networks:
+        return Section("co-use", "Co-use", "No pair of emoji shares messages often enough to clear the noise.")
+    main = ALL if ALL in networks else next(iter(networks))
+    others = [name for name in networks if name != main][:_NETWORKS]
+    caption = (
+        "A line joins an emoji to those that share its messages most beyond chance (pointwise mutual information). "
+        "A disc is a community; its number and colour mean nothing from one network to the next."
+    )
+    blocks = [
+        _network(main, networks[main], caption),
+        beside(*(_network(name, networks[name]) for name in others)),
+        _neighbours(atlas, networks[main]),
+        _drift(atlas),
+    ]
+    return Section("co-use", "Co-use", _lead(main, networks[main]), blocks)
+
+
+def _lead(name: str, part: Json) -> str:
+    communities = part["communities"]
+    examples = " and ".join(together(members[:4]) for members in communities[:2])
+    kinds = f"{len(communities)} communities, such as" if len(communities) > 1 else "one community, with"
+    among = "" if name == ALL else f" of {quoted(name)}"
+    return f"By the messages{among} that they share, {sum(map(len, communities)):,} emoji fall into {kinds} {examples}."
+
+
+def _network(name: str, part: Json, caption: str = "") -> Block:
+    chart = network([(link["a"], link["b"]) for link in part["links"]], part["communities"])
+    return figure("Everyone's network" if name == ALL else f"The network of {quoted(name)}", chart, caption)
+
+
+def _neighbours(atlas: Atlas, part: Json) -> Block:
+    linked: dict[str, Json] = {}
+    for link in part["links"]:
+        linked.setdefault(link["a"], {})[link["b"]] = linked.setdefault(link["b"], {})[link["a"]] = link["pmi"]
+    used = [emoji for emoji in [*ranked(atlas.overall("emoji_share") or {}), *linked] if ranked(linked.get(emoji, {}))]
+    lists = emoji_lists({emoji: linked[emoji] for emoji in list(dict.fromkeys(used))[:_ROWS]}, _NEIGHBOURS, hundredths)
+    caption = "The companions of the most used emoji, each over its pointwise mutual information."
+    return lists and figure("Neighbours from use", lists, caption)
+
+
+def _drift(atlas: Atlas) -> Block:
+    if "drift" not in atlas.stats:
+        return ""
+    drifting = atlas.stats["drift"][:_ROWS]
+    if not drifting:
+        return "No emoji's companions are seen to change between seasons by more than the noise."
+    rows = [
+        [each["emoji"]]
+        + [f"{season}: {together(each['neighbours'][season][:_NEIGHBOURS]) or UNKNOWN}" for season in each["seasons"]]
+        + [f"{each['companion']} {shown(each['change'])}"]
+        for each in drifting
+    ]
+    return figure(
+        "Drift with the seasons",
+        table(["Emoji", "Its neighbours in", "and in", "Change"], rows),
+        "Emoji whose companions change by more than the noise. The change is in one companion's share of the emoji's "
+        "pairs, the first season minus the second.",
+    )

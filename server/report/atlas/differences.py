@@ -1,0 +1,77 @@
+"""The differences between classes that pass their test."""
+
+from collections.abc import Sequence
+
+from server.report.atlas.view import Atlas
+from server.report.blocks import Block, figure, folded, table
+from server.report.charts import paired_bars
+from server.report.page import Section
+from server.report.wording import Form, counted, hundredths, percent, quoted, shown
+from server.study import Json
+
+_DRAWN = 12
+_LISTED = 100
+
+
+def section(atlas: Atlas) -> Section | None:
+    if len(atlas.classes) < 2:
+        return None
+    tested = atlas.stats.get("differences")
+    if not tested or not tested["tests"]:
+        return Section("differences", "Differences", "No difference between the classes could be tested at this ε.")
+    found = [row for row in tested["rows"] if row["significant"]]
+    method = (
+        "Each test counts both the privacy noise and sampling error, and is corrected for the number of tests: if the "
+        f"classes did not differ, at most {100 * tested['alpha']:g}% of runs would report any difference here."
+    )
+    if not found:
+        lead = (
+            f"None of {counted(tested['tests'], 'test')} finds a difference between the classes. That does not show "
+            "that they are alike: a difference may be too small for this cohort to see."
+        )
+        return Section("differences", "Differences", lead, [method])
+
+    known = [row for row in found if all(row["values"])]
+    cut_short = len(found) == len(tested["rows"]) < tested["tests"]
+    lead = f"The classes differ in {'at least ' * cut_short}{len(found):,} of {counted(tested['tests'], 'test')}"
+    if known:
+        first, form = known[0], _form(known[0])
+        sides = [
+            f"{form(value['value'])} for {quoted(name)}"
+            for name, value in zip(first["classes"], first["values"], strict=True)
+        ]
+        lead += f", such as {first['label']}: {' against '.join(sides)}"
+    return Section("differences", "Differences", lead + ".", [_chart(atlas, found), method, _table(found)])
+
+
+def _form(row: Json) -> Form:
+    return hundredths if row["statistic"] == "emoji_per_message" else percent
+
+
+def _chart(atlas: Atlas, found: Sequence[Json]) -> Block:
+    """Shares only, so that the bars have one axis."""
+    values: dict[str, Json] = {}
+    for row in found:
+        if _form(row) is percent and any(row["values"]):
+            values.setdefault(row["label"], {}).update(zip(row["classes"], row["values"], strict=True))
+    rows = {
+        label: {name: pair[name] for name in atlas.classes if name in pair}
+        for label, pair in list(values.items())[:_DRAWN]
+    }
+    if not rows:
+        return ""
+    caption = f"The first {_DRAWN} of {len(values):,} figures that differ." * (len(values) > _DRAWN)
+    return figure("Differences that pass the test", paired_bars(rows, order=atlas.classes), caption)
+
+
+def _table(found: Sequence[Json]) -> Block:
+    rows = [
+        [row["label"], *row["classes"], shown(row["difference"], _form(row)), _chance(row["p"])]
+        for row in found[:_LISTED]
+    ]
+    summary = f"The first {_LISTED}" if len(found) > _LISTED else "Every difference found"
+    return folded(f"{summary}, with its size", table(["Figure", "A", "B", "A minus B", "Corrected p"], rows))
+
+
+def _chance(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

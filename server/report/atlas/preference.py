@@ -1,0 +1,96 @@
+"""Which emoji are used most, and which tell the classes apart."""
+
+from server.estimates import Estimate
+from server.report.atlas.view import ALL, Atlas
+from server.report.blocks import Block, beside, emoji_lists, figure, folded, table
+from server.report.charts import bars, paired_bars
+from server.report.page import Section
+from server.report.wording import counted, foremost, listed, percent, quoted, ranked, shown, significant, together
+from server.study import Json
+
+_TOP = 10
+_LISTED = 100
+_OPEN_LISTS = 12
+_ORDER = "Where intervals overlap, the order is uncertain."
+
+
+def section(atlas: Atlas) -> Section:
+    shares = ranked(atlas.overall("emoji_share") or {})
+    if not shares:
+        return Section("preference", "Preference", "No emoji's share clears the noise, so none is ranked.")
+    top = figure(
+        "The most used emoji",
+        bars(dict(list(shares.items())[:_TOP])),
+        f"The share of a person's emoji, as a mean over people. {len(shares):,} clear the noise. {_ORDER}",
+    )
+    blocks = [
+        beside(top, _telling(atlas)),
+        _lists("Each class's favourites", atlas.by_class("emoji_share")),
+        _lists(f"Favourites by {atlas.group}", atlas.by_group("emoji_share")),
+        _all_shares(atlas, shares),
+        _information(atlas),
+    ]
+    return Section("preference", "Preference", _lead(atlas, shares), blocks)
+
+
+def _lead(atlas: Atlas, shares: dict[str, Estimate]) -> str:
+    first, *others = list(shares)[:4]
+    if not others:
+        lead = f"Only {first} clears the noise, at {shown(shares[first])} of a person's emoji."
+    elif foremost(shares):
+        lead = f"{first} is the most used, at {shown(shares[first])} of a person's emoji"
+        lead += f", ahead of {together(others)}." if len(others) > 1 else "."
+    else:
+        lead = f"Among the most used are {together([first, *others])}; the noise leaves their order open."
+    leanings: dict[str, list[str]] = {}
+    for each in atlas.stats.get("telling", [])[:5]:
+        leanings.setdefault(each["leans"], []).append(each["emoji"])
+    if leanings:
+        signs = (f"{together(emoji)} for {quoted(name)}" for name, emoji in leanings.items())
+        lead += f" The most telling are {listed(signs)}."
+    elif "telling" in atlas.stats:
+        lead += " No emoji is seen to tell the classes apart by more than noise and chance."
+    return lead
+
+
+def _telling(atlas: Atlas) -> Block:
+    telling = atlas.stats.get("telling", [])[:_TOP]
+    if not telling:
+        return ""
+    rows = {each["emoji"]: {each["leans"]: each["class_given_use"][each["leans"]]} for each in telling}
+    base = atlas.stats.get("class_share", {})
+    leaning = dict.fromkeys(each["leans"] for each in telling)
+    rates = [f"{quoted(name)} is {percent(base[name]['value'])}" for name in leaning if base.get(name)]
+    return figure(
+        "The most telling emoji",
+        paired_bars(rows, most=1, order=atlas.classes),
+        "Ranked by mutual information with the label. A bar is the share of the emoji's users who are in the class "
+        "that it points to." + (f" Of everyone, {listed(rates)}." if rates else ""),
+    )
+
+
+def _information(atlas: Atlas) -> Block:
+    rows = [
+        [
+            each["emoji"],
+            shown(each["information"], significant),
+            each["leans"],
+            shown(each["class_given_use"][each["leans"]]),
+        ]
+        for each in atlas.stats.get("telling", [])[:_LISTED]
+    ]
+    head = ["Emoji", "Information (nats)", "Points to", "Its users in that class"]
+    return folded("Mutual information of the telling emoji", table(head, rows)) if rows else ""
+
+
+def _lists(title: str, parts: Json) -> Block:
+    if not parts:
+        return ""
+    chart = figure(title, emoji_lists(parts, _TOP), f"Only emoji that clear the noise. {_ORDER}")
+    return chart if len(parts) <= _OPEN_LISTS else folded(f"{title}: {counted(len(parts), 'list')}", chart)
+
+
+def _all_shares(atlas: Atlas, shares: dict[str, Estimate]) -> Block:
+    columns = {ALL: shares} | atlas.series("emoji_share")
+    rows = [[emoji, *(shown(part.get(emoji)) for part in columns.values())] for emoji in list(shares)[:_LISTED]]
+    return folded(f"The shares of the top {len(rows)}, with intervals", table(["Emoji", *columns], rows))
