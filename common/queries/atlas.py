@@ -206,13 +206,11 @@ class Weekdays(Shares):
 
 
 class Hours(Shares):
-    """Of a phone with an emoji: the share of its emoji messages in each of so many equal parts of the day."""
-
-    parts: Annotated[int, Field(ge=1, le=24)]
+    """Of a phone with an emoji: the share of its emoji messages in each hour of the day."""
 
     @property
     def items(self) -> int:
-        return self.parts
+        return 24
 
 
 class Presence(Tally):

@@ -48,6 +48,7 @@ def wanted(scale: Scale) -> list[Release]:
         release if analyses & set(release.analyses) else replace(release, weight=release.least_weight, most_part=0)
         for release in RELEASES
         if release.always or (analyses & set(release.analyses) and kinds(release, scale))
+        if not (release.time_line and len(scale.months) == 1)
     ]
 
 

@@ -57,7 +57,7 @@ class Figures:
 
         The end towards the threshold moves out, but no further than holds for all the candidates at once.
         """
-        more = np.minimum(np.interp(gap, _GAPS, _REACHES), hurdle(candidates)) / Z - 1
+        more = np.minimum(np.interp(gap, _GAPS, _REACHES), -ndtri(0.025 / candidates)) / Z - 1
         down = more * np.where(self.known & np.asarray(upward), self.value - self.low, 0)
         up = more * np.where(self.known & ~np.asarray(upward), self.high - self.value, 0)
         return Figures(

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 from server.atlas.budget import Allotment, Scale, kinds, wanted
+from server.atlas.survey import Survey
+from server.settings import ANALYSES
+from server.study import Json
 
 
 def too_small(scale: Scale, allotments: Sequence[Allotment]) -> list[tuple[str, str]]:
@@ -11,22 +14,27 @@ def too_small(scale: Scale, allotments: Sequence[Allotment]) -> list[tuple[str, 
     missing = []
     for release in wanted(scale):
         analysis = next((name for name in release.analyses if name in scale.analyses), release.analyses[0])
-        if release.name not in blocks:
+        unsplit = [kind for kind in kinds(release, scale) if kind not in ("all", *blocks.get(release.name, ()))]
+        if release.name not in blocks and release.by != ("class", "group"):
             missing.append((analysis, release.name))
-        elif unsplit := [kind for kind in kinds(release, scale) if kind not in ("all", *blocks[release.name])]:
+        elif unsplit:
             missing.append((analysis, f"{release.name} by {' or '.join(unsplit)}"))
     return missing
 
 
-def notes(missing: Sequence[str], lost: Sequence[str], any_emoji: bool) -> tuple[str, ...]:
+def notes(survey: Survey, result: Json) -> tuple[str, ...]:
     said = []
-    if missing:
+    if missing := [each["what"] for each in result["too_small"]]:
         said.append(
-            f"The cohort is too small at this ε for: {'; '.join(missing)}. Their budget went to the other statistics. "
-            "To get one of them, pick its analysis with --stats, or bring more phones."
+            f"The cohort is too small at this ε for: {'; '.join(missing)}. The budget went to the other statistics. "
+            "Picking fewer analyses with --stats gives each more of it."
         )
-    if lost:
+    if lost := [each.release.name for each in survey.allotments if not survey.tallies(each.release)]:
         said.append(f"Unknown, because a release was lost or no emoji was found to ask about: {'; '.join(lost)}.")
-    if not any_emoji:
+    if not any(result["emoji_share"].values()):
         said.append("No emoji's share clears the noise, so none is shown or ranked.")
+    if "differences" in result and not any(row["significant"] for row in result["differences"]["rows"]):
+        said.append("No difference between classes clears noise and sampling error. That does not show there is none.")
+    if survey.scale.analyses != ANALYSES and "differences" in survey.scale.analyses and len(survey.scale.classes) < 2:
+        said.append("The analysis `differences` needs two classes: give --label, the column that holds them.")
     return tuple(said)

@@ -12,7 +12,7 @@ _THRESHOLDS = (
     (0, 0.02, FREQUENT_RATE, 0.2),
     (0, FREQUENT_RATE),
 )
-_SIZES = (atlas.MAX_CHOSEN, 224, 160, 112, 80, 56, 40, 28, 20, 14, 10)
+_SIZES = (atlas.MAX_CHOSEN, 224, 160, 112, 80, 56, 40, 28, 20)
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Release:
     def always(self) -> bool:
         return self.least_weight > 0
 
+    @property
+    def time_line(self) -> bool:
+        return not self.forms(())
+
 
 def _most_used(count: int) -> tuple[int, ...]:
     return tuple(range(count))
@@ -52,8 +56,8 @@ TELLING = Release(
     "telling emoji",
     ("preference",),
     weight=11,
-    forms=lambda edges: [atlas.EverUsed(emoji=_most_used(size)) for size in _SIZES],
-    tolerance=0.07,
+    forms=lambda edges: [atlas.EverUsed(emoji=_most_used(size)) for size in _SIZES[:-3]],
+    tolerance=0.12,
     typical=0.3,
     takes_part=1,
     by=("class",),
@@ -62,7 +66,7 @@ PAIRS = Release(
     "co-use networks",
     ("co-use",),
     weight=18,
-    forms=lambda edges: [atlas.Pairs(emoji=_most_used(size)) for size in _SIZES[:-2]],
+    forms=lambda edges: [atlas.Pairs(emoji=_most_used(size)) for size in _SIZES],
     tolerance=0.5,
     by=("all", "class"),
 )
@@ -70,7 +74,7 @@ SEASON_PAIRS = Release(
     "co-use by season",
     ("co-use",),
     weight=8,
-    forms=lambda edges: [atlas.Pairs(emoji=_most_used(size), by_season=True) for size in _SIZES[:-4]],
+    forms=lambda edges: [atlas.Pairs(emoji=_most_used(size), by_season=True) for size in _SIZES[:-2]],
     tolerance=0.5,
     takes_part=0.35,
     by=("all",),
@@ -86,7 +90,7 @@ SHARES_OVER_TIME = Release(
     by=("all",),
 )
 TOP_OVER_TIME = Release(
-    "the top emoji of classes and groups over time",
+    "the top emoji over time",
     ("time",),
     weight=3,
     forms=lambda edges: [atlas.SharesOverTime(edges=edges, emoji=_most_used(20))] if edges else [],
@@ -103,13 +107,7 @@ RATE_OVER_TIME = Release(
     takes_part=0.8,
 )
 WEEKDAYS = Release("weekdays", ("time",), weight=1.5, forms=lambda edges: [atlas.Weekdays()], tolerance=0.025)
-HOURS = Release(
-    "hours of the day",
-    ("time",),
-    weight=1.5,
-    forms=lambda edges: [atlas.Hours(parts=parts) for parts in (24, 8, 4)],
-    tolerance=0.025,
-)
+HOURS = Release("hours of the day", ("time",), weight=2, forms=lambda edges: [atlas.Hours()], tolerance=0.02)
 DISTRIBUTION = Release(
     "the distribution of the emoji message rate",
     ("popularity", "differences"),
@@ -124,7 +122,7 @@ HABITS = Release(
     ("popularity", "differences"),
     weight=4,
     forms=lambda edges: [atlas.Habits()],
-    tolerance=0.06,
+    tolerance=0.04,
     typical=0.2,
 )
 SENTIMENT = Release(
@@ -132,7 +130,7 @@ SENTIMENT = Release(
     ("sentiment", "differences"),
     weight=10,
     forms=lambda edges: [atlas.Sentiment()],
-    tolerance=0.08,
+    tolerance=0.05,
     typical=0.3,
 )
 RATE = Release(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from common.arrays import Integers
-from common.queries.atlas import Dated, Mean, Tally
+from common.queries.atlas import Mean, Tally
 from server.atlas import periods
 from server.atlas.budget import Allotment, Scale, allot
 from server.atlas.figures import in_sigmas
@@ -58,11 +58,11 @@ def conduct(study: Study, rho: float) -> Survey:
 def has_time_lines(scale: Scale) -> bool:
     """Whether the cohort could still support one after paying to find its months."""
     left = scale.after(periods.part_to_find(scale.phones, scale.sigma))
-    return any(isinstance(allotment.query, Dated) for allotment in allot(left))
+    return any(allotment.release.time_line for allotment in allot(left))
 
 
 def most_used(shares: Means) -> Integers:
-    """The emoji, by how far they stand out of the noise for everyone or for one class. Used ones only, if it is known."""
+    """The emoji that seem used, by how far they stand out of the noise for everyone or for one class."""
     ratios = shares.ratios[[0, *shares.classes], 0]
     standing = in_sigmas(ratios.total, ratios.total_noise).max(axis=0)
     return np.argsort(-standing, kind="stable")[: np.count_nonzero(standing > 0)]

@@ -37,9 +37,7 @@ def run(study: Study, rho: float) -> Findings:
     result["emoji_share"] = {key: {} for key in everyone} | atlas.result.get("emoji_share", {})
 
     files = {f"stats/{table.statistic}.csv": table.csv(study.remark) for table in atlas.tables}
-    lost = [each.release.name for each in survey.allotments if not survey.tallies(each.release)]
-    said = notes([what for _, what in missing], lost, any(result["emoji_share"].values()))
-    return Findings(result, files | atlas.files, said)
+    return Findings(result, files | atlas.files, notes(survey, result))
 
 
 def analyse(survey: Survey) -> Chapter:

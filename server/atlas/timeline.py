@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from common.queries.atlas import Dated, Hours, SharesOverTime
+from common.queries.atlas import Dated, SharesOverTime
 from common.vocabulary import EMOJI
 from server.atlas import periods
 from server.atlas.releases import HOURS, RATE_OVER_TIME, SHARES_OVER_TIME, TOP_OVER_TIME, WEEKDAYS
@@ -14,6 +14,7 @@ from server.atlas.tallies import Means
 from server.atlas.trends import trends
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_HOURS = tuple(f"{hour:02d}-{hour + 1:02d}" for hour in range(24))
 _TOP = 10  # emoji of a period in result.json; the CSV has all
 
 
@@ -65,12 +66,9 @@ def _shortened(table: Table, followed: set[str]) -> Table:
 
 
 def _rhythms(survey: Survey) -> Chapter:
-    tables = []
-    if days := survey.means(WEEKDAYS):
-        tables.append(Table("weekday", [Axis.of_who(days.who), Axis.of("weekday", _DAYS)], days.ratios[:, 0].figures()))
-    if hours := survey.means(HOURS):
-        assert isinstance(hours.query, Hours)
-        step = 24 // hours.query.parts
-        labels = Axis.of("hours", (f"{hour:02d}-{hour + step:02d}" for hour in range(0, 24, step)))
-        tables.append(Table("hour", [Axis.of_who(hours.who), labels], hours.ratios[:, 0].figures()))
+    tables = [
+        Table(statistic, [Axis.of_who(means.who), Axis.of(statistic, labels)], means.ratios[:, 0].figures())
+        for statistic, release, labels in (("weekday", WEEKDAYS, _DAYS), ("hour", HOURS, _HOURS))
+        if (means := survey.means(release))
+    ]
     return Chapter.of(*tables)

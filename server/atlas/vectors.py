@@ -51,17 +51,15 @@ def _drift(counts: dict[str, Counts], spaces: dict[str, Vectors]) -> Chapter:
     """An emoji drifts if a companion's share of its pairs differs between seasons by more than noise and sampling."""
     company = {season: _company(counts[season]) for season in SEASONS}
     changes = list(permutations(SEASONS, 2))
-    change, noise, sampling, counted = (
+    change, noise, sampling = (
         np.array([measure(company[first], company[second]) for first, second in changes])
         for measure in (
             lambda first, second: first.value - second.value,
-            lambda first, second: first.noise + second.noise,
+            lambda first, second: np.where(first.counted & second.counted, first.noise + second.noise, 1),
             lambda first, second: first.sampling + second.sampling,
-            lambda first, second: first.counted & second.counted,
         )
     )
     past = change - np.maximum(hurdle(change.size) * np.sqrt(noise + sampling), _LEAST_DRIFT)
-    past = np.where(counted, past, -1)
     strongest = past == past.max(axis=(0, 2), keepdims=True)
     figures = Figures.normal(change, noise, sampling).where(strongest & (past > 0))
     figures = figures.selected(in_sigmas(past, noise), change.size).within(-1, 1)

@@ -18,7 +18,7 @@ _QUERIES = [
     atlas.SharesOverTime(edges=_EDGES),
     atlas.SharesOverTime(edges=_EDGES[1:-1], emoji=_EMOJI, **_SPLIT),
     atlas.Weekdays(**_SPLIT),
-    atlas.Hours(parts=8, **_SPLIT),
+    atlas.Hours(**_SPLIT),
     atlas.Presence(edges=_EDGES),
     atlas.Pairs(emoji=_EMOJI, **_SPLIT),
     atlas.Pairs(emoji=_EMOJI[:1], by_season=True),

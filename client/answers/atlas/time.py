@@ -48,7 +48,7 @@ def weekdays(query: Weekdays, batch: Batch) -> Tallied:
 
 @answers(Hours)
 def hours(query: Hours, batch: Batch) -> Tallied:
-    return _rhythm(query, batch, batch.histories.time % DAY * query.parts // DAY)
+    return _rhythm(query, batch, batch.histories.time % DAY // 3600)
 
 
 def _rhythm(query: Weekdays | Hours, batch: Batch, cell: Integers) -> Tallied:

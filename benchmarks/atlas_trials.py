@@ -1,0 +1,127 @@
+"""Many runs of the atlas at little cost: the phones' true sums, with NumPy's noise in place of the nodes'."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from client.batch import Batch
+from client.phones import NOT_GIVEN, Attribute, Phones
+from common.arrays import Floats
+from common.privacy import accounting
+from common.progress import silent
+from common.queries.base import Query
+from server.atlas.survey import Survey, conduct
+from server.atlas.tables import Table
+from server.atlas.tallies import Tallies
+from server.atlas.task import analyse
+from server.private_sum import NoisySum
+from server.settings import Settings
+from server.study import Study
+from simulations.exact import ExactSums
+
+FIVE_NODES = math.sqrt(5 / 4)  # each adds a share sized for four survivors
+_KEPT = 40  # sums; those that name no emoji come back in every run
+
+
+@dataclass
+class TrialSums:
+    """It does not clip, and need not: the tests show that no phone passes the clip norm of an atlas query."""
+
+    batches: Sequence[Batch]
+    seed: int = 0
+    asked: list[tuple[str, Query, float]] = field(default_factory=list)
+    _sums: dict[Query, Floats] = field(default_factory=dict)
+
+    def again(self, seed: int) -> "TrialSums":
+        return replace(self, seed=seed, asked=[])
+
+    def exact(self, query: Query) -> Floats:
+        found = self._sums.pop(query, None)
+        self._sums[query] = ExactSums(self.batches).ask("", query, 1).values if found is None else found
+        if len(self._sums) > _KEPT:
+            del self._sums[next(iter(self._sums))]
+        return self._sums[query]
+
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
+        self.asked.append((name, query, rho))
+        sigma = self.sigma(rho) * query.clip_norm
+        noise = np.random.default_rng([self.seed, len(self.asked)]).normal(0, sigma, query.dimension)
+        return NoisySum(self.exact(query) + noise, sigma)
+
+    def sigma(self, rho: float) -> float:
+        return FIVE_NODES * accounting.noise_multiplier(rho)
+
+
+def batches_of(phones: Iterable[Phones], label: str | None = None, group: str | None = None) -> list[Batch]:
+    def column(part: Phones, name: str | None) -> Attribute:
+        return part.shared[name] if name else Attribute((), np.full(len(part), NOT_GIVEN))
+
+    return [
+        Batch(part.histories, column(part, label), column(part, group), np.zeros(len(part), bool)) for part in phones
+    ]
+
+
+def shuffled(batches: Sequence[Batch], seed: int) -> list[Batch]:
+    """The labels dealt out afresh, so that the classes differ by chance alone."""
+    chance = np.random.default_rng(seed)
+    return [replace(each, label=replace(each.label, codes=chance.permutation(each.label.codes))) for each in batches]
+
+
+def study_of(sums: Any, classes: Sequence[str] = (), groups: Sequence[str] = (), **settings: Any) -> Study:
+    phones = max(sum(map(len, sums.batches)), 1)
+    return Study(sums, Settings.of(**settings), phones, tuple(classes), tuple(groups), 0, "", silent)
+
+
+def default_rho(epsilon: float) -> float:
+    """What `stats` gets in a run that also trains the trait model."""
+    return 0.495 * accounting.rho_of(epsilon, 1e-6)
+
+
+def without_noise(survey: Survey, sums: TrialSums) -> Survey:
+    answers = {
+        name: Tallies.of(tallies.query, NoisySum(sums.exact(tallies.query), 0))
+        for name, tallies in survey.answers.items()
+    }
+    return replace(survey, answers=answers)
+
+
+def coverage(study: Study, rho: float, runs: int) -> dict[str, Floats]:
+    """For each statistic: figures, those whose interval holds the truth, figures shown, and those of them that hold."""
+    assert isinstance(study.sums, TrialSums)
+    counts: dict[str, Floats] = defaultdict(lambda: np.zeros(4))
+    for seed in range(runs):
+        survey = conduct(replace(study, sums=study.sums.again(seed)), rho)
+        exact = {table.statistic: table for table in analyse(without_noise(survey, study.sums)).tables}
+        for table in analyse(survey).tables:
+            truth, figures = _aligned(exact[table.statistic], table), table.figures
+            there, holds = ~np.isnan(truth), (figures.low - 1e-9 <= truth) & (truth <= figures.high + 1e-9)
+            marks = (there, holds, there & figures.known, holds & figures.known)
+            counts[table.statistic] += [np.count_nonzero(each) for each in marks]
+    return counts
+
+
+def runs_with_a_difference(study: Study, rho: float, runs: int) -> int:
+    """Of so many with shuffled labels: those that show a difference between classes, or a telling emoji."""
+    assert isinstance(study.sums, TrialSums)
+    found = 0
+    for seed in range(runs):
+        sums = TrialSums(shuffled(study.sums.batches, seed), seed)
+        result = analyse(conduct(replace(study, sums=sums), rho)).result
+        found += bool(result.get("telling")) or any(row["significant"] for row in result["differences"]["rows"])
+    return found
+
+
+def _aligned(exact: Table, private: Table) -> Floats:
+    """The exact values under the private table's labels; NaN where the exact table has no such label."""
+    values = exact.figures.value
+    for dimension, (have, want) in enumerate(zip(exact.axes, private.axes, strict=True)):
+        if have.labels != want.labels:
+            place = {label: at for at, label in enumerate(have.labels)}
+            padding = [(0, int(at == dimension)) for at in range(values.ndim)]
+            padded = np.pad(values, padding, constant_values=np.nan)
+            values = padded.take([place.get(label, -1) for label in want.labels], dimension)
+    return values
