@@ -43,6 +43,8 @@ class Histories:
         return len(self.message_start) - 1
 
     def __eq__(self, other: object) -> bool:
+        if self is other:  # each look-up in a cache keyed by histories comes here
+            return True
         return isinstance(other, Histories) and all(
             np.array_equal(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
         )

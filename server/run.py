@@ -39,7 +39,7 @@ def conduct(grid: Grid, job: Job) -> Outcome:
             journal = Journal.create(checkpoint, plan, settings)
 
         seed = None if settings.seed is None else b"%d" % settings.seed
-        outcome = _investigate(PrivateSum(link, journal, seed), settings, job)
+        outcome = investigate(PrivateSum(link, journal, seed), settings, job)
         if job.out:
             run_folder.write(job.out, outcome)
     if checkpoint:
@@ -66,7 +66,8 @@ def plan_for(job: Job) -> Plan:
     )
 
 
-def _investigate(sums: PrivateSum, settings: Settings, job: Job) -> Outcome:
+def investigate(sums: PrivateSum, settings: Settings, job: Job) -> Outcome:
+    """Spends the plan's budget on the chosen tasks."""
     plan = sums.link.plan
     job.progress("Counting the phones", 0, 1)
     cohort = survey(sums, settings, job)

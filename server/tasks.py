@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from server import atlas, trait
+from server import atlas, suggest, trait
 from server.study import Findings, Study
 
 # A task may spend the ρ that it is given on the trainers, and the same again on the evaluators.
-TASKS: dict[str, Callable[[Study, float], Findings]] = {"stats": atlas.run, "trait": trait.run}
+TASKS: dict[str, Callable[[Study, float], Findings]] = {"stats": atlas.run, "trait": trait.run, "suggest": suggest.run}
 
 _WEIGHTS = {"stats": 1.0, "trait": 1.0, "suggest": 0.5}
 

@@ -115,12 +115,9 @@ def _area(study: Study, common: dict[str, Any], class_sizes: Floats, rho: float)
         return auc.bins_for(class_sizes.min(), study.sums.sigma(cost) * math.sqrt(len(curves)), most)
 
     prior = np.log(class_sizes / (class_sizes.sum() - class_sizes))[list(curves)]
-    coarse = prior[:, None] + 0.25 * np.sinh(np.linspace(-3.5, 3.5, 1 + 2 * bins(0.2 * rho, MAX_BINS // 4)))
-    if not (first := histograms("score range", coarse, 0.2 * rho)):
-        return None
-    fine = [
-        auc.equal_edges(histogram.sum(axis=0), edges, bins(0.8 * rho, MAX_BINS))
-        for histogram, edges in zip(first[0], coarse, strict=True)
-    ]
-    second = histograms("score histogram", np.array(fine), 0.8 * rho)
-    return second and auc.area(*second)
+    edges = prior[:, None] + 0.25 * np.sinh(np.linspace(-3.5, 3.5, 1 + 2 * bins(0.2 * rho, MAX_BINS // 4)))
+    if coarse := histograms("score range", edges, 0.2 * rho):
+        pairs = zip(coarse[0].sum(axis=1), edges, strict=True)
+        edges = np.array([auc.equal_edges(*pair, bins(0.8 * rho, MAX_BINS)) for pair in pairs])
+    fine = histograms("score histogram", edges, 0.8 * rho)
+    return fine and auc.area(*fine)

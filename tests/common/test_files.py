@@ -1,0 +1,26 @@
+import pytest
+
+from common.errors import UserError
+from common.files import atomic_file, atomic_folder, check_folder
+
+
+def test_a_failed_write_leaves_the_old_output_and_nothing_else(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "kept").write_text("old")
+
+    def fail(atomic, target, name):
+        with atomic(target) as partial:
+            (partial / name).write_text("new")
+            raise KeyboardInterrupt
+
+    for attempt in [(atomic_folder, tmp_path / "run", "kept"), (atomic_file, tmp_path / "run" / "kept", "")]:
+        with pytest.raises(KeyboardInterrupt):
+            fail(*attempt)
+    assert [path.name for path in tmp_path.rglob("*")] == ["run", "kept"]
+    assert (tmp_path / "run" / "kept").read_text() == "old"
+
+
+def test_overwrite_never_replaces_a_folder_of_other_things(tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    with pytest.raises(UserError, match="other files"):
+        check_folder(tmp_path, True, "result.json")

@@ -1,0 +1,45 @@
+import msgpack
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from common import protocol
+from common.protocol import Hello, Open, Reason, Refused
+from tests.federation import Federation, request_of
+from tests.queries.core import EXAMPLES
+
+
+@pytest.fixture(scope="module")
+def federation():
+    return Federation.of(3)
+
+
+def test_another_version_is_told_apart_from_garbage(federation):
+    hello = Hello(plan=federation.plan(), challenge=bytes(32))
+    reply = federation.nodes[0].handle(msgpack.packb(("0.0.1", "Hello", hello.encode())))
+    assert protocol.decode(reply) == Refused(reason=Reason.VERSION)
+    other_emoji = Hello(plan=federation.plan(vocabulary=bytes(32)), challenge=bytes(32))
+    assert federation.say(0, other_emoji) == Refused(reason=Reason.VOCABULARY)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [b"", b"\x91" * 100_000, b"\xdd\xff\xff\xff\xff", msgpack.packb((protocol.VERSION, "Open", b"\x91" * 100_000))],
+    ids=["empty", "nested", "endless", "nested inside"],
+)
+def test_garbage_is_refused(federation, body):
+    assert protocol.decode(federation.nodes[0].handle(body)) == Refused(reason=Reason.MALFORMED)
+
+
+def test_an_oversized_message_is_refused(federation, monkeypatch):
+    body = protocol.encode(Open(request=request_of(federation.plan())))
+    monkeypatch.setattr(protocol, "MAX_BYTES", len(body) - 1)
+    assert protocol.decode(federation.nodes[0].handle(body)) == Refused(reason=Reason.MALFORMED)
+
+
+@settings(max_examples=200)
+@given(data=st.data())
+def test_a_mutated_request_is_answered_or_refused_and_never_a_fault(federation, data):
+    body = bytearray(protocol.encode(Open(request=request_of(federation.plan(), EXAMPLES[1]))))
+    body[data.draw(st.integers(0, len(body) - 1))] = data.draw(st.integers(0, 255))
+    assert protocol.decode(federation.nodes[0].handle(bytes(body))) != Refused(reason=Reason.INTERNAL)

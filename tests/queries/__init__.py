@@ -1,0 +1,1 @@
+"""Examples of every kind of query, for the tests that all of them must pass."""

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from flwr.app import ArrayRecord, Message, MetricRecord, RecordDict
+from flwr.clientapp import ClientApp
+from flwr.serverapp.strategy import FedAvg
+
+from client.features import inputs
+from common.progress import silent
+from common.queries.trait import TraitUpdate
+from common.wire import pack
+from server.averaging import Schedule, average
+from server.settings import Settings
+from server.study import Study
+from simulations import synthetic
+from simulations.embedded import EmbeddedGrid
+from tests.federation import Federation
+from tests.plain_network import PlainNetwork
+from tests.queries.core import network
+
+ROUNDS, STEPS, RATE = 3, 2, 2.0
+
+
+def by_flower(start, rows, labels):
+    """Flower's own strategy, with a node for each phone."""
+    client = ClientApp()
+
+    @client.train()
+    def train(message, context):
+        phone, model = context.node_config["partition-id"], PlainNetwork(start)
+        model.load_state_dict(message.content["arrays"].to_torch_state_dict())
+        trained = ArrayRecord(model.fit(rows[[phone]], labels[phone], STEPS, RATE).state_dict())
+        return Message(RecordDict({"arrays": trained, "metrics": MetricRecord({"num-examples": 1})}), reply_to=message)
+
+    model = PlainNetwork(start)
+    result = FedAvg(fraction_evaluate=0).start(
+        EmbeddedGrid(client, len(labels)), ArrayRecord(model.state_dict()), ROUNDS
+    )
+    model.load_state_dict(result.arrays.to_torch_state_dict())
+    return model.flat()
+
+
+@pytest.mark.parametrize("hidden", [0, 4])
+def test_without_noise_and_clipping_training_equals_flowers_fedavg(hidden):
+    phones = synthetic.generate(np.arange(12))
+    labels = phones.shared["gender"].among(synthetic.CLASSES)
+    usable = np.flatnonzero((labels >= 0) & (phones.histories.emoji_messages > 0))
+    start = network(hidden)
+
+    federation = Federation.of(3, rehearsal=True, hosted=[phones.take(np.arange(at, 12, 3)) for at in range(3)])
+    sums = federation.sums(trust="none", label="gender", holdout=0)
+
+    def update(weights):
+        moved = start.model_copy(update={"weights": pack(weights)})
+        steps = {"local_steps": STEPS, "learning_rate": RATE, "clip_norm": 100}
+        return TraitUpdate(classes=synthetic.CLASSES, min_emoji_messages=1, network=moved, **steps)
+
+    study, first = Study(sums, Settings(), 12, (), (), 0, "", silent), PlainNetwork(start).flat()
+    ours = average(study, "training", first, update, len(usable), Schedule(ROUNDS), 0.1)
+    assert np.abs(ours - first).max() > 0.02
+    np.testing.assert_allclose(ours, by_flower(start, inputs(phones.histories)[usable], labels[usable]), atol=2e-6)

@@ -1,0 +1,91 @@
+import json
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from client.ledger import Ledger, read_balance
+from client.node import Node
+from common.errors import UserError
+from common.protocol import Collect, Confirm, Open, Unmask
+from server import run_folder
+from server.job import Job
+from server.journal import Journal, checkpoint_of
+from server.run import conduct
+from server.settings import Settings
+from simulations import synthetic
+from tests.federation import Federation, plan_of
+from tests.killing import die, killed
+
+SETTINGS = Settings.of(label="gender", classes="female,male", tasks="trait", rounds=3)
+RELEASES = 8  # the size, the mean, three rounds and three to evaluate
+
+
+def start(tmp_path, between, resume):
+    federation = Federation.of(2)
+    for member, keys in enumerate(federation.keys):
+        path = tmp_path / f"ledger-{member}.sqlite"
+        if not resume:
+            Ledger.create(path)
+        phones = synthetic.generate(np.arange(member, 60, 2))
+        federation.nodes[member] = Node(keys, federation.roster, Ledger.open(path), [phones])
+    settings = Settings() if resume else SETTINGS
+    job = Job(settings, federation.roster, "deployment", tmp_path / "run", checkpoint=True, resume=resume)
+    return conduct(federation.grid(between), job)
+
+
+def recording(asked, dies_at=None):
+    def between(member, message, reply):
+        if member == 0 and isinstance(message, Open):
+            asked.append(message.request.index)
+        body = reply()
+        return die() if asked and (asked[-1], type(message)) == dies_at else body
+
+    return between
+
+
+@pytest.mark.parametrize(("index", "stage"), [(0, Open), (3, Open), (3, Collect), (3, Confirm), (3, Unmask), (6, Open)])
+def test_after_kill_9_a_run_goes_on_with_no_new_charge(tmp_path, index, stage):
+    assert plan_of().rho  # loads the accountant once, before the fork
+    killed(lambda: start(tmp_path, recording([], (index, stage)), resume=False))
+    assert not (tmp_path / "run").exists()
+
+    start(tmp_path, recording(asked := []), resume=True)
+    result = json.loads((tmp_path / "run" / "result.json").read_text())
+    assert asked == list(range(index + 1, RELEASES))
+    assert result["server_saw"]["lost"] == 1
+    assert result["settings"]["rounds"] == 3
+    for member in range(2):
+        assert [run.rho for run in read_balance(tmp_path / f"ledger-{member}.sqlite").runs] == [
+            result["privacy"]["rho"]
+        ]
+    assert not checkpoint_of(tmp_path / "run").exists()
+
+
+def test_a_lost_mean_is_bought_anew_within_the_same_budget(tmp_path):
+    killed(lambda: start(tmp_path, recording([], (1, Collect)), resume=False))
+    privacy = start(tmp_path, None, resume=True).result["privacy"]
+    assert [release["name"] for release in privacy["releases"]].count("input mean") == 2
+    assert sum(release["rho"] for release in privacy["releases"]) == pytest.approx(privacy["rho"])
+
+
+def test_a_run_killed_while_it_writes_asks_nothing_again_and_finds_the_same(tmp_path):
+    def first_life():
+        def note_and_die(folder, outcome):
+            (tmp_path / "model").write_bytes(outcome.findings["trait"].files["trait.safetensors"])
+            die()
+
+        run_folder.write = note_and_die
+        start(tmp_path, None, resume=False)
+
+    killed(first_life)
+    start(tmp_path, recording(asked := []), resume=True)
+    assert asked == []
+    before, after = (path.read_bytes() for path in (tmp_path / "model", tmp_path / "run" / "trait.safetensors"))
+    assert before[-4000:] == after[-4000:]
+
+
+def test_one_checkpoint_serves_one_server(tmp_path):
+    path = tmp_path / "run.checkpoint"
+    with closing(Journal.create(path, plan_of(), SETTINGS)), pytest.raises(UserError, match="locked"):
+        Journal(path)
