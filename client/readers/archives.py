@@ -4,13 +4,12 @@ import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from client.readers import limits
-from client.readers.file import File
+from client.readers.file import File, Unpacking
 from common.errors import UserError
 
 MEDIA = (
@@ -53,26 +52,26 @@ def opened_zip(file: File) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def check_members(file: File, members: list[zipfile.ZipInfo]) -> None:
+def check_size(file: File, packed: int, unpacked: int) -> Unpacking:
+    total = file.zipped or Unpacking(min(file.size, packed))
+    total.unpacked += unpacked
+    way_out = "if you trust it, unpack it and give the folder, or save a table as CSV"
+    if total.unpacked > limits.UNPACKED:
+        raise file.error(f"unpacks to more than the limit of {limits.UNPACKED // 10**9} GB, media aside; {way_out}")
+    if total.unpacked > max(limits.ANY_RATIO_BELOW, limits.RATIO * total.packed):
+        raise file.error(f"unpacks to more than the limit of {limits.RATIO} times its size; {way_out}")
+    return total
+
+
+def check_members(file: File, members: list[zipfile.ZipInfo]) -> Unpacking:
     """Goes by the sizes that the zip declares: `zipfile` never gives more than those."""
-    unpacked = sum(member.file_size for member in members)
-    packed = min(file.size, sum(member.compress_size for member in members))
-    if unpacked > limits.UNPACKED:
-        raise file.error(
-            f"unpacks to more than the limit of {limits.UNPACKED // 10**9} GB, media aside; "
-            "unpack it, and give the folder"
-        )
-    if unpacked > max(limits.ANY_RATIO_BELOW, limits.RATIO * packed):
-        raise file.error(
-            f"unpacks to more than the limit of {limits.RATIO} times its size, which no real export does; "
-            "if you trust it, unpack it and give the folder"
-        )
     for member in members:
         if member.flag_bits & _ENCRYPTED:
             raise file.error("the zip has a password; unpack it, and give the folder")
         # The other methods unpack a whole block at once, however large it turns out.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise file.error("the zip uses an unusual compression; unpack it, and give the folder")
+    return check_size(file, sum(each.compress_size for each in members), sum(each.file_size for each in members))
 
 
 def _listed(folder: Path) -> Iterator[Place]:
@@ -110,16 +109,15 @@ def _unzipped(file: File, unwanted: Callable[[Place], bool], depth: int) -> Iter
             if not member.filename.endswith("/")
             and not _is_clutter(place := tuple(member.filename.replace("\\", "/").removeprefix("./").split("/")))
         ]
-        check_members(file, [member for _, member in members])
+        total = check_members(file, [member for _, member in members])
         for place, member in sorted(members, key=lambda pair: _turn(pair[0])):
             if not unwanted(file.place + place):
-                inner = replace(
-                    file,
+                inner = File(
                     name=f"{file.name}/{''.join(filter(str.isprintable, member.filename))}",
                     place=file.place + place,
                     size=member.file_size,
                     opener=partial(_open_member, archive, member),
-                    zipped=True,
+                    zipped=total,
                 )
                 yield from _unzipped(inner, unwanted, depth + 1)
 

@@ -16,13 +16,21 @@ from common.errors import UserError
 _HEAD = 1 << 16
 
 
+@dataclass
+class Unpacking:
+    """What has come out of one zip on disk. The zips inside it add to the same count."""
+
+    packed: int
+    unpacked: int = 0
+
+
 @dataclass(frozen=True)
 class File:
     name: str  # as messages show it
     place: tuple[str, ...]  # its path below the folder or zip that was given; empty if given itself
     size: int
     opener: Callable[[], IO[bytes]]
-    zipped: bool = False
+    zipped: Unpacking | None = None
 
     @classmethod
     def at(cls, path: Path, place: tuple[str, ...] = ()) -> "File":

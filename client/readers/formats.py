@@ -61,7 +61,7 @@ def read_logs(
                 continue
         if log.kind is Kind.TABLE and not len(log) and not file.place:
             raise empty(file)
-        log.time  # noqa: B018 - settled now, so that an ambiguous date is refused before the next file
+        log.settle()
         attachments |= log.attachments
         logs.append(log)
 

@@ -4,7 +4,6 @@ import enum
 from array import array
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 from client.readers.file import File
 from client.readers.options import ReadOptions
@@ -39,6 +38,8 @@ class Account:
 
 
 class Log:
+    time: Integers  # Unix seconds, once settled
+
     def __init__(self, file: File, options: ReadOptions, app: str, kind: Kind) -> None:
         self.name, self.place, self.app, self.kind = file.name, file.place, app, kind
         self.times = Times(file, options)
@@ -63,9 +64,10 @@ class Log:
     def __len__(self) -> int:
         return len(self.author)
 
-    @cached_property
-    def time(self) -> Integers:
-        return self.times.unix(self.in_order)
+    def settle(self) -> None:
+        """Ends the file: its times are now known, or refused."""
+        self.time, self.milliseconds = self.times.unix(self.in_order), self.times.milliseconds
+        del self.times
 
     def add(self, author: str, text: str, identity: object = None) -> None:
         """Adds a message, whose time the caller adds to `times`."""

@@ -7,6 +7,7 @@ from datetime import tzinfo
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from client.history import histories_of
 from client.messages import Messages
@@ -147,11 +148,15 @@ def _users_of_messages(
 
 
 def _in_time_order(logs: list[Log], users: list[Integers], everyone: Sequence[str]) -> Messages:
-    user, time = np.concatenate(users), np.concatenate([log.time for log in logs])
-    pattern, count, emoji = (
-        np.concatenate([getattr(log, field) for log in logs]) for field in ("pattern", "emoji_count", "emoji")
+    def joined(parts: Sequence[ArrayLike]) -> Integers:
+        return np.concatenate(parts) if len(parts) > 1 else np.asarray(parts[0])
+
+    user = joined(users)
+    time, milliseconds, pattern, count, emoji = (
+        joined([getattr(log, field) for log in logs])
+        for field in ("time", "milliseconds", "pattern", "emoji_count", "emoji")
     )
-    order = np.argsort(time, kind="stable")
+    order = np.argsort(time.astype(np.int64) * 1000 + milliseconds, kind="stable").astype(np.uint32)
     order = order[user[order] != _NOT_READ]
     # Only the messages with emoji are indexed, which in a large table saves most of the memory.
     with_emoji = np.flatnonzero(count)

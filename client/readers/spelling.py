@@ -21,7 +21,7 @@ _OFFSET = re.compile(
     r"|\s*(?:UTC|GMT|Z)\b"
 )
 _ZONE_NAME = re.compile(r"\b(?!SAT|OCT|OKT|SEPT)[A-Z]{2,3}T\b")
-_YEAR_FIRST_SCRIPT = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]")
+_EAST_ASIAN = re.compile(r"[\u4e00-\u9fff\uac00-\ud7a3]|\d\. \d+\. \d+\.")
 _BUDDHIST_ERA, _MINGUO_ERA = 543, -1911
 
 
@@ -40,7 +40,7 @@ class Day:
     readings: tuple[tuple[str, date], ...]  # the date under each order that makes it one
     fixed: bool  # a month's name or a leading full year settles the order
     zoned: bool  # its times came with an offset from UTC
-    east_asian: bool
+    east_asian: bool  # written as where the year comes first
 
 
 def spelled(text: str) -> tuple[Day, int]:
@@ -55,8 +55,9 @@ def spelled(text: str) -> tuple[Day, int]:
         return _around_clock(text, "")[0], 0
     day, hours, offset = _around_clock(text[: clock.start()], text[clock.end() :])
     hour, minute, second = int(clock[1]), int(clock[2] or 0), int(clock[3] or 0)
-    if len(hours) < 24 and hour <= 12:
-        fitting = hours & {hour % 12, hour % 12 + 12}
+    if hours and hour <= 12:
+        halves = {known // 12 for known in hours}
+        fitting = hours & {hour % 12, hour % 12 + 12} or {hour % 12 + 12 * half for half in halves}
         if len(fitting) != 1:
             raise Unreadable("the time could be before or after noon")
         (hour,) = fitting
@@ -66,7 +67,7 @@ def spelled(text: str) -> tuple[Day, int]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _around_clock(before: str, after: str) -> tuple[Day, frozenset[int], int]:
+def _around_clock(before: str, after: str) -> tuple[Day, frozenset[int] | None, int]:
     offset = 0
     if zone := next((z for z in _OFFSET.finditer(after) if not re.search(r"\d", after[: z.start()])), None):
         after = f"{after[: zone.start()]} {after[zone.end() :]}"
@@ -96,7 +97,7 @@ def _around_clock(before: str, after: str) -> tuple[Day, frozenset[int], int]:
     readings = tuple((order, found) for order, parts in orders.items() if (found := _date(*parts)))
     if not readings:
         raise Unreadable("there is no such date in the Gregorian, Buddhist or Persian calendar since 1970")
-    day = Day(numbers, readings, len(orders) == 1, bool(zone), bool(_YEAR_FIRST_SCRIPT.search(text)))
+    day = Day(numbers, readings, len(orders) == 1, bool(zone), bool(_EAST_ASIAN.search(text)))
     return day, words.hours, offset
 
 

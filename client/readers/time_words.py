@@ -1,4 +1,4 @@
-"""What the words in a written time mean, in every language of Unicode's CLDR."""
+"""What the words in a written time mean, in the languages of phones and spreadsheets, from Unicode's CLDR."""
 
 import re
 import unicodedata
@@ -6,10 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 from babel import Locale, localedata
 
-_DAY = frozenset(range(24))
+# With all of CLDR, common words would clash: "Mai" is March in one of its languages.
+_LOCALES = (
+    "af am ar ar_DZ ar_MA ar_SY as az be bg bn bs ca cs cy da de de_AT el en_AU en_GB es es_419 es_MX es_US et eu fa "
+    "fi fil fr fr_CA ga gl gu ha he hi hi_Latn hr hu hy id is it ja ka kk km kn ko ky lo lt lv mk ml mn mr ms my nb "
+    "ne nl nn om or pa pl ps pt pt_PT ro ru si sk sl so sq sr sr_Latn sv sw ta te th tr uk ur uz vi zh zh_Hant zu"
+)
 _HALVES = {"am": frozenset(range(12)), "pm": frozenset(range(12, 24))}
 _LONGEST_PHRASE = 5
 # What people and older phones write, and CLDR no longer lists.
@@ -17,31 +23,13 @@ _OLDER_HALVES = {
     "am": ("vorm", "上午", "午前", "오전", "дп", "am"),
     "pm": ("nachm", "下午", "午後", "오후", "пп", "pm"),
 }
-_FILLERS = (
-    "t",
-    "at",
-    "of",
-    "st",
-    "nd",
-    "rd",
-    "th",
-    "h",
-    "hrs",
-    "uhr",
-    "um",
-    "kl",
-    "klo",
-    "г",
-    "ч",
-    "น",
-    "er",
-)
+_FILLERS = "t at of st nd rd th h hrs uhr um à a às as las alle ore om o kl klo er г ч в น พศ"
 
 
 @dataclass(frozen=True)
 class Meaning:
     months: frozenset[int] = frozenset()  # several, if languages disagree
-    hours: frozenset[int] = _DAY  # those that a word such as "pm" or "evening" allows
+    hours: frozenset[int] | None = None  # those that a word such as "pm" or "evening" allows
 
 
 def meaning(words: tuple[str, ...], needs_month: bool) -> Meaning | None:
@@ -64,7 +52,7 @@ class _Language:
     fillers: frozenset[str]  # weekdays, and words such as "at"
 
     def read(self, words: tuple[str, ...], needs_month: bool) -> Meaning | None:
-        months, hours, at = set(), _DAY, 0
+        months, hours, at = set(), None, 0
         while at < len(words):
             for end in range(min(len(words), at + _LONGEST_PHRASE), at, -1):
                 phrase = "".join(words[at:end])
@@ -83,22 +71,16 @@ class _Language:
 
 @lru_cache(maxsize=4096)
 def _in_any_language(words: tuple[str, ...], needs_month: bool) -> Meaning | None:
-    readings = [reading for language in _languages() if (reading := language.read(words, needs_month))]
+    readings = [found for code in _LOCALES.split() if (found := _language(code).read(words, needs_month))]
     if not readings:
         return None
-    periods = [reading.hours for reading in readings if reading.hours != _DAY]
+    periods = [reading.hours for reading in readings if reading.hours]
+    # Turkish "ÖÖ" is AM, and Estonian "öö" is night. Clocks mostly use the halves.
+    periods = [hours for hours in periods if hours in _HALVES.values()] or periods
     return Meaning(
         frozenset().union(*(reading.months for reading in readings)),
-        frozenset().union(*periods) if periods else _DAY,
+        frozenset().union(*periods) if periods else None,
     )
-
-
-@cache
-def _languages() -> list[_Language]:
-    # Regions rarely have words of their own, and each locale takes time to load.
-    regional = {"de_AT", "en_AU", "es_MX", "es_US", "fr_CA", "pt_PT", "ar_DZ", "ar_MA", "ar_SY"}
-    codes = (code for code in localedata.locale_identifiers() if re.fullmatch("[a-z]+(_[A-Z][a-z]+)?", code))
-    return [_language(code) for code in sorted({*codes, *regional} - {"root"})]
 
 
 @cache
@@ -107,7 +89,7 @@ def _language(code: str) -> _Language:
     periods: dict[str, frozenset[int]] = defaultdict(frozenset)
     hours = _period_hours(locale)
     for period, word in _names(locale.day_periods):
-        if period in hours:
+        if period in hours and not (code != "en" and re.fullmatch("[a-z]", word)):
             periods[word] |= hours[period]
     if code == "en":
         periods |= {word: _HALVES[half] for half, words in _OLDER_HALVES.items() for word in words}
@@ -119,19 +101,26 @@ def _language(code: str) -> _Language:
     ]
     literals = (re.sub("'([^']*)'|[a-zA-Z]", lambda part: f" {part[1] or ''} ", str(form)) for form in formats)
     fillers = {word for literal in literals for word in words_of(literal)}
-    return _Language(
-        {word: int(month) for month, word in _names(locale.months)},
-        dict(periods),
-        frozenset({*fillers, *_FILLERS, *(word for _, word in _names(locale.days))}),
-    )
+    fillers |= {word for _, word in _names(locale.days)}
+    fillers |= {"".join(words_of(era)) for era in locale.eras["abbreviated"].values()}
+    months = {}
+    for month, word in _names(locale.months):
+        if month is None:
+            fillers.add(word)
+        else:
+            months[word] = int(month)
+    if code == "he":
+        months |= {f"ב{word}": month for word, month in months.items()}  # "in March" is one word
+    return _Language(months, dict(periods), frozenset({*fillers, *_FILLERS.split()}))
 
 
-def _names(table: localedata.LocaleDataDict) -> Iterator[tuple[int | str, str]]:
+def _names(table: localedata.LocaleDataDict) -> Iterator[tuple[Any, str]]:
     for context in table.values():
         for width in ("abbreviated", "wide", "narrow"):
             for key, name in context.get(width, {}).items():
-                # Narrow months and weekdays are initials; "3月" is read by its number.
-                if (width != "narrow" or key in _HALVES) and not re.search(r"\d", name):
+                if re.search(r"\d", name):  # "tháng 3" is read by its number
+                    yield from ((None, word) for word in words_of(name))
+                elif width != "narrow" or key in _HALVES:  # narrow months and weekdays are initials
                     yield key, "".join(words_of(name))
 
 

@@ -28,6 +28,7 @@ class Times:
     def __init__(self, file: File, options: ReadOptions) -> None:
         self._file, self._options = file, options
         self._kind, self._seconds = array("i"), array("q")
+        self.milliseconds = array("H")  # only to order the messages of one second
         self._days: dict[Day, int] = {}  # the kind of each date
         self._first_line: dict[Day, int] = {}
         self.unit = "line"
@@ -35,14 +36,15 @@ class Times:
     def add(self, value: object, line: int) -> None:
         """Takes ISO 8601, a Unix time, a spreadsheet's day number or a locale's spelling."""
         try:
-            day, seconds = _parse(value)
+            day, milliseconds = _parse(value)
         except Unreadable as problem:
             raise self._file.error(f"{problem}; write it like 2024-03-14T21:05:00", line, self.unit) from None
         if isinstance(day, int):
             self._kind.append(day)
-            self._seconds.append(seconds)
+            self._seconds.append(milliseconds // 1000)
+            self.milliseconds.append(milliseconds % 1000)
         else:
-            self.add_spelled(day, seconds, line)
+            self.add_spelled(day, milliseconds // 1000, line)
 
     def add_spelled(self, day: Day, seconds: int, line: int) -> None:
         if (kind := self._days.get(day)) is None:
@@ -50,6 +52,7 @@ class Times:
             self.note(day, line)
         self._kind.append(kind)
         self._seconds.append(seconds)
+        self.milliseconds.append(0)
 
     def note(self, day: Day, line: int) -> None:
         """Takes a date that is no message's. It may rule out an order, but it need not be in sequence."""
@@ -87,13 +90,13 @@ class Times:
         if given in orders:
             return given
 
-        # 14/03/24 is also a day in 2014. That reading counts only where something speaks for it.
-        first, last = (len({int(day.numbers[place]) for day in written}) for place in (0, -1))
-        if len(orders) > 1 and last <= first and not days[0].east_asian:
-            orders.discard("ymd")
         dates = {order: [dict(day.readings)[order] for day in days] for order in sorted(orders)}
         if in_order:
             dates = {order: found for order, found in dates.items() if _ascend(found)} or dates
+        # 14/03/24 is also a day in 2014. That reading counts only where something speaks for it.
+        first, last = (len({int(day.numbers[place]) for day in written}) for place in (0, -1))
+        if len(dates) > 1 and last <= first and not days[0].east_asian:
+            dates.pop("ymd", None)
         for day, readings in zip(days, zip(*dates.values(), strict=True), strict=True):
             if len(set(readings)) > 1:
                 choices = " or ".join(
@@ -112,6 +115,7 @@ def _ascend(dates: list[date]) -> bool:
 
 
 def _parse(value: object) -> tuple[Day | int, int]:
+    """The written date or else the kind of time, and the milliseconds from its start."""
     if isinstance(value, datetime):
         return _of_datetime(value)
     if isinstance(value, float) and value.is_integer():
@@ -134,16 +138,17 @@ def _parse(value: object) -> tuple[Day | int, int]:
         text = text.replace(grouped[1], "")
     if number := _NUMBER.fullmatch(text):
         return _of_number(*number.groups(""))
-    return spelled(text)
+    day, seconds = spelled(text)
+    return day, seconds * 1000
 
 
 def _of_datetime(moment: datetime) -> tuple[int, int]:
     if not 1970 <= moment.year <= 2106:
         raise Unreadable("the time is before 1970 or after 2105")
     if moment.tzinfo:
-        return _UNIX, int(moment.timestamp() // 1)
+        return _UNIX, int(moment.timestamp()) * 1000 + moment.microsecond // 1000
     elapsed = moment - _EPOCH
-    return _WALL, elapsed.days * DAY + elapsed.seconds
+    return _WALL, (elapsed.days * DAY + elapsed.seconds) * 1000 + moment.microsecond // 1000
 
 
 def _of_number(whole: str, fraction: str, exponent: str) -> tuple[int, int]:
@@ -153,9 +158,9 @@ def _of_number(whole: str, fraction: str, exponent: str) -> tuple[int, int]:
     # From 1973 to 2106, seconds, milliseconds, microseconds and nanoseconds cannot be confused.
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**8 * per_second <= number < _END * per_second:
-            return _UNIX, int(number // per_second)
+            return _UNIX, int(number * 1000 // per_second)
     if 32_874 <= number < 73_051:  # 1990 to 2099
-        return _WALL, round((number - _SPREADSHEET_EPOCH) * DAY)
+        return _WALL, round((number - _SPREADSHEET_EPOCH) * DAY) * 1000
     raise Unreadable("the time is a number, but no Unix time from 1973 to 2105")
 
 

@@ -45,6 +45,8 @@ def read(file: File, options: ReadOptions) -> Log:
         attributes = open_tags.pop()
         if tag in ("sms", "mms"):
             text = _present(attributes.get("body")) if tag == "sms" else "\n".join(parts)
+            if len(text) > limits.LINE:
+                raise file.too_long(parser.CurrentLineNumber, "message")
             _message(attributes, text, parser.CurrentLineNumber, log)
             parts.clear()
 

@@ -1,6 +1,7 @@
 """Finds the wanted columns among a table's first rows, whatever their order, case and spacing."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -91,3 +92,9 @@ def cell_text(cell: object) -> str:
     if cell is None or cell != cell:
         return ""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def user_id(cell: object) -> str:
+    """As typed, but for what nobody can see: it would split one person over two phones."""
+    text = cell_text(cell).strip("\0\ufeff\u200b\u200e\u200f ")
+    return text if text.isascii() else unicodedata.normalize("NFC", text)

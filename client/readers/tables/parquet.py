@@ -4,42 +4,51 @@ from itertools import count, repeat
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow.parquet import ParquetFile
+from pyarrow.parquet import ParquetFile, read_metadata
 
-from client.readers import limits
+from client.readers.archives import check_size
 from client.readers.file import File
 from client.readers.tables.columns import Rows, Wanted
 
-_BATCH = 4096
+_BATCH = 1 << 14
 
 
 def rows(file: File, wanted: Wanted) -> Rows:
     with file.seekable() as stream:
         try:
-            table = ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            header = table.schema_arrow.names
+            metadata = read_metadata(stream)
+            header = metadata.schema.to_arrow_schema().names
             names = [None if at is None else header[at] for at in wanted.positions(file, header)]
+            chunks = [
+                chunk
+                for group in map(metadata.row_group, range(metadata.num_row_groups))
+                for chunk in map(group.column, range(group.num_columns))
+                if chunk.path_in_schema in names
+            ]
+            check_size(file, file.size, sum(chunk.total_uncompressed_size for chunk in chunks))
+            # As a dictionary, a long text that many rows share is held once.
+            strings = list({chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"})
+            table = ParquetFile(
+                stream, metadata=metadata, read_dictionary=strings, buffer_size=1 << 20, pre_buffer=False
+            )
             first = 1
             for batch in table.iter_batches(_BATCH, columns=list(filter(None, names)), use_threads=False):
-                columns = [_cells(file, batch[name], first) if name else repeat(None) for name in names]
+                columns = [_cells(batch[name]) if name else repeat(None) for name in names]
                 yield from zip(count(first), zip(*columns, strict=False))
                 first += len(batch)
         except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError):
             raise file.error("the Parquet file is damaged or cut short; write it again") from None
 
 
-def _cells(file: File, column: pa.Array, first: int) -> list[object]:
+def _cells(column: pa.Array) -> list[object]:
     if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+        used = column.indices.unique()
+        values = _cells(column.dictionary.take(used))
+        return [values[at] for at in pc.index_in(column.indices, used).to_pylist()]
     if pa.types.is_timestamp(column.type):
         # Making ISO text here and parsing it later is several times faster than Arrow's own datetimes.
         text = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
         column = pc.binary_join_element_wise(text, "Z", "") if column.type.tz else text
     elif pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
         column = column.cast(pa.large_string())
-    cells: list[object] = column.to_pylist()
-    if column.nbytes > limits.LINE:
-        for row, cell in enumerate(cells, first):
-            if isinstance(cell, str) and len(cell) > limits.LINE:
-                raise file.too_long(row, "cell")
-    return cells
+    return list(column.to_pylist())

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from client.readers import limits
 from client.readers.archives import is_zip
 from client.readers.file import File
 from client.readers.log import Kind, Log
 from client.readers.options import ReadOptions
 from client.readers.tables import delimited, parquet, records, workbook
-from client.readers.tables.columns import Rows, Wanted, cell_text, empty
+from client.readers.tables.columns import Rows, Wanted, cell_text, empty, user_id
 from client.readers.tables.shared import Conflict, SharedColumns
 
 _OPTIONS = ("--user-column", "--time-column", "--text-column")
@@ -25,7 +26,7 @@ def read_messages(file: File, options: ReadOptions, shared: SharedColumns) -> Lo
     log = Log(file, options, name, Kind.TABLE)
     log.times.unit = unit
     for line, cells in rows(file, wanted):
-        user, time, text = cell_text(cells[0]), cells[1], cells[2]
+        user, time, text = user_id(cells[0]), cells[1], cells[2]
         if not user:
             _require_blank(file, cells, line, unit)
             continue
@@ -33,6 +34,8 @@ def read_messages(file: File, options: ReadOptions, shared: SharedColumns) -> Lo
             if isinstance(text, list | dict):
                 raise file.error("the text is a list or an object; make it a string", line, unit)
             text = ""
+        elif len(text) > limits.LINE:
+            raise file.too_long(line, "cell")
         log.times.add(time, line)
         log.add(user, text, text if file.place else None)
         if wanted.optional:
@@ -47,7 +50,7 @@ def read_users(file: File, options: ReadOptions, shared: SharedColumns) -> set[s
     wanted = Wanted({options.message_columns[0]: _OPTIONS[0]}, tuple(shared.values))
     users = set()
     for line, cells in rows(file, wanted):
-        if user := cell_text(cells[0]):
+        if user := user_id(cells[0]):
             users.add(user)
             _share(file, shared, user, cells[1:], line, unit)
         else:

@@ -1,0 +1,188 @@
+"""Whole downloads of each app, and whose they are."""
+
+import json
+import pickle
+
+import pytest
+
+from tests.client.readers import writing
+from tests.client.readers.writing import SAMPLES, Message, at, emoji_kept, kept, reading_of, refusal, save, zipped
+
+START = at("2024-03-14T21:00")
+
+
+def said(*texts, by="Ana", start=0):
+    return [Message(by, START + 60 * minute, text) for minute, text in enumerate(texts, start)]
+
+
+def account(number, name):
+    return f'window.YTD.account.part0 = [{{"account": {{"accountId": "{number}", "username": "{name}"}}}}]'
+
+
+def telegram_account():
+    chats = [writing.telegram_chat(said("😂") + said("😭", by="Bo")), writing.telegram_chat(said("🎉", start=1))]
+    namesake = writing.telegram_chat(said("😭", start=2))
+    namesake["messages"][0]["from_id"] = "user9"
+    return {
+        "about": "Here is the data you requested.",
+        "personal_information": {"user_id": sum(b"Ana"), "first_name": "Ana", "last_name": ""},
+        "contacts": {"list": [{"first_name": "Bo 🐢"}]},
+        "chats": {"about": "", "list": [chats[0], namesake]},
+        "left_chats": {"list": chats[1:]},
+    }
+
+
+DOWNLOADS = {
+    "x": {
+        "Your archive.html": "<html>",
+        "data/account.js": account(1, "ana"),
+        "data/tweets.js": writing.tweets(said("😂")),
+        "data/tweets-part1.js": writing.tweets(said("🎉", start=1), part=1),
+        "data/like.js": 'window.YTD.like.part0 = [{"like": {"fullText": "😭"}}]',
+        "data/deleted-tweets.js": writing.tweets(said("😭", start=2)).replace("tweets", "deleted_tweets"),
+        "data/tweets_media/1.mp4": b"\xff",
+    },
+    "discord": {
+        "Account/user.json": '{"id": "1", "username": "ana", "relationships": [{"username": "😭"}]}',
+        "Activity/events.json": '{"event_type": "add_reaction", "user_id": "1", "emoji_name": "😭"}\n',
+        "Messages/index.json": '{"1": "Bo 🐢"}',
+        "Messages/c1/channel.json": '{"id": "1", "type": 1}',
+        "Messages/c1/messages.json": writing.discord(said("😂")),
+        "Messages/c2/messages.csv": writing.old_discord(said("🎉", start=1)),
+        "Messages/c3/messages.json": "[]",
+    },
+    "meta": {
+        "messages/inbox/bo_1/message_1.json": writing.messenger(said("🎉", start=1) + said("😭", by="Bo")),
+        "messages/inbox/bo_1/message_2.json": writing.messenger(said("😂")),
+        "messages/inbox/bo_1/files/chat.txt": writing.android(said("😭")),
+        "__MACOSX/messages/._message_1.json": b"\0\5",
+    },
+    "telegram": {"result.json": json.dumps(telegram_account()), "chats/chat_1/files/t.csv": b"\xff"},
+    "sms": {"sms-1.xml": writing.sms(said("😂")), "sms-2.xml": writing.sms(said("😂", "🎉")), "calls.xml": "<calls/>"},
+}
+
+
+@pytest.mark.parametrize("app", DOWNLOADS)
+def test_a_whole_download_as_a_folder_a_zip_and_twice_over(tmp_path, app):
+    for name, content in DOWNLOADS[app].items():
+        save(tmp_path / "folder" / name, content)
+    save(tmp_path / "all.zip", zipped({f"download/{name}": content for name, content in DOWNLOADS[app].items()}))
+    for path in (tmp_path / "folder", tmp_path / "all.zip", tmp_path):
+        assert kept(path, me="Ana") == [("Ana", START, "😂"), ("Ana", START + 60, "🎉")]
+        if app != "meta":
+            assert len(reading_of(path, own_only=True).messages.users) == 1
+            assert emoji_kept(path) == ["😂", "🎉"]
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Reacted 😂 to your message ",
+        "Ana reacted ❤ to your message",
+        "Hat mit 👍🏽 auf deine Nachricht reagiert",
+        "Liked a message",
+        "You sent an attachment.",
+        "Ana sent an attachment.",
+        "You set the quick reaction to 🐢.",
+        "Ana named the group Quiz 🧠.",
+        "You set the nickname for Bo to 🐢.",
+    ],
+)
+def test_meta_notices(tmp_path, notice):
+    typed = ["I reacted 😂 to your message", "you left the group 😢", "you sent a photo of my cat 🐱."]
+    assert emoji_kept(save(tmp_path / "m.json", writing.messenger(said(*typed, notice)))) == ["😂", "😢", "🐱"]
+
+
+@pytest.mark.parametrize(
+    "reaction", ["Loved “see you 😂”", "Reacted 🎉 to “see you”", "\u200a\u200b👍\u200b to “\u200asee you\u200a”\u200a"]
+)
+def test_sms_reactions(tmp_path, reaction):
+    assert emoji_kept(save(tmp_path / "s.xml", writing.sms(said("Loved it 😍", reaction)))) == ["😍"]
+
+
+def test_sms_pictures_may_be_of_any_size(tmp_path):
+    picture = f'<part ct="image/jpeg" text="null" data="{"QUJD&#10;" * 700_000}" />'
+    mms = f'<mms date="{START}" msg_box="2"><parts>{picture}<part ct="text/plain" text="&#0;&#xD83D;&#xDE02;&#55357;"/>'
+    assert emoji_kept(save(tmp_path / "s.xml", f"<smses>{mms}</parts></mms></smses>")) == ["😂"]
+
+
+def test_the_link_to_a_picture_was_not_typed(tmp_path):
+    posts = [
+        {"created_at": "2024-03-14", "full_text": f"{text}https://t.co/a1", "entities": {"media": [{}]}}
+        for text in ("", "😂 ")
+    ]
+    reading = reading_of(save(tmp_path / "tweet.js", f"window.YTD.tweet.part0 = {json.dumps(posts)}"))
+    assert reading.messages.pattern.tolist() == [1]
+
+
+def test_discord_times_are_utc_in_any_zone(tmp_path):
+    assert kept(save(tmp_path / "m.json", writing.discord(said("😂"))), timezone="Asia/Tokyo")[0][1] == START
+
+
+def test_an_html_export_says_what_to_choose(tmp_path):
+    page = save(tmp_path / "messages.html", "<!DOCTYPE html><html>")
+    assert "choose JSON" in refusal(page)
+    assert "choose JSON" in refusal(tmp_path)
+
+
+def test_a_client_must_say_who_it_is(tmp_path):
+    chat = SAMPLES / "whatsapp_group_system_lines.txt"
+    assert "(Ana, Teo 🐢, 🌻 Ines); say who you are with --me" in refusal(chat, own_only=True)
+    assert refusal(chat, own_only=True, me="An").endswith("Ana, Teo 🐢, 🌻 Ines")
+    assert reading_of(chat, own_only=True, me=" ana").messages.users == ("Ana",)
+    assert len(reading_of(SAMPLES / "table.csv", own_only=True).messages.users) == 3
+
+
+def test_the_only_writer_is_not_taken_for_the_owner(tmp_path):
+    chat = save(tmp_path / "a.txt", writing.android(said("😭", by="Bo") + said("<Media omitted>")))
+    assert "--me" in refusal(chat, own_only=True)
+    one_sided = writing.telegram_chat(said("😭", by="Bo")) | {"name": "Bo", "type": "personal_chat"}
+    assert "not the owner" in refusal(save(chat, json.dumps(one_sided)), own_only=True)
+
+
+def test_namesakes_stay_apart(tmp_path):
+    chat = writing.telegram_chat(said("😂", "😭"))
+    chat["messages"][1]["from_id"] = "user9"
+    file = save(tmp_path / "result.json", json.dumps(chat))
+    assert "Ana (user9)" in refusal(file, me="Ana")
+    assert emoji_kept(file, me="user9") == emoji_kept(file, me="Ana (user9)") == ["😭"]
+
+
+def test_one_person_under_two_names_in_three_apps(tmp_path):
+    save(tmp_path / "chat.txt", writing.android(said("😂")))
+    save(tmp_path / "message_1.json", writing.messenger(said("🎉", by="Ana Silva", start=1)))
+    save(tmp_path / "sms.xml", writing.sms(said("🐱", start=2)))
+    assert "--me" in refusal(tmp_path)
+    assert "message_1.json" in reading_of(tmp_path, me="Ana").notes[0]
+    assert [(user, emoji) for user, _, emoji in kept(tmp_path, me="Ana|Ana Silva")] == [("Ana", e) for e in "😂🎉🐱"]
+
+
+def test_a_folder_of_people_has_a_phone_for_each(tmp_path):
+    members = {
+        "ana/tweets.js": writing.tweets(said("😂")),
+        "ana/sms.xml": writing.sms(said("🎉", start=1)),
+        "bo.zip": zipped({"data/tweets.js": writing.tweets(said("🐢", start=2)), "data/account.js": account(2, "b")}),
+        "twitter-2025/data/tweets.js": writing.tweets(said("🐱", start=3)),
+        "twitter-2025/data/account.js": account(2, "b"),
+        "cy.xml": writing.sms(said("🦊", start=4)),
+    }
+    for name, content in members.items():
+        save(tmp_path / "study" / name, content)
+    save(tmp_path / "study.zip", zipped({f"study/{name}": content for name, content in members.items()}))
+    for path in (tmp_path / "study", tmp_path / "study.zip"):
+        assert [user for user, _, _ in kept(path)] == ["ana", "ana", "bo", "bo", "cy"]
+        assert "--me" in refusal(path, own_only=True)
+
+
+def test_archives_that_may_or_may_not_be_one_persons_are_refused(tmp_path):
+    save(tmp_path / "sms-2023.xml", writing.sms(said("😂")))
+    save(tmp_path / "sms-2024.xml", writing.sms(said("🎉", start=1)))
+    assert "a folder named for them" in refusal(tmp_path)
+    assert emoji_kept(tmp_path, me="Ana") == ["😂", "🎉"]
+
+
+@pytest.mark.parametrize("name", writing.WRITERS)
+def test_nothing_returned_holds_text_or_other_people(tmp_path, name):
+    content = writing.WRITERS[name](said("zanzibar 😂") + said("quokka", by="Bartholomew", start=1))
+    stored = pickle.dumps(reading_of(save(tmp_path / "file", content), me="Ana"))
+    assert not any(word in stored for word in (b"zanzibar", b"quokka", b"Bartholomew"))

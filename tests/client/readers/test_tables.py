@@ -1,0 +1,171 @@
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from openpyxl import Workbook
+
+from client.phones import phone_ids
+from tests.client.readers.writing import at, delimited, json_lines, kept, parquet, reading_of, refusal, save, workbook
+
+HEADER = ("user", "time", "text")
+ROWS = [("007", "2024-03-14T21:05:00", 'a, "b"\nc 😂'), ("NA", "2024-03-15T08:00:00", "")]
+KEPT = [("007", at("2024-03-14T21:05"), "😂"), ("NA", at("2024-03-15T08:00"), "")]
+PADDED = [(" Text ", "note", "USER", "Time"), *((text, "🎉", f" {user} ", time) for user, time, text in ROWS)]
+TITLED = [("User",), ("Messages; March, 2024",), (), HEADER, ("", "", ""), ROWS[0], (), HEADER, ROWS[1], (" ",)]
+
+AS_SAVED = {
+    "pipes": delimited([HEADER, *ROWS], delimiter="|"),
+    "old Mac line ends": delimited([HEADER, *ROWS], lineterminator="\r", quoting=1),
+    "Excel's separator line": "\ufeffsep=;\r\n" + delimited([HEADER, *ROWS], delimiter=";"),
+    "spaces after commas": 'user, time, text\n007, 2024-03-14T21:05:00, "a, 😂"\nNA, 2024-03-15T08:00:00',
+    "trailing separators": delimited([HEADER, *((*row, "", "") for row in ROWS)]),
+    "TSV with bare quotes": 'user\ttime\ttext\n007\t2024-03-14T21:05:00\t"a" 😂\nNA\t2024-03-15T08:00:00\t"b\n',
+    "padded CSV": delimited(PADDED),
+    "padded JSON Lines": "\ufeff\n" + json_lines(PADDED).replace("}\n", "}\r\n\r\n"),
+    "padded Parquet": parquet(PADDED),
+    "padded workbook": workbook(PADDED),
+    "titled CSV": delimited(TITLED),
+    "titled workbook": workbook([("Read me",)], TITLED),
+    "a sheet a month": workbook([HEADER, ROWS[0]], [HEADER, ROWS[1]]),
+    "escaped workbook": workbook([HEADER, ("007", ROWS[0][1], "_xD83D__xDE02_"), ROWS[1]]),
+    "JSON array": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=2),
+    "columns named like an app's": json_lines([(*HEADER, "from_id"), *((*row, 1) for row in ROWS)]),
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "messages"
+
+
+@pytest.mark.parametrize("name", AS_SAVED)
+def test_tables_as_they_are_saved(file, name):
+    assert kept(save(file, AS_SAVED[name])) == KEPT
+
+
+def test_ids_that_look_the_same_are_one_user(file):
+    save(
+        file, delimited([HEADER, *((user, "2024-03-14", "") for user in ("Zoé", "Zoe\u0301", "\ufeffZoé\xa0", "zoé"))])
+    )
+    assert reading_of(file).messages.users == ("Zoé", "zoé")
+
+
+def test_other_column_names(file):
+    save(file, delimited([("Author ID", "sent", "body"), *ROWS]))
+    assert "(it has author id, sent, body)" in refusal(file)
+    assert kept(file, user_column="author id", time_column="Sent", text_column="body") == KEPT
+
+
+def test_a_workbook_id_is_read_as_it_is_shown(file):
+    book = Workbook()
+    for row in (HEADER, (7, ROWS[0][1], 12), (8.0, ROWS[1][1], None)):
+        book.active.append(row)
+    book.active["A2"].number_format = "000"
+    book.save(file)
+    assert reading_of(file).messages.users == ("007", "8")
+
+
+def test_parquet_types(file):
+    columns = {
+        "user": pa.array([7, 7]).dictionary_encode(),
+        "time": pa.array([at("2024-03-14") * 10**9 + 1] * 2, pa.timestamp("ns", "Asia/Tokyo")),
+        "text": pa.array(["😂".encode(), None]),
+    }
+    pq.write_table(pa.table(columns), buffer := io.BytesIO())
+    assert kept(save(file, buffer.getvalue()), timezone="America/Lima") == [
+        ("7", at("2024-03-14"), "😂"),
+        ("7", at("2024-03-14"), ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("user,time,text\n\n", "empty"),
+        ("user,text\na,secret", "no column 'time'"),
+        ("a,2024-03-14,secret\n", "no column 'user' or 'time' or 'text'"),
+        ("user,time,text,Text\n", "two columns"),
+        ('user,time,text\na,2024-03-14,"x\ny"\na,2024-03-14,my, secret\n', "line 4: 4 cells"),
+        ('user,time,text\na,2024-03-14,"secret\na,2024-03-14,x\n', "line 2: a double quote"),
+        ("user,time,text\n,2024-03-14,secret", "line 2: the user is missing"),
+        ("user,time,text\na,secret,2024-03-14", "line 2: the time"),
+        ("user,time,text\na,2024-03-14,x\na,2024-03-14,secret é".encode("cp1252"), "line 3: not UTF-8"),
+        ("user,time,text\n".encode("utf-16"), "CSV UTF-8"),
+        ('{"user": "a", "time": "2024-03-14", "text": ""}\n{"user": "secret', "line 2: not a whole JSON"),
+        ('{"user": "a", "time": "2024-03-14", "text": ["secret"]}', "line 1: the text is a list"),
+        (b"PAR1 cut", "damaged"),
+        (b"\xd0\xcf\x11\xe0", "xlsx"),
+    ],
+)
+def test_bad_tables(file, content, cause):
+    message = refusal(save(file, content))
+    assert message.startswith(str(file))
+    assert cause in message
+    assert "secret" not in message
+
+
+def test_a_missing_file(file):
+    assert "No such file" in refusal(file)
+
+
+def test_lost_emoji_are_pointed_out(file):
+    assert "CSV UTF-8" in reading_of(save(file, "user,time,text\na,2024-03-14,??")).notes[0]
+
+
+@pytest.mark.parametrize("write", [delimited, json_lines, parquet, workbook])
+def test_shared_columns(tmp_path, file, write):
+    rows = [("User", "Gender "), ("007", " Female"), ("007 ", "FEMALE"), ("x", "female"), ("y", None), ("z", "NA")]
+    users = save(tmp_path / "users", write(rows))
+    save(file, delimited([(*HEADER, "language"), (*ROWS[0], "de"), (*ROWS[0], ""), (*ROWS[1], "")]))
+    reading = reading_of(file, users, ["gender", "Language"])
+
+    assert reading.messages.users == ("007", "NA", "x", "y", "z")
+    assert reading.shared["gender"].values == ("Female", "NA", "female")
+    assert reading.shared["gender"].among(["male", "female"]).tolist() == [1, -1, 1, -1, -1]
+    assert reading.shared["language"].among(["de"]).tolist() == [0, -1, -1, -1, -1]
+    assert [note[-3:] for note in reading.notes] == [" 1.", " 3."]
+    phones = reading.phones()
+    assert phones.histories.messages.tolist() == [2, 1, 0, 0, 0]
+    assert phones.ids[0] == phone_ids(["007"])[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "cause"),
+    [
+        ("user,gender\n007,f\n007,m", "gender", "line 3: user 007 has two different values"),
+        ("user,gender\n", "gender", "empty"),
+        ("user,gender\n007,f", "sex", "no column 'sex'; choose among gender"),
+        ("user,gender\n7,f", "gender", "none of its users"),
+        ("user,text\n007,f", " TEXT", "never leave"),
+        ("user,gender\n007,f", "user", "never leave"),
+    ],
+)
+def test_bad_users_tables(tmp_path, file, content, column, cause):
+    users = save(tmp_path / "users.csv", content)
+    assert cause in refusal(save(file, delimited([HEADER, *ROWS])), users=users, columns=[column])
+
+
+def test_a_folder_of_tables_loses_no_row(tmp_path):
+    save(tmp_path / "a.csv", delimited([HEADER, *ROWS]))
+    save(tmp_path / "b" / "part", parquet([HEADER, ROWS[0]]))
+    save(tmp_path / "README.txt", "About these files")
+    users = save(tmp_path / "users.csv", "user\n007\nNA")
+    assert kept(tmp_path) == [KEPT[0], *KEPT]
+    left_out, repeated = reading_of(tmp_path, users).notes
+    assert left_out.endswith(": README.txt.")
+    assert "another table" in repeated
+
+    save(tmp_path / "c.csv", "user,when,text\n")
+    assert "c.csv: no column 'time'" in refusal(tmp_path)
+
+
+def test_the_congress_table_has_its_published_counts(shared_data):
+    reading = reading_of(
+        shared_data / "congress" / "messages.parquet", shared_data / "congress" / "users.csv", ["party"]
+    )
+    messages = reading.messages
+    assert (len(messages), (messages.pattern > 0).sum(), len(messages.emoji)) == (960_706, 73_082, 135_241)
+    assert (reading.shared["party"].among(["D"]) == 0).sum() == 268

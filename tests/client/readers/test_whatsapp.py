@@ -1,0 +1,167 @@
+import pytest
+
+from tests.client.readers.writing import Message, android, at, emoji_kept, ios, kept, reading_of, refusal, save, zipped
+
+FIRST = "14/03/2024, 21:05 - Ana: 🎉\n"
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "chat.txt"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "3/14/24, 9:05\u202fpm - ",
+        "14/3/2024, 9:05\u00a0p.\u00a0m. - ",
+        "2024-03-14, 9:05 p.m. - ",
+        "14-03-2024 21:05 - ",
+        "14/03/24 21.05 - ",
+        "14.3.2024 klo 21.05 - ",
+        "14.03.24, 9:05 abends - ",
+        "14.03.24, 9:05 nachm. - ",
+        "14/03/2024 à 21:05 - ",
+        "14/03/2024, 21:05 – ",
+        "2024-03-14 21 h 05 - ",
+        "2024/3/14 晚上9:05 - ",
+        "2024. 3. 14. 오후 9:05 - ",
+        "2024. 03. 14. 21:05 - ",
+        "14.03.24 г., 21:05 ч. - ",
+        "14.03.2024 ÖS 9:05 - ",
+        "14/3/24, रात 9:05 - ",
+        "21:05, 14/03/2024 - ",
+        "\u200f١٤\u200f/٣\u200f/٢٠٢٤، ٩:٠٥ م - ",
+        "\ufeff[14.03.24, 21:05:00] ",
+        "[14/03/2024 kl. 21.05.00] ",
+        "[2024/3/14, 下午9:05:00] ",
+        "[9:05 PM, 3/14/2024] ",
+        "3/14/24, 9:05:00 PM: ",
+    ],
+)
+def test_how_locales_start_a_line(file, start):
+    save(file, f"{start}Bo: 😭\n{start}Ana: a - b: 😂\nc 🎉\n")
+    assert kept(file, me="Ana") == [("Ana", at("2024-03-14T21:05"), "😂🎉")]
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "<Médias omis>",
+        "<Без медиафайлов>",
+        "<省略多媒體檔案>",
+        "<Media omitted> <This message was edited>",
+        "\u200eIMG-20240314-WA0001.jpg (Datei angehängt)",
+        "Zoé 🦊.vcf (file attached)",
+        "plan 🎉.pdf (archivo adjunto)\nplan 🎉.pdf",
+        "Du hast diese Nachricht gelöscht.",
+        "Eliminaste este mensaje",
+        "このメッセージを削除しました",
+        "Missed voice call",
+        "null",
+        "",
+        "Standort: https://maps.google.com/?q=52.5,13.4",
+        "POLL:\nLunch? 🍕\nOPTION: yes 👍 (2 votes)\nOPTION: no (0 votes)",
+        "[Forwarded] wow 😱",
+    ],
+)
+def test_android_notices_are_not_messages(file, notice):
+    assert emoji_kept(save(file, f"{FIRST}14/03/2024, 21:06 - Ana: {notice}\n")) == ["🎉"]
+
+
+@pytest.mark.parametrize(
+    ("text", "emoji"),
+    [
+        ("<3 you >", ""),
+        ("<grin>", ""),
+        ("<😂 ha>", "😂"),
+        ("you deleted this message 😡", "😡"),
+        ("see example.com (great)", ""),
+        ("IMG-1.jpg (file attached)\nlook 😍", "😍"),
+        ("<Media omitted>\nlook 😍", "😍"),
+        ("fixed 😅 <Diese Nachricht wurde bearbeitet.>", "😅"),
+        ("plan\n23/08/2024 18:00 - dinner 🍝", "🍝"),
+        ("plan\n23/08/2024, around 18:00 - dinner 🍝", "🍝"),
+        ("\u200fשלום 👋", "👋"),
+    ],
+)
+def test_what_only_looks_like_a_notice_was_typed(file, text, emoji):
+    assert emoji_kept(save(file, f"{FIRST}14/03/2024, 21:06 - Ana: {text}\n")) == ["🎉", emoji]
+
+
+def test_ios_marks(file):
+    lines = [
+        "[14/03/2024, 21:05:00] Ana: \u200eDu hast den Gruppennamen zu „🎲“ geändert",
+        "\u200e[14/03/2024, 21:05:01] Ana: look 😍 \u200eBild weggelassen",
+        "\u200e[14/03/2024, 21:05:02] Ana: this 🐱 \u200e<Anhang: 00000002-PHOTO.jpg>",
+        "\u200e[14/03/2024, 21:05:03] Ana: plan 🎉.pdf • \u200e3 pages \u200edocument omitted",
+        "\u200e[14/03/2024, 21:05:04] Ana: plan 🎉.pdf • \u200e3 pages \u200e<attached: 00000003-plan 🎉.pdf>",
+        "[14/03/2024, 21:05:05] Ana: \u200ePOLL:\nLunch? 🍕\n\u200eOPTION: yes (1 vote)",
+        "[14/03/2024, 21:05:06] Ana: you wrote\n[13/03/2024, 08:00:00] Bo: never\nso 🙄",
+        "[14/03/2024, 21:05:07] \u202a+1\u00a0555\u20110100\u202c: hi 👋",
+    ]
+    save(file, "\r\n".join(lines))
+    assert emoji_kept(file, me="Ana") == ["😍", "🐱", "🙄"]
+    assert emoji_kept(file, me="+1 555-0100") == ["👋"]
+
+
+def test_an_edit_notice_is_not_text(file):
+    assert reading_of(save(file, FIRST.replace("\n", " <This message was edited>"))).messages.pattern.tolist() == [1]
+
+
+def test_the_order_of_messages_settles_the_order_of_day_and_month(file):
+    save(file, "11/03/2024, 09:00 - Ana: a\n02/04/2024, 09:00 - Ana: b\n")
+    assert kept(file)[0][1] == at("2024-03-11T09:00")
+    # The encryption notice can bear the date of a later backup.
+    save(file, "01/05/2024, 09:00 - Messages are encrypted.\n02/04/2024, 09:00 - Ana: b\n")
+    assert "--date-order" in refusal(file)
+
+
+def test_an_unreadable_date_is_refused_and_not_taken_for_text(file):
+    message = refusal(save(file, f"{FIRST}31/02/2024, 21:06 - Bo: secret 😭\n"))
+    assert "chat.txt, line 2" in message
+    assert "secret" not in message
+
+
+def test_a_name_with_a_colon(file):
+    assert emoji_kept(save(file, FIRST + "14/03/2024, 21:06 - Work: Ana: 😂"), me="Work: Ana") == ["😂"]
+
+
+def test_attachments_are_not_read_as_chats(tmp_path):
+    chat = (
+        FIRST
+        + "14/03/2024, 21:06 - Bo: Another chat.txt (file attached)\n14/03/2024, 21:06 - Bo: t.csv (file attached)"
+    )
+    members = {"Another chat.txt": "15/03/2024, 21:05 - Ana: 😭", "t.csv": b"\xff", "WhatsApp Chat with Bo.txt": chat}
+    assert emoji_kept(save(tmp_path / "export.zip", zipped(members)), me="Ana") == ["🎉"]
+
+
+def conversation(other, minutes):
+    start = at("2024-03-14T21:00")
+    return [Message(("Ana", other)[m % 2], start + 60 * m, f"{m} 😂" if m % 2 else "😂") for m in minutes]
+
+
+def test_overlapping_exports_count_once_and_real_repeats_twice(tmp_path):
+    save(tmp_path / "old.txt", android(conversation("Bo", [0, 1, 2, 2, 3])))
+    save(tmp_path / "new.zip", zipped({"_chat.txt": ios(conversation("Bo", [2, 2, 3, 4]))}))
+    assert [time % 3600 // 60 for _, time, _ in kept(tmp_path, me="Ana")] == [0, 2, 2, 4]
+    assert reading_of(tmp_path, me="Ana").skipped["already read in an overlapping export"] == 2
+
+
+def test_one_greeting_to_two_chats_counts_twice(tmp_path):
+    save(tmp_path / "bo.txt", android(conversation("Bo", [1, 2])))
+    save(tmp_path / "cy.txt", android(conversation("Cy", [2, 3])))
+    assert len(kept(tmp_path, me="Ana")) == 2
+
+
+def test_a_renamed_contact_stays_one_person(tmp_path):
+    save(tmp_path / "old.txt", android(conversation("Bo", range(5))))
+    save(tmp_path / "new.txt", android(conversation("Bobby", range(2, 8))))
+    assert [user for user, _, _ in kept(tmp_path)] == ["Ana", "Bo"] * 4
+
+
+def test_in_a_folder_the_option_serves_the_files_that_need_it(tmp_path):
+    save(tmp_path / "a.txt", "03/04/2024, 09:00 - Ana: a")
+    save(tmp_path / "b.txt", "4/14/24, 9:00 AM - Ana: b")
+    assert "a.txt" in refusal(tmp_path)
+    assert [time for _, time, _ in kept(tmp_path, date_order="dmy")] == [at("2024-04-03T09:00"), at("2024-04-14T09:00")]
