@@ -1,0 +1,98 @@
+"""The answers to the suggestion model's queries."""
+
+import numpy as np
+from scipy import sparse
+
+from client.answers.registry import answers
+from client.batch import Batch
+from client.keyboard.experts import Experts
+from client.keyboard.population import RARE, Population, columns_of, date_rows
+from client.keyboard.ranking import best, places, probabilities
+from client.keyboard.training import changes
+from client.keyboard.typed import in_groups
+from client.vectors import Joined, Rows, Vectors
+from common.arrays import Floats, Integers, owners
+from common.queries.suggest import (
+    FIRST,
+    OUTCOMES,
+    PARTS,
+    ROWS,
+    TABLE_WEIGHTS,
+    FrequentEmoji,
+    SuggestHits,
+    SuggestUpdate,
+    TableCounts,
+)
+from common.suggest_model import SHOWN
+
+SCORED = 512  # a phone with more emoji is scored on this many, spread over its history, which bounds its work
+
+
+@answers(FrequentEmoji)
+def frequent_emoji(query: FrequentEmoji, batch: Batch) -> Vectors:
+    has_emoji = batch.histories.emoji_messages > 0
+    return Joined([Rows(_root_shares(batch.histories.emoji_counts)), Rows(query.count_weight * has_emoji[:, None])])
+
+
+@answers(TableCounts)
+def table_counts(query: TableCounts, batch: Batch) -> Vectors:
+    layout, columns = query.layout, columns_of(query.layout)
+    label, group = batch.label.among(layout.classes), batch.group.among(layout.groups)
+    widths = {name: rows * len(layout.emoji) for name, rows in layout.rows.items() if rows}
+    found = {name: [np.zeros((2, 0), np.int64)] for name in widths}
+    for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
+        phone, column = phones[owners(typed.start)], columns[typed.emoji]
+        previous = np.where(typed.depth > 0, np.roll(column, 1), RARE)
+        rows = {"after": previous, **date_rows(typed.time), "class": label[phone], "group": group[phone]}
+        # Typing the same emoji again says nothing new of the row, and has an expert of its own.
+        counted = (column != RARE) & (column != previous)
+        for name, width in widths.items():
+            cells = phone * width + rows[name] * len(layout.emoji) + column
+            found[name].append(np.array(np.unique(cells[counted & (rows[name] >= 0)], return_counts=True)))
+
+    tables, whole = [], sum(TABLE_WEIGHTS[name] for name in widths)
+    for name, width in widths.items():
+        cells, counts = np.hstack(found[name])
+        table = sparse.csr_array((counts, np.divmod(cells, width)), (len(batch), width))
+        tables.append(Rows(np.sqrt(TABLE_WEIGHTS[name] / whole) * _root_shares(table)))
+    return Joined(tables)
+
+
+@answers(SuggestUpdate)
+def suggest_update(query: SuggestUpdate, batch: Batch) -> Vectors:
+    return Rows(changes(query, batch))
+
+
+@answers(SuggestHits)
+def suggest_hits(query: SuggestHits, batch: Batch) -> Vectors:
+    population, layers = Population.of(query.model.tables), query.model.layers
+    label, group = batch.label.among(population.layout.classes), batch.group.among(population.layout.groups)
+    shares = np.zeros((len(batch), len(PARTS), len(ROWS), len(OUTCOMES)))
+    for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
+        shares[phones] = _outcomes(Experts(population, typed, label[phones], group[phones]), layers)
+    return Rows(shares[:, : len(query.parts)].reshape(len(batch), -1))
+
+
+def _outcomes(experts: Experts, layers: list[Floats]) -> Floats:
+    """By phone, part, row and outcome."""
+    typed, early = experts.typed, experts.number < FIRST
+    sampled = np.zeros_like(early)
+    sampled[typed.spread(np.minimum(typed.lengths, SCORED))] = True
+
+    place = np.zeros((len(ROWS), len(sampled)), np.int64)
+    for at, offers in experts.in_turn(np.flatnonzero(sampled | early)):
+        truth = experts.column[at]
+        place[:, at] = places(best(probabilities(layers, offers)), truth), offers.recent_places(truth)
+    outcome: Integers = np.digitize(place, [1, SHOWN])
+
+    counts = np.zeros((len(typed.lengths), len(PARTS), len(ROWS), len(OUTCOMES)))
+    for part, counted in enumerate((sampled, sampled & (typed.depth == 0), early)):
+        for row in range(len(ROWS)):
+            np.add.at(counts[:, part, row], (experts.phone[counted], outcome[row, counted]), 1)
+    return np.asarray(counts / np.maximum(counts.sum(axis=3, keepdims=True), 1))
+
+
+def _root_shares(counts: sparse.csr_array) -> sparse.csr_array:
+    """Each row then has a norm of 1, or is empty."""
+    totals = counts.sum(axis=1)[owners(counts.indptr)]
+    return sparse.csr_array((np.sqrt(counts.data / totals), counts.indices, counts.indptr), counts.shape)

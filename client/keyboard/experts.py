@@ -1,0 +1,191 @@
+"""What each expert of `common.suggest_model.EXPERTS` offers at a position, from the emoji before it alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from client.history import DAY
+from client.keyboard.memory import HALF_LIVES, Memory
+from client.keyboard.population import RARE, Population, date_rows
+from client.keyboard.typed import Typed
+from common.arrays import Floats, Integers, owners
+from common.suggest_model import DATE_ROWS, EXPERTS, SHOWN
+from common.vocabulary import EMOJI
+
+NOTHING = -1
+_AT_ONCE = 512  # positions, so that their arrays stay in the processor's cache
+
+_CONTEXTS = 3  # anything, the emoji before, the two before
+_KINDS = len(HALF_LIVES)
+_OWN = (_CONTEXTS + 1) * _KINDS  # the three products of own counts and the tables ride along as one more context
+_LAST, _OPENER, _POPULAR, _WITH_LAST, _WITH_OPENER, _DATE = range(_OWN, len(EXPERTS))
+_BASE = 2**12  # above any column
+_YEAR = 365.2425 * DAY
+_SATURDAY = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Offers:
+    """At some positions. An expert's offer is a weight for each column, and its evidence is their sum."""
+
+    slot: Integers  # per own entry: position * (contexts + 1) + context
+    column: Integers
+    own: Floats  # by kind and entry
+    age: Integers  # of the first entries, which have no context: how many emoji ago that one was last typed
+    pointed: Integers  # the last emoji and the opener, by position
+    popular: Floats  # by position and frequent emoji
+    rows: list[tuple[int, Floats, Integers]]  # an expert, a table, and each position's row in it
+    evidence: Floats  # by position and expert
+    inputs: Floats  # by position: the network's
+
+    def of(self, typed: Integers) -> Floats:
+        """By position and expert, the weight on the column that was `typed`."""
+        weights = np.zeros_like(self.evidence)
+        hit = np.flatnonzero(self.column == typed[self.slot // (_CONTEXTS + 1)])
+        own = np.zeros((len(typed) * (_CONTEXTS + 1), _KINDS))
+        own[self.slot[hit]] = self.own[:, hit].T
+        weights[:, :_OWN] = own.reshape(-1, _OWN)
+        weights[:, _LAST : _OPENER + 1] = (self.pointed == typed).T
+        frequent = np.flatnonzero(typed < self.popular.shape[1])
+        weights[frequent, _POPULAR] = self.popular[frequent, typed[frequent]]
+        for expert, table, row in self.rows:
+            weights[frequent, expert] += table[row[frequent], typed[frequent]]
+        return weights
+
+    def recent_places(self, typed: Integers) -> Integers:
+        """Where `typed` stood in the recently-used row that keyboards have today, or SHOWN if it was not there."""
+        position = self.slot[: len(self.age)] // (_CONTEXTS + 1)
+        hit = self.column[: len(self.age)] == typed[position]
+        age = np.zeros(len(typed), np.int64)
+        age[position[hit]] = self.age[hit]
+        newer = np.bincount(position[self.age < age[position]], minlength=len(typed))
+        return np.where(age > 0, np.minimum(newer, SHOWN), SHOWN)
+
+    def blended(self, factors: Floats) -> Floats:
+        """By position and column, the sum of the offers, each times its factor."""
+        positions, frequent = self.popular.shape
+        width = max(frequent, self.column.max(initial=0) + 1)
+        own = (factors[:, :_OWN].reshape(-1, _KINDS).T.take(self.slot, 1) * self.own).sum(axis=0)
+        cell = self.slot // (_CONTEXTS + 1) * width + self.column
+        scores = np.bincount(cell, own, positions * width).astype(float, copy=False).reshape(positions, width)
+        for expert, column in zip((_LAST, _OPENER), self.pointed, strict=True):
+            scores[np.arange(positions), column] += factors[:, expert]  # the factor of NOTHING is 0
+        shared = self.popular * factors[:, _POPULAR, None]
+        for expert, table, row in self.rows:
+            shared += table[row] * factors[:, expert, None]
+        scores[:, :frequent] += shared
+        return scores
+
+
+class Experts:
+    """For some phones. A phone's columns are the frequent emoji, and then its own others."""
+
+    def __init__(self, population: Population, typed: Typed, label: Integers, group: Integers) -> None:
+        self.typed, self.phone = typed, owners(typed.start)
+        self._population, self._popular = population, population.popular(label, group)
+
+        self.column = population.columns[typed.emoji]
+        rare = self.column == RARE
+        keys = self.phone[rare] * len(EMOJI) + typed.emoji[rare]
+        self._rare = np.unique(keys)
+        self._rare_start = np.searchsorted(self._rare, np.arange(len(label)) * len(EMOJI))
+        own_number = np.searchsorted(self._rare, keys) - self._rare_start[self.phone[rare]]
+        self.column[rare] = len(population.layout.emoji) + own_number
+
+        position = np.arange(len(self.column))
+        self.number = position - typed.start[self.phone]
+        last = np.where(self.number > 0, self.column[position - 1], NOTHING)
+        # The opener is the first emoji of this message, or of the last one while this has none.
+        opener = np.where(self.number > 0, self.column[position - 1 - typed.depth[position - 1]], NOTHING)
+        self._pointed = np.array([last, opener])
+
+        previous = np.where(typed.depth > 0, last, NOTHING)
+        self._earlier = np.where(typed.depth > 0, previous[position - 1], opener)
+        after = np.array([np.zeros_like(last), previous + 1, (self._earlier + 1) * _BASE + previous + 1])
+        contexts = (self.phone * _CONTEXTS + np.arange(_CONTEXTS)[:, None]) * _BASE**2 + after
+        self._memory = Memory(contexts.ravel(), np.tile(self.column, _CONTEXTS), np.tile(typed.time, _CONTEXTS))
+
+    def emoji_in(self, positions: Integers, columns: Integers) -> Integers:
+        """The emoji in each position's columns, as indices into `Population.emoji`."""
+        frequent = len(self._population.layout.emoji)
+        known = np.concatenate([np.arange(frequent), frequent + self._rare % len(EMOJI)])
+        return known[np.where(columns < frequent, columns, self._rare_start[self.phone[positions], None] + columns)]
+
+    def in_turn(self, positions: Integers) -> Iterator[tuple[Integers, Offers]]:
+        """These positions a few at a time, with their offers."""
+        for first in range(0, len(positions), _AT_ONCE):
+            some = positions[first : first + _AT_ONCE]
+            yield some, self.offers(some)
+
+    def offers(self, positions: Integers) -> Offers:
+        population, count = self._population, len(positions)
+        frequent = len(population.layout.emoji)
+        recalled = self._memory.before((positions + len(self.column) * np.arange(_CONTEXTS)[:, None]).ravel())
+        context, position = np.divmod(recalled.event, count)
+        plain = np.searchsorted(recalled.event, count)
+
+        pointed = self._pointed[:, positions]
+        last_row, opener_row = np.where(pointed < frequent, pointed, RARE)
+        dates = date_rows(self.typed.time[positions])
+        dated = DATE_ROWS if population.layout.date != "none" else ()
+        rows = [(_WITH_LAST, "after", last_row), (_WITH_OPENER, "after", opener_row)]
+        rows += [(_DATE, name, dates[name]) for name in dated]
+
+        at, own_column = position[:plain], recalled.emoji[:plain]
+        column = np.where(own_column < frequent, own_column, RARE)
+        products = np.tile(recalled.counts[-1, :plain], (_KINDS, 1))
+        products[0] = np.sqrt(products[0] * population.shares[column])
+        products[1] *= population.lifts["after"][opener_row[at], column]
+        for name in dated:
+            products[2] *= population.lifts[name][dates[name][at], column]
+
+        slot = np.concatenate([position * (_CONTEXTS + 1) + context, at * (_CONTEXTS + 1) + _CONTEXTS])
+        own = np.concatenate([recalled.counts, products], axis=1)
+        evidence = np.zeros((count, len(EXPERTS)))
+        for kind, weights in enumerate(own):
+            evidence[:, kind:_OWN:_KINDS] = np.bincount(slot, weights, count * (_CONTEXTS + 1)).reshape(count, -1)
+        evidence[:, _LAST : _OPENER + 1] = (pointed != NOTHING).T
+        evidence[:, _POPULAR] = 1
+        for expert, name, row in rows:
+            evidence[:, expert] += population.excess_sums[name][row]
+
+        # How often the last emoji has come next in this context, which in a message means twice in a row.
+        again = np.flatnonzero((context == 1) & (recalled.emoji == pointed[0, position]))
+        repeats = np.zeros(count)
+        repeats[position[again]] = recalled.counts[-1, again]
+        repeats /= 1 + evidence[:, 2 * _KINDS - 1]
+        inputs = self._inputs(positions, dates["weekday"], repeats, np.bincount(at, minlength=count))
+        return Offers(
+            slot,
+            np.concatenate([recalled.emoji, own_column]),
+            own,
+            recalled.age[:plain],
+            pointed,
+            self._popular[self.phone[positions]],
+            [(expert, population.excess[name], row) for expert, name, row in rows],
+            evidence,
+            inputs,
+        )
+
+    def _inputs(self, positions: Integers, weekday: Integers, repeats: Floats, kinds: Integers) -> Floats:
+        """`common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""
+        depth, number, time = self.typed.depth[positions], self.number[positions], self.typed.time[positions]
+        pause = np.clip(time - self.typed.time[positions - 1], 0, 30 * DAY)
+        season, hour = 2 * np.pi * time / _YEAR, 2 * np.pi * (time % DAY) / DAY
+        inputs = [
+            np.ones(len(positions)),
+            2 * (depth == 0) - 1,
+            depth >= 2,
+            np.log1p(np.minimum(number, 1000)) / 2 - 1.5,
+            ((depth == 0) & (number > 0)) * (np.log1p(pause / 60) / 3 - 2),
+            (depth >= 2) & (self._earlier[positions] == self._pointed[0, positions]),
+            3 * repeats - 0.5,
+            3 * (kinds + 1) / (number + 2) - 1.5,
+            np.sin(season) / 2,
+            np.cos(season) / 2,
+            np.sin(hour) / 2,
+            np.cos(hour) / 2,
+            (weekday >= _SATURDAY) - 2 / 7,
+        ]
+        return np.array(inputs, float).T.copy()

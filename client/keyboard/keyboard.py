@@ -1,0 +1,50 @@
+"""The model at work on a phone. Nothing that is computed here leaves it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from client.history import Histories
+from client.keyboard.experts import Experts
+from client.keyboard.population import Population
+from client.keyboard.ranking import best, probabilities
+from client.keyboard.typed import Typed, in_groups
+from client.phones import NOT_GIVEN
+from common.arrays import Integers, select
+from common.suggest_model import SHOWN, SuggestModel
+
+
+class Keyboard:
+    """A label or a group is an index into the model's classes or groups, or NOT_GIVEN."""
+
+    def __init__(self, model: SuggestModel) -> None:
+        self._population, self._layers = Population.of(model.tables), model.layers
+        self.emoji = self._population.emoji
+
+    def suggest(
+        self, history: Histories, time: int, begun: Sequence[int] = (), label: int = NOT_GIVEN, group: int = NOT_GIVEN
+    ) -> list[tuple[str, float]]:
+        """One phone's row and its probabilities, at a `time` on its clock, in a message that has `begun` so."""
+        past, ahead = Typed.of(history), len(begun) + 1
+        # The position to come needs some emoji to stand in it, which no expert reads.
+        typed = Typed(
+            past.start + np.array([0, ahead]),
+            np.concatenate([past.emoji, [*begun, 0]]),
+            np.concatenate([past.depth, np.arange(ahead)]),
+            np.concatenate([past.time, np.full(ahead, time)]),
+        )
+        experts, now = Experts(self._population, typed, np.array([label]), np.array([group])), typed.start[1:] - 1
+        chances = probabilities(self._layers, experts.offers(now))
+        columns = best(chances)
+        shown = experts.emoji_in(now, columns)[0].tolist()
+        return [(self.emoji[at], chance) for at, chance in zip(shown, chances[0, columns[0]].tolist(), strict=True)]
+
+    def replay(self, histories: Histories, label: Integers, group: Integers) -> Integers:
+        """For each of `histories.emoji`, the row that stood there before it was typed, as indices into `emoji`."""
+        shown = np.empty((len(histories.emoji), SHOWN), np.int16)
+        for phones, typed in in_groups(histories, np.arange(len(histories))):
+            experts = Experts(self._population, typed, label[phones], group[phones])
+            _, place = select(histories.emoji_start[histories.message_start], phones)
+            for at, offers in experts.in_turn(np.arange(len(place))):
+                shown[place[at]] = experts.emoji_in(at, best(probabilities(self._layers, offers)))
+        return shown

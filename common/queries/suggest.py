@@ -1,0 +1,82 @@
+"""The queries behind the suggestion model: the frequent emoji, the tables, a round of training, the evaluation."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from common.privacy.accounting import Audience
+from common.queries.base import Query
+from common.queries.trait import MAX_LOCAL_STEPS
+from common.suggest_model import Layout, SuggestModel, weight_count
+from common.vocabulary import EMOJI
+
+# Each table's part of the squared norm of a phone's counts.
+TABLE_WEIGHTS = {"after": 0.4, "month": 0.25, "weekday": 0.05, "hour": 0.1, "class": 0.1, "group": 0.1}
+
+MINIBATCHES = 4  # at most; the local steps take them in turn
+EXAMPLE_STEP = 12  # a phone's examples then divide evenly into any number of minibatches
+MAX_EXAMPLES = 384
+
+FIRST = 20
+PARTS = ("all", "first_of_message", f"first_{FIRST}")
+ROWS = ("model", "recent")
+OUTCOMES = ("first", "shown", "missed")
+
+
+class FrequentEmoji(Query):
+    """The square root of each emoji's share of the phone's emoji, then `count_weight` if it has any."""
+
+    audience: ClassVar[Audience] = Audience.TRAINERS
+
+    count_weight: Annotated[float, Field(ge=0, le=1)]
+
+    @property
+    def dimension(self) -> int:
+        return len(EMOJI) + 1
+
+
+class TableCounts(Query):
+    """The square roots of the phone's counts in each table's cells, with a norm of 1 at most in all."""
+
+    audience: ClassVar[Audience] = Audience.TRAINERS
+
+    layout: Layout
+
+    @property
+    def dimension(self) -> int:
+        return self.layout.cells
+
+
+class SuggestUpdate(Query):
+    """The change in the network's weights after some steps of gradient descent on a sample of the phone's emoji."""
+
+    audience: ClassVar[Audience] = Audience.TRAINERS
+
+    model: SuggestModel
+    examples: Annotated[int, Field(ge=EXAMPLE_STEP, le=MAX_EXAMPLES, multiple_of=EXAMPLE_STEP)]
+    local_steps: Annotated[int, Field(ge=1, le=MAX_LOCAL_STEPS)]
+    learning_rate: Annotated[float, Field(gt=0, le=2)]
+
+    @property
+    def dimension(self) -> int:
+        return weight_count(self.model.tables.layout.date)
+
+
+class SuggestHits(Query):
+    """In the cell [part, row, outcome], the share of the phone's emoji that the row had first, showed or missed.
+
+    The rows are the model's, and that of the recently used emoji.
+    """
+
+    audience: ClassVar[Audience] = Audience.EVALUATORS
+
+    model: SuggestModel
+    by_part: bool
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return PARTS if self.by_part else PARTS[:1]
+
+    @property
+    def dimension(self) -> int:
+        return len(self.parts) * len(ROWS) * len(OUTCOMES)

@@ -1,0 +1,179 @@
+"""The suggestion model, as it is sent and as it is stored: the population's tables, and a network.
+
+Each expert offers a distribution of the next emoji: the phone's own counts, the emoji just typed, or a row of the
+tables. The network says how far to trust each at this moment. It has no weight for any one emoji, so it is
+small enough to learn through the noise.
+"""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from common.arrays import Floats
+from common.errors import UserError
+from common.queries.base import Classes, Groups
+from common.trait_model import metadata
+from common.wire import Name, Packed, Wire, pack, unpack
+
+FORMAT = 1
+FILE_NAME = "suggest.safetensors"
+
+SHOWN = 5
+MAX_EMOJI = 300
+MAX_WEIGHT = 100.0
+
+DateJoin = Literal["none", "early", "late"]
+DATE_ROWS = {"month": 12, "weekday": 7, "hour": 12}  # the hours go in pairs
+
+# Each expert's trust before any training, as (a, b) in a * evidence ** b. Evidence is the sum of what it offers.
+EXPERTS = {
+    "own, short": (0.1, 0.5),
+    "own, medium": (0.1, 0.5),
+    "own, long": (0.05, 0.5),
+    "own after this emoji, short": (0.3, 0.5),
+    "own after this emoji, medium": (0.3, 0.5),
+    "own after this emoji, long": (0.1, 0.5),
+    "own after these two, short": (0.2, 0.5),
+    "own after these two, medium": (0.1, 0.5),
+    "own after these two, long": (0.05, 0.5),
+    "own and popular": (0.3, 0.5),
+    "own and goes with the opener": (0.05, 0.5),
+    "own and suits the date": (0.05, 0.5),
+    "the last emoji": (0.3, 0.0),
+    "the opener": (0.3, 0.0),
+    "popular": (1.0, 0.0),
+    "goes with the last emoji": (0.5, 1.0),
+    "goes with the opener": (0.5, 1.0),
+    "suits the date": (0.5, 1.0),
+}
+INPUTS = ("constant", "opens the message", "third or later", "history", "pause", "in a run", "repeats", "variety")
+DATE_INPUTS = ("season, sine", "season, cosine", "hour, sine", "hour, cosine", "weekend")
+HIDDEN = 4
+
+_EVIDENCE_SCALE = 0.25  # brings the logarithm of the evidence to the range of the other inputs
+
+
+class Layout(Wire):
+    """The rows and columns of the population's tables."""
+
+    emoji: Annotated[tuple[Name, ...], Field(min_length=SHOWN, max_length=MAX_EMOJI)]  # the frequent ones
+    classes: Classes = ()
+    groups: Groups = ()
+    date: DateJoin
+
+    @property
+    def rows(self) -> dict[str, int]:
+        """Of each table. A row is about the emoji typed after one emoji, in one month, by one class, and so on."""
+        dated = DATE_ROWS if self.date != "none" else dict.fromkeys(DATE_ROWS, 0)
+        return {"after": len(self.emoji), **dated, "class": len(self.classes), "group": len(self.groups)}
+
+    @property
+    def cells(self) -> int:
+        return sum(self.rows.values()) * len(self.emoji)
+
+    def tables(self, cells: Floats) -> dict[str, Floats]:
+        parts = np.split(cells.reshape(-1, len(self.emoji)), np.cumsum(list(self.rows.values()))[:-1])
+        return dict(zip(self.rows, parts, strict=True))
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len(set(self.emoji)) < len(self.emoji):
+            raise ValueError("an emoji stands twice")
+        return self
+
+
+class Tables(Wire):
+    layout: Layout
+    shares: Packed  # of each frequent emoji, over everyone
+    lifts: Packed  # for each cell, how many times likelier its row makes its emoji
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        shares, lifts = unpack(self.shares), unpack(self.lifts)
+        if len(shares) != len(self.layout.emoji) or len(lifts) != self.layout.cells:
+            raise ValueError("the tables do not fit their layout")
+        if shares.min() <= 0 or lifts.min() <= 0:
+            raise ValueError("shares and lifts are positive")
+        return self
+
+
+class SuggestModel(Wire):
+    tables: Tables
+    weights: Packed
+
+    @property
+    def layers(self) -> list[Floats]:
+        shapes, weights = layer_shapes(self.tables.layout.date), unpack(self.weights)
+        parts = np.split(weights, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        weights = unpack(self.weights)
+        if len(weights) != weight_count(self.tables.layout.date) or np.abs(weights).max() > MAX_WEIGHT:
+            raise ValueError("the weights do not fit the network")
+        return self
+
+    def encode_file(self, remark: str) -> bytes:
+        """As safetensors. The emoji are named, so that the model outlives this release's vocabulary."""
+        layout = self.tables.layout
+        arrays = {"shares": self.tables.shares, "lifts": self.tables.lifts, "weights": self.weights}
+        about = {"format": str(FORMAT), "layout": layout.model_dump_json(), "remark": remark}
+        return bytes(save({name: np.frombuffer(packed, "<f4") for name, packed in arrays.items()}, about))
+
+    @classmethod
+    def decode_file(cls, content: bytes) -> Self:
+        arrays, about = load(content), metadata(content)
+        if int(about["format"]) > FORMAT:
+            raise UserError("this model is from a newer fedmoji; upgrade to open it")
+        layout = json.loads(about["layout"])
+        tables = Tables(layout=layout, shares=pack(arrays["shares"]), lifts=pack(arrays["lifts"]))
+        return cls(tables=tables, weights=pack(arrays["weights"]))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        path = folder / FILE_NAME
+        if not path.is_file():
+            raise UserError(f"{folder}: no suggestion model here; give the --out folder of a run with --tasks suggest")
+        try:
+            return cls.decode_file(path.read_bytes())
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+            raise UserError(f"{path}: this is not a whole suggestion model; copy it from the run again") from None
+
+
+def layer_shapes(date: DateJoin) -> list[tuple[int, int]]:
+    """Inputs to hidden units; then inputs, hidden units and each expert's own evidence, to the experts."""
+    early, late = (len(DATE_INPUTS) * (date == join) for join in ("early", "late"))
+    return [
+        (len(INPUTS) + early, HIDDEN),
+        (len(INPUTS) + late, len(EXPERTS)),
+        (HIDDEN, len(EXPERTS)),
+        (1, len(EXPERTS)),
+    ]
+
+
+def weight_count(date: DateJoin) -> int:
+    return sum(map(math.prod, layer_shapes(date)))
+
+
+def adjustments(layers: list[Any], inputs: Any, log_evidence: Any) -> Any:
+    """What the network adds to the logarithm of each expert's trust. For NumPy arrays and torch tensors alike.
+
+    The date comes last in `inputs`, so it reaches the layer that has rows for it: the hidden one if it joins
+    early, the output if it joins late.
+    """
+    to_hidden, direct, from_hidden, of_evidence = layers
+    hidden = inputs[..., : to_hidden.shape[-2]] @ to_hidden
+    return (
+        inputs[..., : direct.shape[-2]] @ direct
+        + (hidden / (1 + abs(hidden))) @ from_hidden
+        + log_evidence * (_EVIDENCE_SCALE * of_evidence)
+    )

@@ -1,0 +1,43 @@
+"""What the held-out phones say of the suggestions, through the private sum."""
+
+import math
+
+import numpy as np
+
+from common.arrays import Floats
+from common.queries.suggest import OUTCOMES, PARTS, ROWS, SuggestHits
+from common.suggest_model import SuggestModel
+from server import estimates
+from server.study import Json, Study
+
+_USABLE = 0.02  # the parts are asked for where every figure then still has less noise than this
+
+
+def evaluate(study: Study, model: SuggestModel, rho: float) -> Json:
+    """Means over the people held out, each of whom replays their own history."""
+    holdout = study.settings.holdout
+    unknown = _scores(np.zeros((len(ROWS), len(OUTCOMES))), 0) | {"parts": {}}
+    if not holdout:
+        return unknown
+    by_part = study.sums.sigma(rho) * math.sqrt(len(PARTS) * len(ROWS)) < _USABLE * holdout * study.phones
+    parts = len(PARTS) if by_part else 1
+    query = SuggestHits(model=model, by_part=by_part, clip_norm=math.sqrt(parts * len(ROWS)))
+    study.progress("Evaluating the suggestions", 0, 1)
+    total = study.sums.ask("suggestion hits", query, rho)
+    study.progress("Evaluating the suggestions", 1, 1)
+    if total is None:
+        return unknown
+    overall, *others = (_scores(cells, total.sigma) for cells in total.values.reshape(parts, len(ROWS), -1))
+    return overall | {"parts": dict(zip(query.parts[1:], others, strict=True))}
+
+
+def _scores(cells: Floats, sigma: float) -> Json:
+    model, recent = (
+        {
+            "top_1": estimates.fraction(row, [True, False, False], sigma),
+            "top_5": estimates.fraction(row, [True, True, False], sigma),
+        }
+        for row in cells
+    )
+    people = estimates.count(cells.sum() / len(ROWS), sigma * math.sqrt(cells.size) / len(ROWS))
+    return {"evaluators": people, **model, "recent": recent}

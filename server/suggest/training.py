@@ -1,0 +1,59 @@
+"""Training the suggestion network by federated averaging."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from common.arrays import Floats
+from common.queries.suggest import EXAMPLE_STEP, MAX_EXAMPLES, SuggestUpdate
+from common.suggest_model import MAX_WEIGHT, SuggestModel, layer_shapes, weight_count
+from common.wire import pack
+from server.averaging import Schedule, average
+from server.study import Study
+from server.suggest.tables import Counted
+
+ROUNDS = 12
+LOCAL_STEPS = 3
+
+_EXAMPLES = 150_000  # from all phones together: more teach so few weights nothing more
+_LOCAL_RATE = 1.0  # over all the steps of a round
+_CLIP_NORM = 0.15
+_SERVER_RATE = 6.0
+_MOMENTUM = 0.6
+_MOST_NOISE = 0.03  # that one round may leave in a weight
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: SuggestModel
+    rounds: int
+    local_steps: int
+
+
+def train(study: Study, counted: Counted, rho: float) -> Trained:
+    rounds, steps = study.settings.rounds or ROUNDS, study.settings.local_steps or LOCAL_STEPS
+    examples = min(math.ceil(_EXAMPLES / counted.trainers / EXAMPLE_STEP) * EXAMPLE_STEP, MAX_EXAMPLES)
+
+    def model(weights: Floats) -> SuggestModel:
+        return SuggestModel(tables=counted.tables, weights=pack(np.clip(weights, -MAX_WEIGHT, MAX_WEIGHT)))
+
+    def update(weights: Floats) -> SuggestUpdate:
+        return SuggestUpdate(
+            model=model(weights),
+            examples=examples,
+            local_steps=steps,
+            learning_rate=_LOCAL_RATE / steps,
+            clip_norm=_CLIP_NORM,
+        )
+
+    # Only the hidden layer starts away from 0, so the untrained network leaves every expert its first trust.
+    date = counted.tables.layout.date
+    start, hidden = np.zeros(weight_count(date)), math.prod(layer_shapes(date)[0])
+    start[:hidden] = np.random.default_rng(study.seed).normal(0, 0.5, hidden)
+    # A small cohort takes short steps, and so stays near that start instead of wandering with the noise.
+    noise = study.sums.sigma(rho / rounds) * _CLIP_NORM / counted.trainers
+    rate = _SERVER_RATE / (1 + (_SERVER_RATE * noise / _MOST_NOISE) ** 2)
+    schedule = Schedule(rounds, rate, _MOMENTUM, max(1, rounds // 4))
+    weights = average(study, "suggestion training", start, update, counted.trainers, schedule, rho)
+    return Trained(model(weights), rounds, steps)
