@@ -1,0 +1,32 @@
+import json
+
+import pytest
+
+from common.plan import Request
+
+
+def test_a_sound_installation_passes(cli):
+    outcome = cli("audit", "--epsilon", 4, "--trials", 3000, "--json")
+    result = json.loads(outcome.out)
+    assert outcome.status == 0
+    assert (result["epsilon_claimed"], result["confidence"], result["passed"]) == (4, 0.95, True)
+    assert 1.5 <= result["epsilon_lower_bound"] <= 4
+    assert "Gaussian" in result["assumption"]
+
+
+def test_a_false_claim_ends_with_a_failure(cli, monkeypatch):
+    node_sigma = Request.node_sigma
+    monkeypatch.setattr(Request, "node_sigma", lambda *arguments: node_sigma(*arguments) / 4)
+    outcome = cli("audit", "--trials", 100)
+    assert outcome.status != 0
+    assert "The claim is FALSE" in outcome.out
+    assert "where 4 is claimed" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "arguments", [("--trials", 0), ("--trials", 10**9), ("--epsilon", 0), ("--epsilon", "nan"), ("--trust", "central")]
+)
+def test_bad_options_are_named(cli, arguments):
+    outcome = cli("audit", *arguments)
+    assert (outcome.status, outcome.out) == (1, "")
+    assert arguments[0] in outcome.err

@@ -1,0 +1,105 @@
+"""The noise is the operating system's, as in a real run. Each test here fails by chance less than once in a million."""
+
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from client import contribution
+from client.batch import Batch
+from client.ledger import Ledger
+from client.vectors import Joined
+from common import plan
+from common.privacy import accounting, masks, noise
+from common.privacy.stream import Stream
+from server.settings import Settings
+from simulations.audit import audit, canaries
+from simulations.audit.view import ROUNDS, observe
+
+
+def refuting(trials=1000, **settings):
+    """The attacks that show more than the claim."""
+    found = audit(Settings.of(**settings), trials)
+    names = {attack.name for attack in found.attacks if attack.epsilon > found.settings.epsilon}
+    assert found.refuted == bool(names)
+    return names
+
+
+@pytest.mark.parametrize("trust", ["distributed", "local"])
+def test_the_sound_pipeline_passes_and_the_audit_has_teeth(trust):
+    found = audit(Settings.of(epsilon=4, trust=trust), 5001)
+    assert 2.8 < found.strongest.epsilon <= 4
+    assert not found.refuted
+    assert found.releases == ROUNDS
+    assert found.attacks[0].mistakes.trials == 3 * 5001
+
+
+def test_the_canaries_take_the_whole_budget_at_the_least_noise_allowed():
+    has_data = canaries.draw(4000)
+    view = observe(canaries.phones_of(has_data), Settings.of(epsilon=4, holdout=0))
+    residue = view.total - has_data
+    sigma = 1 / math.sqrt(2 * accounting.rho_of(4, 1e-6))
+    assert residue.std() == pytest.approx(sigma, rel=0.03)  # a fifth node's noise would add 12%
+    for kind in canaries.Kind:
+        assert abs(residue[has_data & (canaries.kinds(len(has_data)) == kind)].mean()) < 0.11
+
+
+def test_a_quarter_of_the_noise_is_caught(monkeypatch):
+    monkeypatch.setattr(
+        contribution,
+        "discrete_gaussian",
+        lambda stream, sigma, count: noise.discrete_gaussian(stream, sigma / 4, count),
+    )
+    assert "all canaries" in refuting(100)
+
+
+def test_no_clipping_is_caught(monkeypatch):
+    monkeypatch.setattr(Joined, "squared_norms", lambda self: np.zeros_like(self.parts[0].squared_norms()))
+    assert "oversized canaries" in refuting(300)
+
+
+def test_clipping_each_part_alone_is_caught(monkeypatch):
+    monkeypatch.setattr(Joined, "squared_norms", lambda self: self.parts[0].squared_norms())
+    assert "oversized canaries" in refuting(2000)
+
+
+def test_noise_reused_between_rounds_is_caught(monkeypatch):
+    fresh = Stream.fresh
+    monkeypatch.setattr(Stream, "fresh", lambda seed, purpose: fresh(b"one seed", b"every round"))
+    assert "alternating canaries" in refuting(100)
+
+
+def test_noise_reused_between_runs_is_caught(monkeypatch):
+    fresh = Stream.fresh
+    monkeypatch.setattr(Stream, "fresh", lambda seed, purpose: fresh(b"one seed", purpose))
+    assert refuting(100) == {"two runs compared"}
+
+
+def test_missing_pairwise_masks_are_caught(monkeypatch):
+    monkeypatch.setattr(masks, "pair_masks", lambda seed, member, peers, context, size: np.zeros(size, np.uint64))
+    assert refuting(2000) == {"one node's messages"}
+
+
+def test_a_ledger_that_allows_overspending_is_caught(monkeypatch):
+    monkeypatch.setattr(Ledger, "mark", lambda *release: None)
+    assert "all canaries" in refuting(500)
+
+
+def test_a_phone_in_both_roles_is_caught(monkeypatch):
+    monkeypatch.setattr(Batch, "asked_of", lambda self, audience: self)
+    assert "both roles' releases" in refuting(2000)
+
+
+def test_accounting_that_allows_too_much_is_caught(monkeypatch):
+    rho_of = accounting.rho_of
+    monkeypatch.setattr(plan.Plan, "rho", property(lambda self: 2 * rho_of(self.epsilon, self.delta)))
+    assert "all canaries" in refuting(2000)
+
+
+def test_a_real_node_does_not_know_the_canary_queries():
+    script = "import client.node; from client.answers.registry import KINDS; print(*KINDS)"
+    kinds = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "Size" in kinds.split()
+    assert "Canary" not in kinds
