@@ -16,7 +16,7 @@ FORMAT = 1
 _OPSET, _IR_VERSION = 13, 7
 
 
-def encode(model: TraitModel, remark: str) -> bytes:
+def encode(model: TraitModel) -> bytes:
     """From `features`, the rows of `client.features.inputs`, to `probabilities`."""
     nodes, tensors, values = [], [], "features"
     for depth, (weights, bias) in enumerate(model.layers):
@@ -42,7 +42,7 @@ def encode(model: TraitModel, remark: str) -> bytes:
         ir_version=_IR_VERSION,
         producer_name="fedmoji",
         producer_version=version("fedmoji"),
-        doc_string=remark,
+        doc_string=model.remark,
     )
     lists = {
         "classes": model.classes,
@@ -51,5 +51,5 @@ def encode(model: TraitModel, remark: str) -> bytes:
         "negative": list(compress(EMOJI, lexicon.NEGATIVE)),
     }
     about = {key: json.dumps(names, ensure_ascii=False) for key, names in lists.items()}
-    helper.set_model_props(exported, {"format": str(FORMAT), "remark": remark, **about})
+    helper.set_model_props(exported, {"format": str(FORMAT), "remark": model.remark, **about})
     return bytes(exported.SerializeToString())

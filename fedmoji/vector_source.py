@@ -18,6 +18,7 @@ Season = Annotated[str | None, typer.Option(metavar="NAME", help="With --run: wi
 def chosen(run: Path | None, season: str | None) -> "Vectors":
     from common.names import fold
     from common.vectors import SEASONS, Vectors, described, file_name
+    from fedmoji.summary import printable
 
     if season is not None:
         typed, season = season, fold(season).replace("fall", "autumn")
@@ -39,5 +40,5 @@ def chosen(run: Path | None, season: str | None) -> "Vectors":
         )
     vectors = Vectors.load(run / file_name(season))
     if vectors.remark:
-        print(vectors.remark, file=sys.stderr)
+        print(printable(vectors.remark), file=sys.stderr)
     return vectors

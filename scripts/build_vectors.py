@@ -1,6 +1,6 @@
 """Rebuilds common/data/descriptions.safetensors and nearest_words.tsv. Run build_lexicon.py first.
 
-pip install ".[words]"
+pip install --editable ".[words]"
 python scripts/build_vectors.py
 """
 

@@ -13,8 +13,9 @@ from common.lexicon import KEYWORDS
 from common.vectors import Ranking, unit
 from common.vocabulary import INDEX, name
 
-# What another meaning's cosine must exceed the usual one's by, so that unrelated words change nothing.
+# Another meaning must beat the usual one by this much, and reach a cosine that unrelated words seldom do.
 USUAL_LEAD = 0.05
+LEAST_FIT = 0.2
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Reading:
 
     emoji: str
     context: str
-    meanings: Ranking  # likeliest first; without a context, the usual one first and every score 0
+    meanings: Ranking  # likeliest first, each with its cosine to the context: 0 where there is none
 
 
 def read(text: str) -> list[Reading]:
@@ -79,8 +80,10 @@ def _ranked(sequence: str, context: Floats | None) -> Ranking:
     if context is None:
         return [(meaning, 0.0) for meaning in meanings]
     scores = _glosses(sequence) @ context
-    scores[0] += USUAL_LEAD
-    return [(meanings[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")]
+    order = np.argsort(-scores, kind="stable").tolist()
+    if scores.max() < max(scores[0] + USUAL_LEAD, LEAST_FIT):
+        order.sort(key=lambda row: row != 0)
+    return [(meanings[row], float(scores[row])) for row in order]
 
 
 @cache

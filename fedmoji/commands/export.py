@@ -45,13 +45,13 @@ def onnx(
     Example: fedmoji export onnx --run runs/demo --out trait.onnx
     """
     from common import onnx_export
-    from common.trait_model import FILE_NAME, TraitModel, metadata
+    from common.trait_model import TraitModel
+    from fedmoji.summary import printable
 
     check_file(out, overwrite)
     model = TraitModel.load(run)
-    remark = metadata((run / FILE_NAME).read_bytes()).get("remark", "")
     with atomic_file(out) as draft:
-        draft.write_bytes(onnx_export.encode(model, remark))
-    if remark:
-        print(remark, file=sys.stderr)
-    print(f"Wrote the trait model to {out} (classes: {', '.join(model.classes)}).")
+        draft.write_bytes(onnx_export.encode(model))
+    if model.remark:
+        print(printable(model.remark), file=sys.stderr)
+    print(printable(f"Wrote the trait model to {out} (classes: {', '.join(model.classes)})."))

@@ -82,7 +82,7 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
     for sequence in emoji:
         if sequence not in vectors:
             raise UserError(
-                f"{run}: {sequence} was used too little to get a vector in this run; try another emoji, "
+                f"{run}: {sequence} has no vector in this run, as its use did not clear the noise; try another emoji, "
                 "or leave out --run for the vectors from descriptions"
             )
     points = [vectors.direction(sequence) for sequence in emoji]
@@ -90,7 +90,7 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
         # A run never sees a word, so its space has no place for one.
         stand_in = next((fit for fit, _ in emoji_for_text(words, len(EMOJI)) if fit in vectors), None)
         if stand_in is None:
-            raise UserError(f"{run}: no emoji was used enough to get a vector in this run; leave out --run")
+            raise UserError(f"{run}: no emoji has a vector in this run; leave out --run")
         print(f"Taking {stand_in} for {words!r}: of this run's emoji, it fits best.", file=sys.stderr)
         points.append(vectors.direction(stand_in))
     elif words:

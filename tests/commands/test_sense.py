@@ -8,7 +8,7 @@ def test_each_emoji_gets_its_meaning_in_order(cli):
     text = "could you feed the cat 🙏🏽 the barn is burning 🔥"
     rows = json.loads(cli("sense", text, "--json").out)
     assert [(row["emoji"], row["sense"]) for row in rows] == [("🙏", "please"), ("🔥", "fire")]
-    assert all(row["score"] >= other["score"] for row in rows for other in row["others"])
+    assert {"prayer", "thanks", "high five"} <= {other["sense"] for other in rows[0]["others"]}
     assert cli("sense", *text.split()).out.startswith("🙏  please")
 
 

@@ -75,7 +75,7 @@ def test_in_a_run_an_emoji_stands_in_for_words(cli, run):
         (["😂", "--minus", "😂"], "cancel out"),
         (["😂", "--season", "winter"], "add --run"),
         (["😂😭", "--words"], "one emoji"),
-        (["😂", "--run", "{run}"], "😂 was used too little"),
+        (["😂", "--run", "{run}"], "😂 has no vector"),
         (["🍀", "--run", "{run}", "--season", "fall"], "no vectors for autumn"),
         (["🍀", "--run", "{run}", "--season", "monsoon"], "no such season"),
         (["🍀", "--run", "{run}/absent"], "no such folder"),

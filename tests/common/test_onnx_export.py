@@ -125,8 +125,9 @@ def by_the_product(texts):
 def exported(request, cli, tmp_path_factory):
     run, random = tmp_path_factory.mktemp("run"), np.random.default_rng(0)
     sizes = pairwise((features.COUNT, *request.param, len(CLASSES)))
-    model = TraitModel(CLASSES, tuple((random.normal(size=size), random.normal(size=size[1])) for size in sizes))
-    (run / FILE_NAME).write_bytes(model.encode("Not private."))
+    layers = tuple((random.normal(size=size), random.normal(size=size[1])) for size in sizes)
+    model = TraitModel(CLASSES, layers, "Not private.")
+    (run / FILE_NAME).write_bytes(model.encode())
     assert "Not private." in cli("export", "onnx", "--run", run, "--out", run / "trait.onnx").err
     onnx.checker.check_model(run / "trait.onnx", full_check=True)
     return model, onnxruntime.InferenceSession(run / "trait.onnx")

@@ -44,7 +44,7 @@ def test_listed_senses_are_of_canonical_emoji_and_offer_a_choice():
         ("cheers for helping me move 🙏", ["thanks"]),
         ("what a team, we did it 🙏", ["high five"]),
         ("the barn is burning 🔥 but the concert was great 🔥", ["fire", "excellent"]),
-        ("the meeting is at four 🍕", ["pizza"]),
+        ("the barn is burning 🍕", ["pizza"]),
     ],
 )
 def test_the_words_choose_the_meaning(text, expected):
