@@ -40,7 +40,7 @@ def survey(sums: PrivateSum, settings: Settings, job: Job) -> Cohort:
     if plan.trust is Trust.LOCAL and settings.expected_phones:
         sums.copies = _copies(settings.expected_phones / nodes, plan.rho)
     counted = sums.ask("cohort size", Size(), SIZE_SHARE * plan.rho)
-    size = counted and estimates.count(counted.values[0], counted.sigma)
+    size = estimates.count(counted.values[0], counted.sigma) if counted else None
     phones = settings.expected_phones or (max(counted.values[0], counted.sigma, 1) if counted else nodes)
     if plan.trust is Trust.LOCAL and job.simulated:
         sums.copies = _copies(phones / nodes, plan.rho)

@@ -1,7 +1,7 @@
 """One run, from the plan to the result."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 
 from flwr.serverapp import Grid
@@ -25,10 +25,9 @@ from server.tasks import TASKS, share_of_next
 def conduct(grid: Grid, job: Job) -> Outcome:
     with ExitStack() as stack:
         checkpoint = checkpoint_of(job.out) if job.out and (job.checkpoint or job.resume) else None
-        journal = Journal(checkpoint) if checkpoint and job.resume else None
+        journal = stack.enter_context(closing(Journal(checkpoint))) if checkpoint and job.resume else None
         settings = journal.settings if journal else job.settings
         plan = journal.plan if journal else plan_for(job)
-        stack.callback(lambda: journal and journal.close())
 
         link = Link(grid, job.roster, plan, job.patience)
         if job.transcript:
@@ -36,7 +35,7 @@ def conduct(grid: Grid, job: Job) -> Outcome:
             transcript.begin(link.record)
         link.connect(job.wait, lambda nodes: job.progress("Reaching the nodes", nodes, len(job.roster)))
         if checkpoint and not journal:
-            journal = Journal.create(checkpoint, plan, settings)
+            journal = stack.enter_context(closing(Journal.create(checkpoint, plan, settings)))
 
         seed = None if settings.seed is None else b"%d" % settings.seed
         outcome = investigate(PrivateSum(link, journal, seed), settings, job)

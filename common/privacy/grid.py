@@ -30,4 +30,4 @@ def to_grid(values: Floats, clip_norm: float) -> Words:
 
 
 def from_grid(words: Words, clip_norm: float) -> Floats:
-    return words.view(np.int64) * (clip_norm / STEPS)
+    return words.view(np.int64).astype(np.float64) * (clip_norm / STEPS)

@@ -20,7 +20,7 @@ _USABLE = 0.05  # a breakdown is asked for where a typical part's accuracy has l
 
 def evaluate(study: Study, trained: Trained, rho: float) -> Json:
     settings, classes = study.settings, study.classes
-    figures = scores(np.zeros((len(classes),) * 2), 0, classes) | {
+    figures: Json = scores(np.zeros((len(classes),) * 2), 0, classes) | {
         "auc": None,
         "by_activity": {},
         "by_group": {},
@@ -109,7 +109,7 @@ def _area(study: Study, common: dict[str, Any], class_sizes: Floats, rho: float)
     def histograms(name: str, edges: Floats, cost: float) -> tuple[Floats, float] | None:
         query = ScoreHistogram(**common, edges=pack(edges), clip_norm=math.sqrt(len(curves)))
         total = study.sums.ask(name, query, cost)
-        return total and (total.values.reshape(len(curves), 2, -1), total.sigma)
+        return (total.values.reshape(len(curves), 2, -1), total.sigma) if total else None
 
     def bins(cost: float, most: int) -> int:
         return auc.bins_for(class_sizes.min(), study.sums.sigma(cost) * math.sqrt(len(curves)), most)
@@ -120,4 +120,4 @@ def _area(study: Study, common: dict[str, Any], class_sizes: Floats, rho: float)
         pairs = zip(coarse[0].sum(axis=1), edges, strict=True)
         edges = np.array([auc.equal_edges(*pair, bins(0.8 * rho, MAX_BINS)) for pair in pairs])
     fine = histograms("score histogram", edges, 0.8 * rho)
-    return fine and auc.area(*fine)
+    return auc.area(*fine) if fine else None
