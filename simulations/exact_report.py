@@ -1,27 +1,39 @@
 """The report in DIR-exact: a run's private figures beside the exact ones."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from server.estimates import Estimate
+from server.estimates import Estimate, estimate
 from server.report.blocks import Block, Tile, beside, figure, folded, table
 from server.report.charts import paired_bars
 from server.report.page import Section, page
-from server.report.wording import Form, counted, decimal, percent, shown, significant, whole
+from server.report.wording import Form, counted, decimal, hundredths, percent, shown, significant, whole
 from server.study import Json
 
 _PARTS = {"phones": "The cohort", "trait": "The model", "stats": "The statistics", "suggest": "The suggestions"}
-_FORMS: dict[str, Form] = {"phones": whole, "evaluators": whole, "auc": decimal}
-_DRAWN = 6  # of a family's figures
-_LISTED = 30  # of those that miss
+_TITLES = {"auc": "AUC", "rate_cdf": "The rate's distribution", "co_use": "Co-use (PMI)", "majority": "Majority guess"}
+_FORMS: dict[str, Form] = {
+    "phones": whole,
+    "evaluators": whole,
+    "auc": decimal,
+    "emoji_per_message": hundredths,
+    "pmi": hundredths,
+    "information": significant,
+}
+# What tells one row of a list from another. Its place does not: lists are ranked by the figures.
+_IDENTITY = ("emoji", "a", "b", "label", "classes", "months", "seasons", "companion")
+_DRAWN = 5  # of a family's figures
+_LISTED = 100  # of those that miss
 _FLOAT_ERROR = 1e-6
+
+Path = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Pair:
-    path: tuple[str, ...]  # the same in both results
+    path: Path
     private: Estimate | None
     exact: Estimate
 
@@ -31,22 +43,21 @@ class Pair:
         slack = _FLOAT_ERROR * max(1, abs(value))
         return self.private is not None and self.private["low"] - slack <= value <= self.private["high"] + slack
 
-
-def pairs(private: Any, exact: Any, path: tuple[str, ...] = ()) -> Iterator[Pair]:
-    """Lists are left out: they are ranked or grouped by the figures, so their places do not correspond."""
-    if _is_estimate(exact):
-        if private is None or _is_estimate(private):
-            yield Pair(path, private, exact)
-    elif isinstance(private, dict) and isinstance(exact, dict):
-        for key in filter(exact.__contains__, private):
-            yield from pairs(private[key], exact[key], (*path, key))
+    @property
+    def form(self) -> Form:
+        return next((_FORMS[key] for key in self.path if key in _FORMS), percent)
 
 
 def render(private: Json, exact: Json) -> str:
-    parts = {part: list(pairs(private.get(part), exact.get(part), (part,))) for part in _PARTS}
+    given, true = (dict(_figures({part: result.get(part) for part in _PARTS})) for result in (private, exact))
+    # The exact shares leave out an emoji that nobody typed, and a run that shows one must count as a miss.
+    never_typed = {path: estimate(0, 0, 0) for path in given if path[:2] == ("stats", "emoji_share")}
+    true = never_typed | true
+    pairs = [Pair(path, each, counterpart) for path, each in given.items() if (counterpart := true.get(path))]
+    parts = {part: [pair for pair in pairs if pair.path[0] == part] for part in _PARTS}
     sections = [_section(part, compared) for part, compared in parts.items() if compared]
-    everything = [pair for compared in parts.values() for pair in compared]
-    known, held = _tally(everything)
+    known, held = _tally(pairs)
+    unmatched = sum(each is not None for each in given.values()) - known
     return page(
         "Private figures beside exact ones",
         f"Run {private['run']}, checked against the same figures computed straight from the data. An interval should "
@@ -58,11 +69,24 @@ def render(private: Json, exact: Json) -> str:
         notes=private["notes"],
         tiles=[
             Tile("Intervals that hold", f"{held:,} of {known:,}", percent(held / known) if known else ""),
-            Tile("Left unknown", whole(len(everything) - known), "figures that the noise swamped"),
+            Tile("Not compared", whole(unmatched), "figures that the exact result lacks, or cuts or ranks otherwise"),
         ],
         findings=sections,
         footer=exact["remark"],
     )
+
+
+def _figures(node: Any, path: Path = ()) -> Iterator[tuple[Path, Estimate | None]]:
+    if node is None or _is_estimate(node):
+        yield path, node
+    elif isinstance(node, dict):
+        for key, child in node.items():
+            yield from _figures(child, (*path, key))
+    elif isinstance(node, list):
+        for row in node:
+            if isinstance(row, dict) and not _is_estimate(row):
+                names = (row[key] if isinstance(row[key], list) else [row[key]] for key in _IDENTITY if key in row)
+                yield from _figures(row, (*path, " ".join(str(name) for each in names for name in each)))
 
 
 def _is_estimate(node: Any) -> bool:
@@ -76,52 +100,40 @@ def _tally(compared: Sequence[Pair]) -> tuple[int, int]:
 
 def _verdict(compared: Sequence[Pair]) -> str:
     known, held = _tally(compared)
-    unknown = len(compared) - known
     if not known:
-        return f"The run left {counted(unknown, 'figure')} unknown, and gave none."
-    return f"The exact figure lies in {held:,} of {counted(known, 'interval')}" + (
-        f"; the run left {unknown:,} more unknown." if unknown else "."
-    )
+        return "The run left this unknown."
+    if known == 1:
+        return f"The interval {'holds' if held else 'misses'} the exact figure."
+    return f"{held:,} of {known:,} intervals hold the exact figure."
 
 
 def _section(part: str, compared: Sequence[Pair]) -> Section:
     families: dict[str, list[Pair]] = defaultdict(list)
     for pair in compared:
         families[pair.path[:2][-1]].append(pair)
-    blocks: list[Block] = [beside(*(_family(name, members) for name, members in families.items()))]
+    by_height = sorted(families, key=lambda name: min(len(families[name]), _DRAWN))
+    blocks: list[Block] = [beside(*(_family(name, families[name]) for name in by_height))]
     if misses := [pair for pair in compared if pair.private and not pair.holds]:
         rows = [
-            (_name(pair.path[1:] or pair.path), shown(pair.private, _form(pair)), _form(pair)(pair.exact["value"]))
+            (_name(pair.path[1:] or pair.path), shown(pair.private, pair.form), pair.form(pair.exact["value"]))
             for pair in misses[:_LISTED]
         ]
-        summary = f"Intervals that miss: {len(misses):,}" + (
-            f", of which the first {_LISTED}" * (len(misses) > _LISTED)
-        )
+        summary = f"{'The first' if misses[_LISTED:] else 'The'} {counted(len(rows), 'interval')} that missed"
         blocks.append(folded(summary, table(("Figure", "Private", "Exact"), rows)))
     return Section(part, _PARTS[part], _verdict(compared), blocks)
 
 
 def _family(name: str, members: Sequence[Pair]) -> Block:
-    """Draws the largest of those in the family's commonest unit, the ones that the run gave first."""
-    forms = [_form(pair) for pair in members]
-    form = max(dict.fromkeys(forms), key=forms.count)
-    alike = [pair for pair in members if _form(pair) is form]
-    if len(alike) > _DRAWN:
-        alike.sort(key=lambda pair: (pair.private is None, -abs(pair.exact["value"])))
+    """Draws the first few in one unit, those that the run gave before those that it left unknown."""
+    form = members[0].form
+    alike = sorted((pair for pair in members if pair.form is form), key=lambda pair: pair.private is None)
     drawn = {_name(pair.path[2:]): pair for pair in alike[:_DRAWN]}
-    rows: Mapping[str, Mapping[str, Estimate | None]] = {
-        label: {"private": pair.private, "exact": pair.exact} for label, pair in drawn.items()
-    }
+    rows = {label: {"private": pair.private, "exact": pair.exact} for label, pair in drawn.items()}
     misses = {label: "✗ misses" for label, pair in drawn.items() if pair.private and not pair.holds}
-    caption = _verdict(members) + (f" The {len(drawn)} largest are drawn." * (len(members) > len(drawn)))
-    title = "AUC" if name == "auc" else name.replace("_", " ").capitalize()
+    caption = _verdict(members) + f" The first {len(drawn)} are drawn." * (len(members) > len(drawn))
+    title = _TITLES.get(name, name.replace("_", " ").capitalize())
     return figure(title, paired_bars(rows, form, baseline="exact", remarks=misses), caption)
 
 
-def _form(pair: Pair) -> Form:
-    named = (_FORMS[key] for key in (pair.path[:2][-1], pair.path[-1]) if key in _FORMS)
-    return next(named, percent if abs(pair.exact["value"]) <= 1 else significant)
-
-
-def _name(path: Sequence[str]) -> str:
+def _name(path: Path) -> str:
     return " · ".join(path)

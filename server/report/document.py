@@ -1,9 +1,11 @@
 """A run's report: the headline findings, what was learned, what it cost, and what the server saw."""
 
+import math
+
 from server.report import atlas
 from server.report.blocks import Tile, tile
 from server.report.page import page
-from server.report.sections import cost, emoji_map, server_view, trait
+from server.report.sections import cost, emoji_map, server_view, suggest, trait
 from server.report.wording import counted, percent, power, quoted, ranked, whole
 from server.study import Json
 
@@ -16,7 +18,7 @@ _SOURCES = {
 
 
 def render(result: Json) -> str:
-    learned = list(filter(None, [*atlas.sections(result), trait.section(result)]))
+    learned = list(filter(None, [*atlas.sections(result), trait.section(result), suggest.section(result)]))
     price = cost.section(result)
     return page(
         _title(result),
@@ -26,7 +28,7 @@ def render(result: Json) -> str:
         forbidden=not result["privacy"]["publishable"],
         notes=result["notes"],
         tiles=_tiles(result),
-        findings=[*learned, price],
+        findings=[*(section for section in learned if any(section.blocks)), price],
         footer=f"Run {result['run']}, by fedmoji {result['version']}. The figures are in result.json. "
         + "The CSV tables in stats/ add intervals with sampling error, to generalise beyond these phones. "
         * bool(result.get("stats"))
@@ -37,7 +39,8 @@ def render(result: Json) -> str:
 def _title(result: Json) -> str:
     if not result["phones"]:
         return "Too few phones to learn from"
-    phones = whole(float(f"{result['phones']['value']:.3g}"))
+    width = max(result["phones"]["high"] - result["phones"]["low"], 1)
+    phones = whole(round(result["phones"]["value"], -math.floor(math.log10(width))))
     return f"The emoji of about {phones} {'synthetic ' * (result['source'] == 'synthetic')}phones"
 
 
@@ -76,7 +79,7 @@ def _tiles(result: Json) -> list[Tile]:
                     ", ".join(percent(stats["emoji_share"]["all"][emoji]["value"]) for emoji in top),
                 )
             )
-    if model := result.get("trait"):
+    if (model := result.get("trait")) and result["settings"]["holdout"]:
         if not model["beats_majority"]:
             guess = "not shown to beat guessing"
         else:

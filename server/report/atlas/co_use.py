@@ -7,7 +7,7 @@ from server.report.page import Section
 from server.report.wording import UNKNOWN, hundredths, quoted, ranked, shown, together
 from server.study import Json
 
-_NETWORKS = 4  # of classes
+_NETWORKS = 8  # of classes
 _NEIGHBOURS = 5
 _ROWS = 12
 
@@ -19,14 +19,15 @@ def section(atlas: Atlas) -> Section:
     if not networks:
         return Section("co-use", "Co-use", "No pair of emoji shares messages often enough to clear the noise.")
     main = ALL if ALL in networks else next(iter(networks))
-    others = [name for name in networks if name != main][:_NETWORKS]
+    others = [name for name in networks if name != main]
     caption = (
         "A line joins an emoji to those that share its messages most beyond chance (pointwise mutual information). "
         "A disc is a community; its number and colour mean nothing from one network to the next."
     )
     blocks = [
         _network(main, networks[main], caption),
-        beside(*(_network(name, networks[name]) for name in others)),
+        beside(*(_network(name, networks[name]) for name in others[:_NETWORKS])),
+        f"{_NETWORKS} of {len(others)} classes are drawn; the CSV tables have all." * (len(others) > _NETWORKS),
         _neighbours(atlas, networks[main]),
         _drift(atlas),
     ]

@@ -31,17 +31,20 @@ def section(atlas: Atlas) -> Section | None:
         )
         return Section("differences", "Differences", lead, [method])
 
-    known = [row for row in found if all(row["values"])]
     cut_short = len(found) == len(tested["rows"]) < tested["tests"]
-    lead = f"The classes differ in {'at least ' * cut_short}{len(found):,} of {counted(tested['tests'], 'test')}"
-    if known:
-        first, form = known[0], _form(known[0])
-        sides = [
-            f"{form(value['value'])} for {quoted(name)}"
-            for name, value in zip(first["classes"], first["values"], strict=True)
-        ]
-        lead += f", such as {first['label']}: {' against '.join(sides)}"
-    return Section("differences", "Differences", lead + ".", [_chart(atlas, found), method, _table(found)])
+    count = f"{'at least ' * cut_short}{len(found):,} of {counted(tested['tests'], 'test')}"
+    lead = f"The classes differ in {count}{', such as' if found[1:] else ':'} {_described(found[0])}."
+    return Section("differences", "Differences", lead, [_chart(atlas, found), method, _table(found)])
+
+
+def _described(row: Json) -> str:
+    """A difference can be known where one of its sides is not."""
+    sides = [
+        quoted(name) + (f" ({_form(row)(value['value'])})" if value else "")
+        for name, value in zip(row["classes"], row["values"], strict=True)
+    ]
+    higher, lower = sides if row["difference"]["value"] > 0 else reversed(sides)
+    return f"{row['label']}, higher for {higher} than for {lower}"
 
 
 def _form(row: Json) -> Form:

@@ -14,6 +14,7 @@ _PATTERNS = {
     "repeated": "the same, repeated",
 }
 _MOST_GROUPS = 16
+_FEWEST_POINTS = 3  # two say no more than the shares of users and of frequent users
 
 
 def section(atlas: Atlas) -> Section:
@@ -38,7 +39,7 @@ def _lead(atlas: Atlas) -> str:
 
 def _distribution(atlas: Atlas) -> Block:
     series = atlas.series("rate_cdf")
-    if not series:
+    if all(len(ranked(part)) < _FEWEST_POINTS for part in series.values()):
         return ""
     curves = {name: {float(rate): share for rate, share in part.items()} for name, part in series.items()}
     return figure(

@@ -43,10 +43,10 @@ def _lead(atlas: Atlas, shares: dict[str, Estimate]) -> str:
     else:
         lead = f"Among the most used are {together([first, *others])}; the noise leaves their order open."
     leanings: dict[str, list[str]] = {}
-    for each in atlas.stats.get("telling", [])[:5]:
+    for each in atlas.stats.get("telling", []):
         leanings.setdefault(each["leans"], []).append(each["emoji"])
     if leanings:
-        signs = (f"{together(emoji)} for {quoted(name)}" for name, emoji in leanings.items())
+        signs = (f"{together(emoji[:3])} for {quoted(name)}" for name, emoji in list(leanings.items())[:3])
         lead += f" The most telling are {listed(signs)}."
     elif "telling" in atlas.stats:
         lead += " No emoji is seen to tell the classes apart by more than noise and chance."

@@ -1,0 +1,64 @@
+"""The keyboard's suggestions, beside the row of recently used emoji that keyboards have today."""
+
+from server.report.blocks import Block, beside, figure, folded, table
+from server.report.charts import paired_bars
+from server.report.page import Section
+from server.report.wording import counted, percent, shown, together
+from server.study import Json
+
+_RECENT = "recent"
+_PARTS = {"first_of_message": "The first emoji of a message", "first_20": "A person's first 20 emoji"}
+_DATES = {"none": "does not see the date", "early": "joins the date early", "late": "joins the date late"}
+
+
+def section(result: Json) -> Section | None:
+    if not (suggest := result.get("suggest")):
+        return None
+    model = suggest["model"]
+    about = (
+        f"The network has {model['weights']:,} weights, ranks {model['emoji']:,} frequent emoji, "
+        f"{_DATES[model['date']]}, and was trained in {counted(model['rounds'], 'round')}. Each phone blends it with "
+        "its own history, and that personal part never leaves."
+    )
+    if not suggest["top_1"] and not suggest["top_5"]:
+        cause = "too few phones were held out to measure it" if result["settings"]["holdout"] else "no phone tested it"
+        return Section("suggestions", "Suggestions", f"A model of the next emoji was trained, but {cause}.", [about])
+    parts = {"Every emoji typed": suggest} | {_PARTS[name]: scores for name, scores in suggest["parts"].items()}
+    blocks = [
+        beside(_chart("The first suggestion is right", parts, "top_1"), _chart("One of five is right", parts, "top_5")),
+        f"“{_RECENT.capitalize()}” is the row of recently used emoji that keyboards have today. Each held-out person "
+        "replayed their own history in order, and counts once.",
+        _first_rows(suggest["first_row"]),
+        about,
+    ]
+    return Section("suggestions", "Suggestions", _lead(suggest), blocks)
+
+
+def _lead(suggest: Json) -> str:
+    metric, place = ("top_5", "among five suggestions") if suggest["top_5"] else ("top_1", "the first suggestion")
+    ours, recent = suggest[metric], suggest["recent"][metric]
+    lead = f"The next emoji is {place} {shown(ours)} of the time"
+    if not recent:
+        return lead + "."
+    lead += f", against {percent(recent['value'])} for the recently used row"
+    apart = ours["low"] > recent["high"] or ours["high"] < recent["low"]
+    return lead + ("." if apart else "; the noise leaves open which is better.")
+
+
+def _chart(title: str, parts: Json, metric: str) -> Block:
+    rows = {name: {"model": scores[metric], _RECENT: scores["recent"][metric]} for name, scores in parts.items()}
+    return figure(title, paired_bars(rows, most=1, baseline=_RECENT))
+
+
+def _first_rows(offered: Json) -> Block:
+    rows = [("Anyone", together(offered["all"]))] + [
+        (f"{kind} {name}", together(emoji))
+        for kind, key in (("Class", "classes"), ("Group", "groups"))
+        for name, emoji in offered[key].items()
+    ]
+    return folded(
+        "What a new phone is offered",
+        table(("Owner", "Best first"), rows),
+        "This is the model's order, noise included, and not a finding. A public list of common emoji fills in where "
+        "the cohort is too small.",
+    )

@@ -1,0 +1,60 @@
+import csv
+import json
+
+import pytest
+
+from tests.browser import chromium
+
+HOSTILE = (
+    "<script>window.hacked=1</script>",
+    '"><img src=x onerror="window.hacked=1">',
+    "all",
+    "{{ 7*7 }} </svg>&amp; \u202eعربي",
+    "W" * 60,
+)
+
+
+@pytest.fixture(scope="session")
+def simulate(cli, tmp_path_factory):
+    """The folder of a short run with these options."""
+
+    def run(*options):
+        out = tmp_path_factory.mktemp("report") / "run"
+        outcome = cli("simulate", "--rounds", 3, "--out", out, *options)
+        assert outcome.status == 0, outcome.err
+        return out
+
+    return run
+
+
+def result_in(folder):
+    return json.loads((folder / "result.json").read_text("utf-8"))
+
+
+@pytest.fixture(scope="session")
+def whole_run(simulate):
+    """So little noise that every section has something to show."""
+    return simulate("--phones", 1000, "--tasks", "trait,stats,suggest", "--epsilon", 2000, "--seed", 1)
+
+
+@pytest.fixture(scope="session")
+def hostile_run(simulate, tmp_path_factory):
+    """Every class, group and column has a name that would break a careless page."""
+    table = tmp_path_factory.mktemp("hostile") / "messages.csv"
+    label, group = "<b>label</b>", "</title><i>group"
+    with table.open("w", encoding="utf-8", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(["user", "time", "text", label, group])
+        for user in range(600):
+            own = "🍀🎉⚽🐶🌹"[user % 5]
+            for month in range(1, 13, 2):
+                text = ["hello", f"hi {own}", f"😂{own}", "so ❤️🙏"][(user // 5 + month // 2) % 4]
+                time = f"2024-{month:02}-{1 + user % 28:02}T{user % 24:02}:00"
+                rows.writerow([user, time, text, HOSTILE[user % 5], HOSTILE[user // 5 % 5]])
+    return simulate("--data", table, "--label", label, "--group", group, "--epsilon", 2000, "--seed", 1, "--exact")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened

@@ -1,0 +1,43 @@
+import json
+
+from simulations import exact_report
+from tests.server.report.reading import Reading, about
+
+
+def page(private, exact):
+    private = {"run": "abc", "notes": []} | private
+    return Reading(exact_report.render(private, {"remark": "Not for publication."} | exact))
+
+
+def test_the_intervals_that_hold_are_counted():
+    private = {"all": {"😂": about(0.2), "🎉": about(0.1), "🐶": None, "⚽": about(0.05)}, "value": {"😂": about(0.3)}}
+    exact = {
+        "all": {"😂": about(0.205, 0), "🎉": about(0.15, 0), "🐶": about(0.01, 0), "⚽": about(0.06, 0)},
+        "value": {"😂": about(0.3, 0)},
+    }
+    report = page({"stats": {"emoji_share": private}}, {"stats": {"emoji_share": exact}})
+    assert "Intervals that hold 3 of 4 75.0%" in report.text("top")
+    assert "🎉 10.0% (9.0–11.0%) 15.0%" in report.text("stats")
+    assert report.text("stats").count("✗ misses") == 1
+
+
+def test_an_emoji_that_nobody_typed_is_a_miss():
+    report = page({"stats": {"emoji_share": {"all": {"🦕": about(0.1)}}}}, {"stats": {"emoji_share": {"all": {}}}})
+    assert "Intervals that hold 0 of 1" in report.text("top")
+
+
+def test_ranked_lists_are_compared_by_emoji_and_not_by_place():
+    def telling(*rows):
+        return {"stats": {"telling": [{"emoji": emoji, "information": about(nats)} for emoji, nats in rows]}}
+
+    report = page(telling(("😂", 0.2), ("🎉", 0.1), ("🐶", 0.05)), telling(("👭", 0.3), ("😂", 0.2), ("🎉", 0.1)))
+    assert "Intervals that hold 2 of 2 100.0% Not compared 1" in report.text("top")
+
+
+def test_a_run_writes_it_beside_its_own_and_forbids_publishing(whole_run):
+    folder = whole_run.with_name("run-exact")
+    report = Reading((folder / "report.html").read_text("utf-8"))
+    accuracy = json.loads((folder / "result.json").read_text("utf-8"))["trait"]["accuracy"]["value"]
+    assert "Not for publication" in report.text("top")[:120]
+    assert report.all("p", class_="remark forbidden")
+    assert f"exact {accuracy:.1%}" in report.text("trait")

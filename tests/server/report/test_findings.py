@@ -1,0 +1,145 @@
+"""The sentences follow the figures, and noise is never told as a finding."""
+
+import copy
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from server.report import render
+from tests.server.report.conftest import result_in
+from tests.server.report.reading import Reading, about
+
+ANALYSES = ["popularity", "preference", "sentiment", "differences", "co-use", "time"]
+
+
+@pytest.fixture(scope="module")
+def result(whole_run):
+    return result_in(whole_run)
+
+
+def words(result, part, **changes):
+    """Of one part of the page, with some of the tasks' figures replaced."""
+    return Reading(render(result | {task: result[task] | new for task, new in changes.items()})).text(part)
+
+
+def test_the_page_follows_from_result_json_alone_and_is_small(whole_run, result):
+    html = (whole_run / "report.html").read_text("utf-8")
+    assert render(result) == html
+    assert len(html.encode()) < 500_000
+    assert Reading(html).parts == ["top", *ANALYSES, "model", "suggestions", "cost", "server", "map", "footer"]
+
+
+def test_the_top_has_the_remark_the_notes_and_the_headline_figures(result):
+    top = words(result | {"notes": ["Two nodes refused."]}, "top")
+    assert top.index(result["remark"]) < top.index("Two nodes refused.")
+    for figure in (
+        result["stats"]["emoji_message_rate"]["all"],
+        result["trait"]["accuracy"],
+        result["suggest"]["top_5"],
+    ):
+        assert f"{figure['value']:.1%}" in top
+
+
+def test_every_link_leads_to_a_section(result):
+    page = Reading(render(result))
+    assert {link["href"] for link in page.all("a")} == {f"#{section['id']}" for section in page.all("section")}
+
+
+def test_a_tiny_run_says_so_and_shows_no_finding(simulate):
+    folder = simulate("--phones", 3, "--tasks", "trait,stats,suggest", "--epsilon", 0.5, "--seed", 1)
+    page = Reading((folder / "report.html").read_text("utf-8"))
+    assert "Too few phones to learn from" in page.text("top")
+    for part in [*ANALYSES, "model", "suggestions"]:
+        assert not re.search(r"\d%|[\U0001f300-\U0001faff]", page.text(part)), part
+    assert "too small for" in page.text("co-use")
+
+
+def test_only_the_chosen_analyses_get_a_section(simulate):
+    folder = simulate("--phones", 300, "--tasks", "stats", "--stats", "sentiment", "--seed", 1)
+    parts = Reading((folder / "report.html").read_text("utf-8")).parts
+    assert "sentiment" in parts
+    assert not {"differences", "co-use", "time", "model", "suggestions"} & set(parts)
+
+
+def test_an_emoji_is_called_the_most_used_only_if_it_is_clear(result):
+    def lead(first):
+        shares = {"all": {"🦕": None, "🎉": about(0.1), "🐙": about(first)}}
+        return words(result, "preference", stats={"emoji_share": shares})
+
+    assert "🐙 is the most used, at 20.0% (19.0–21.0%)" in lead(0.2)
+    assert "Among the most used are 🐙 🎉; the noise leaves their order open" in lead(0.11)
+    assert "🦕" not in lead(0.2)
+
+
+def test_a_difference_is_told_in_its_direction_and_only_if_it_passes(result):
+    row = {
+        "statistic": "emoji_share",
+        "item": "⚽",
+        "label": "share of ⚽",
+        "classes": ["female", "male"],
+        "values": [None, about(0.3)],
+        "difference": about(-0.25),
+        "p": 0.002,
+        "significant": True,
+    }
+
+    def told(row):
+        return words(result, "differences", stats={"differences": {"tests": 9, "alpha": 0.05, "rows": [row]}})
+
+    assert "share of ⚽, higher for “male” (30.0%) than for “female”." in told(row)
+    failed = told(row | {"significant": False, "difference": None})
+    assert "None of 9 tests" in failed
+    assert "⚽" not in failed
+
+
+def test_a_model_that_is_not_shown_to_beat_guessing_is_not_praised(result):
+    assert "From emoji alone" in words(result, "top", trait={"beats_majority": True})
+    doubtful = words(result, "top", trait={"beats_majority": False})
+    assert "cannot show" in doubtful
+    assert "From emoji alone" not in doubtful
+
+
+def test_suggestions_are_not_called_better_within_the_noise(result):
+    def lead(recent):
+        return words(result, "top", suggest={"top_5": about(0.6), "recent": {"top_1": None, "top_5": about(recent)}})
+
+    assert "leaves open which is better" in lead(0.59)
+    assert "against 40.0% for the recently used row." in lead(0.4)
+
+
+def test_seasons_and_drift_are_shown_where_the_run_has_them(result):
+    drift = {
+        "emoji": "🌲",
+        "seasons": ["winter", "summer"],
+        "companion": "🎁",
+        "change": about(0.2),
+        "neighbours": {"winter": ["🎁", "🎅"], "summer": []},
+        "overlap": None,
+    }
+    assert "🌲 winter: 🎁 🎅 summer: unknown 🎁 20.0%" in words(result, "co-use", stats={"drift": [drift]})
+    trends = {"rising": [], "falling": [], "seasonal": [{"emoji": "🎃", "months": [10], "excess": about(0.02)}]}
+    assert "Sep Oct 🎃 Nov" in words(result, "time", stats={"trends": trends})
+
+
+def forget(node, chance, random):
+    """Makes figures unknown. Those that a list is ranked by are always known."""
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(child, dict) and "low" in child:
+            if key not in ("difference", "pmi") and random.random() < chance:
+                node[key] = None
+        elif isinstance(child, dict | list):
+            forget(child, chance, random)
+
+
+@settings(max_examples=8)
+@given(chance=st.sampled_from([0.3, 0.7, 0.95, 1]), random=st.randoms(use_true_random=True))
+def test_any_figure_may_be_unknown_and_any_statistic_absent(result, chance, random):
+    sparse = copy.deepcopy(result)
+    forget(sparse, chance, random)
+    always = ("analyses", "too_small", "emoji_message_rate", "emoji_share", "by_group", "periods")
+    sparse["stats"] = {key: each for key, each in sparse["stats"].items() if key in always or random.random() < 0.7}
+    page = Reading(render(sparse))
+    assert set(ANALYSES) <= set(page.parts)
+    assert not re.search(r"\bNone\b(?! of)|\bnan\b", page.text())
