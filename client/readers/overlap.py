@@ -96,8 +96,7 @@ def _same_company(one: Log, other: Log) -> bool:
 
 
 def _matched(one: Log, other: Log) -> tuple[Integers, Integers]:
-    keys = (_numbered(message_keys(log)) for log in (one, other))
-    return np.intersect1d(*keys, return_indices=True)[1:]
+    return np.intersect1d(_numbered(message_keys(one)), _numbered(message_keys(other)), return_indices=True)[1:]
 
 
 def _numbered(keys: Integers) -> Integers:

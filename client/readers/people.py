@@ -1,22 +1,14 @@
 """Decides which person each author is. A phone is one person: never two, and never half of one."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from client.readers.log import OWNER, Kind, Log
 from client.readers.names import is_me, listed
-from client.readers.overlap import linked, message_keys, other_names, sharing
+from client.readers.overlap import linked, other_names
+from client.readers.owners import UNNAMED, owners_of
 from common.errors import UserError
-
-_UNNAMED = "me"
-# Names that apps give to their downloads, or people to a folder for one app. They say nothing of whose it is.
-_APP_NAME = re.compile(
-    r"(twitter|tweets?|x|discord|package|sms|mms|messages?|telegram|dataexport|result|data|archive|export|backup)"
-    r"(?![a-z])",
-    re.IGNORECASE,
-)
 
 # For each log, the person that each of its authors is. Authors who are left out are not read.
 People = list[dict[str, str]]
@@ -27,43 +19,59 @@ def identify(
 ) -> tuple[People, list[str]]:
     """The people, and notes on what was assumed about them."""
     people = _authors(logs, same_chats)
+    archives = [at for at, log in enumerate(logs) if log.kind is Kind.ARCHIVE]
+    owners = owners_of(path, [logs[at] for at in archives]) if archives else []
+    for at, owner in zip(archives, owners or [UNNAMED] * len(archives), strict=True):
+        people[at] = {OWNER: owner} if logs[at].authors else {}
     if me is not None:
         return _only(me.strip(), path, logs, people)
+    if owners is None:
+        raise UserError(
+            f"{path}: holds several archives, and nothing tells whether they are one person's; "
+            "if they are, give --me NAME, and if not, put each person's files in a folder named for them"
+        )
+    _check_unselected(path, logs, people, own_only)
+    return people, _assumptions(logs, people)
 
-    chatters = sorted(
-        {name for log, found in zip(logs, people, strict=True) if log.kind is Kind.CHAT for name in found.values()}
+
+def _names(kind: Kind, logs: Sequence[Log], people: People) -> list[str]:
+    return sorted(
+        {name for log, found in zip(logs, people, strict=True) if log.kind is kind for name in found.values()}
     )
-    archives = [at for at, log in enumerate(logs) if log.kind is Kind.ARCHIVE]
+
+
+def _check_unselected(path: Path, logs: Sequence[Log], people: People, own_only: bool) -> None:
+    chatters, owners = _names(Kind.CHAT, logs, people), _names(Kind.ARCHIVE, logs, people)
     if own_only and len(chatters) > 1:
         raise UserError(f"{path}: several people write here ({listed(chatters)}); say who you are with --me NAME")
     if own_only and all(log.has_unnamed_owner for log in logs):
         raise UserError(f"{path}: only {listed(chatters)} writes here, who is not the owner; give a chat of your own")
-    if chatters and any(len(logs[at]) for at in archives):
+    if own_only and len(owners) > 1:
+        raise UserError(f"{path}: holds several archives ({listed(owners)}); say who you are with --me NAME")
+    if chatters and owners:
         raise UserError(
             f"{path}: holds chats and also a personal archive, whose owner would count as a second person; "
             f"say who that is with --me NAME (the chats have {listed(chatters)})"
         )
+
+
+def _assumptions(logs: Sequence[Log], people: People) -> list[str]:
     notes = []
-    if len(chatters) > 1 and sum(log.kind is Kind.CHAT for log in logs) > 1:
+    if len(_names(Kind.CHAT, logs, people)) > 1 and sum(log.kind is Kind.CHAT for log in logs) > 1:
         notes.append(
             "Each name in the chats is taken as one person. Someone who has two names in them counts as two, "
             "and is then protected less than ε says."
         )
-    if archives:
-        owners = _owners(path, [logs[at] for at in archives])
-        for at, owner in zip(archives, owners, strict=True):
-            people[at] = {OWNER: owner} if owner else {}
-        if len(names := sorted(set(filter(None, owners)))) > 1:
-            if own_only:
-                raise UserError(
-                    f"{path}: holds several archives ({listed(names)}); if all are yours, give --me NAME, "
-                    "and if not, give only your own"
-                )
-            notes.append(
-                f"The archives are taken as those of {len(names):,} different people: {listed(names)}. "
-                "If one person has several, put them in one folder."
-            )
-    return people, notes
+    if len({log.root for log in logs if log.kind is Kind.ARCHIVE and log.authors}) > 1:
+        notes.append(
+            f"The archives are taken to belong to: {listed(_names(Kind.ARCHIVE, logs, people))}. "
+            "If that is wrong, give a folder that has one folder for each person."
+        )
+    ids = _names(Kind.TABLE, logs, people)
+    spellings = Counter(user.casefold() for user in ids)
+    if twins := [user for user in ids if spellings[user.casefold()] > 1]:
+        notes.append(f"These ids differ only in case, and count as different people: {listed(twins)}.")
+    return notes
 
 
 def _authors(logs: Sequence[Log], same_chats: Sequence[tuple[int, int]]) -> People:
@@ -86,6 +94,25 @@ def _authors(logs: Sequence[Log], same_chats: Sequence[tuple[int, int]]) -> Peop
 
 
 def _only(me: str, path: Path, logs: Sequence[Log], people: People) -> tuple[People, list[str]]:
+    mine = _matching(me, path, logs, people)
+    user = min(mine) if len(mine) == 1 else me.split("|")[0].strip() or UNNAMED
+    # An archive does not name its author, so it is mine, unless it lies beside one that bears my name.
+    owners = _names(Kind.ARCHIVE, logs, people)
+    my_archives = [owner for owner in owners if is_me(me, [owner])] or owners
+    chosen = [
+        {a: user for a, person in found.items() if person in (my_archives if log.kind is Kind.ARCHIVE else mine)}
+        for log, found in zip(logs, people, strict=True)
+    ]
+    notes = (
+        [f"The archives of {listed(owners)} are all taken as yours."] if owners == my_archives and owners[1:] else []
+    )
+    if without := [log.name for log, found in zip(logs, chosen, strict=True) if len(log) and not found]:
+        names = listed(name.removeprefix(f"{path}/") for name in without)
+        notes.append(f"--me matches no one in {names}. If you have another name there, give both: --me 'A|B'.")
+    return chosen, notes
+
+
+def _matching(me: str, path: Path, logs: Sequence[Log], people: People) -> set[str]:
     known_as: dict[str, set[str]] = defaultdict(set)
     for log, found in zip(logs, people, strict=True):
         if log.kind is not Kind.ARCHIVE:
@@ -100,51 +127,4 @@ def _only(me: str, path: Path, logs: Sequence[Log], people: People) -> tuple[Peo
         mine.update(matches)
     if known_as and not mine:
         raise UserError(f"{path}: --me matches no one; give one of these names: {listed(sorted(known_as))}")
-
-    user = min(mine) if len(mine) == 1 else me.split("|")[0].strip() or _UNNAMED
-    chosen = [
-        {author: user for author, person in found.items() if log.kind is Kind.ARCHIVE or person in mine}
-        for log, found in zip(logs, people, strict=True)
-    ]
-    without = [log.name for log, found in zip(logs, chosen, strict=True) if len(log) and not found]
-    if not without:
-        return chosen, []
-    names = listed(name.removeprefix(f"{path}/") for name in without)
-    return chosen, [f"--me matches no one in {names}. If you have another name there, give both: --me 'A|B'."]
-
-
-def _owners(path: Path, logs: Sequence[Log]) -> list[str | None]:
-    """An archive belongs to the entry of the given folder that it is in.
-
-    Entries with the same account, or with a message in common, are one person's.
-    """
-    # Zipping a folder of people puts one more folder around them, and that is not a person.
-    wrapper = int(path.is_file() and len({log.root[:1] for log in logs}) == 1)
-    entries = [log.root[wrapper] if len(log.root) > wrapper else "" for log in logs]
-    first: dict[object, int] = {}
-    pairs = [(first.setdefault(_stem(entry), at), at) for at, entry in enumerate(entries)]
-    pairs += [(first.setdefault((log.app, log.account.id), at), at) for at, log in enumerate(logs) if log.account]
-    person = linked(len(logs), pairs + list(sharing([message_keys(log) for log in logs])))
-
-    members = defaultdict(list)
-    for at, number in enumerate(person):
-        members[number].append(at)
-    members = {number: group for number, group in members.items() if any(logs[at].authors for at in group)}
-    one_app = len({log.app for log in logs}) == 1
-    names = {}
-    for number, group in members.items():
-        given = [_stem(entries[at]) for at in group if entries[at] and not _APP_NAME.match(entries[at])]
-        accounts = [account.name for at in group if (account := logs[at].account)]
-        if len(members) > 1 and not given and not (accounts and one_app):
-            raise UserError(
-                f"{path}: holds several archives, and nothing tells whether they are one person's; "
-                "if they are, give --me NAME, and if not, put each person's files in a folder named for them"
-            )
-        names[number] = min(given or accounts or [_UNNAMED])
-    if len(set(names.values())) < len(names):
-        raise UserError(f"{path}: two archives have the same name; put each in a folder named for its owner")
-    return [names.get(number) for number in person]
-
-
-def _stem(entry: str) -> str:
-    return re.sub(r"\.(zip|js|json|xml|csv)$", "", entry, flags=re.IGNORECASE)
+    return mine

@@ -125,7 +125,7 @@ def _users_of_messages(
             skipped[reason if author is None or author in found else Skip.OTHERS] += count
 
     chat = linked(len(logs), chats)
-    groups: dict[object, list[int]] = {}
+    groups: dict[Kind | int | str, list[int]] = {}
     for at, log in enumerate(logs):
         group = Kind.TABLE if log.kind is Kind.TABLE else chat[at] if log.keys_need_time else log.app
         groups.setdefault(group, []).append(at)

@@ -40,7 +40,7 @@ def read(file: File, options: ReadOptions) -> Log:
     for line, (time, text, number, *_) in rows(file, Wanted({"timestamp": "", "contents": ""}, ("id",))):
         if text := cell_text(text):
             log.times.add(time, line)
-            log.add(OWNER, text, cell_text(number) or (cell_text(time), text))
+            log.add(OWNER, text, (cell_text(number) or text, cell_text(time)[:19]))
         elif cell_text(time):
             log.skip(Skip.MEDIA, OWNER)
     return log

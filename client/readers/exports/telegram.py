@@ -70,7 +70,7 @@ def _owner(person: Any, log: Log, me: str | None) -> None:
 
 
 def _message(message: dict[str, Any], line: int, log: Log) -> None:
-    if message.get("type", "message") != "message" or not (message.get("from_id") or message.get("from")):
+    if message.get("type") == "service" or not (message.get("from_id") or message.get("from")):
         log.skip(Skip.SYSTEM)
         return
     name = author_name(str(message.get("from") or _DELETED_ACCOUNT))

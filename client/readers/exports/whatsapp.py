@@ -13,12 +13,12 @@ from client.readers.options import ReadOptions
 from client.readers.spelling import Day, Unreadable, spelled
 
 _START = "([\ufeff\u200e\u200f\u202a-\u202e]*+)"
-_IOS = re.compile(rf"{_START}\[([^\[\]]{{8,70}})\][\u200e\u200f]? (?:- )?")
+_IOS = re.compile(rf"{_START}\[([^\[\]]{{8,70}})\][\u200e\u200f]?\s(?:- )?")
 _ANDROID = re.compile(rf"{_START}([^\[\]]{{8,70}}?)\s[\u200e\u200f]?[-–]\s")
-_IOS_BEFORE_2018 = re.compile(rf"{_START}([^\[\]]{{8,70}}?): ")
+_IOS_BEFORE_2018 = re.compile(rf"{_START}([^\[\]]{{8,70}}?):\s")
 _LAYOUTS = (_IOS, _ANDROID, _IOS_BEFORE_2018)
 _STAMP = re.compile(r"(?=(?:\D*+\d++){4}).*\d(?:[:：.時时点시]| ?h) ?\d")
-_AUTHOR = re.compile(r"(.{1,100}?)(?:: |:$|：)")
+_AUTHOR = re.compile(r"(.{1,100}?)(?::\s|:$|：)")
 _QUOTES = re.compile('["“”„«»「」]')
 _EVENT = re.compile(r"\b(changed (the|this|their|to)|created (the )?(group|community)|pinned a|turned o(n|ff))\b")
 _LINES_TO_RECOGNISE = 30

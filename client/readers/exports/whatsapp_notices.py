@@ -125,7 +125,9 @@ def _unless_document(caption: str) -> str:
 
 def _notice(text: str) -> Skip | None:
     if len(text) <= _LONGEST_NOTICE:
-        worded = _WORDED.fullmatch(unicodedata.normalize("NFC", text).lower().replace("’", "'").rstrip(".。।۔"))
+        worded = _WORDED.fullmatch(
+            unicodedata.normalize("NFC", text).lower().replace("’", "'").replace("\u00a0", " ").rstrip(".。।۔")
+        )
         if worded and worded.lastgroup:
             return Skip[worded.lastgroup]
     if text.endswith(")") and _POLL.fullmatch(text.replace(_MARK, "")) and text.partition(":")[0].isupper():

@@ -42,7 +42,7 @@ def read(file: File, options: ReadOptions) -> Log:
                     break
             if text.strip():
                 log.times.add(tweet.get("created_at"), line)
-                log.add(OWNER, text, (str(tweet.get("id_str", tweet.get("id", text))), str(tweet.get("created_at"))))
+                log.add(OWNER, text, (str(tweet.get("id_str", tweet.get("id"))), str(tweet.get("created_at")), text))
             else:
                 log.skip(Skip.MEDIA, OWNER)
     return log

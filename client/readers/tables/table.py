@@ -21,7 +21,7 @@ _UNREAD = {
 
 
 def read_messages(file: File, options: ReadOptions, shared: SharedColumns) -> Log:
-    name, unit, rows = _storage(file)
+    name, unit, rows = storage(file)
     wanted = Wanted(dict(zip(options.message_columns, _OPTIONS, strict=True)), tuple(shared.values))
     log = Log(file, options, name, Kind.TABLE)
     log.times.unit = unit
@@ -46,7 +46,7 @@ def read_messages(file: File, options: ReadOptions, shared: SharedColumns) -> Lo
 
 
 def read_users(file: File, options: ReadOptions, shared: SharedColumns) -> set[str]:
-    _, unit, rows = _storage(file)
+    _, unit, rows = storage(file)
     wanted = Wanted({options.message_columns[0]: _OPTIONS[0]}, tuple(shared.values))
     users = set()
     for line, cells in rows(file, wanted):
@@ -62,7 +62,8 @@ def read_users(file: File, options: ReadOptions, shared: SharedColumns) -> set[s
     return users
 
 
-def _storage(file: File) -> tuple[str, str, Callable[[File, Wanted], Rows]]:
+def storage(file: File) -> tuple[str, str, Callable[[File, Wanted], Rows]]:
+    """The format's name, what its messages count in, and the function that gives its rows."""
     if file.head.startswith(b"PAR1"):
         return "Parquet table", "row", parquet.rows
     if is_zip(file):

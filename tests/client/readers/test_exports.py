@@ -172,6 +172,8 @@ def test_a_folder_of_people_has_a_phone_for_each(tmp_path):
     for path in (tmp_path / "study", tmp_path / "study.zip"):
         assert [user for user, _, _ in kept(path)] == ["ana", "ana", "bo", "bo", "cy"]
         assert "--me" in refusal(path, own_only=True)
+        assert emoji_kept(path, me="Bo", own_only=True) == ["🐢", "🐱"]
+        assert "ana, bo, cy are all taken as yours" in reading_of(path, me="Di").notes[0]
 
 
 def test_archives_that_may_or_may_not_be_one_persons_are_refused(tmp_path):

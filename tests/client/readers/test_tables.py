@@ -49,7 +49,9 @@ def test_ids_that_look_the_same_are_one_user(file):
     save(
         file, delimited([HEADER, *((user, "2024-03-14", "") for user in ("Zoé", "Zoe\u0301", "\ufeffZoé\xa0", "zoé"))])
     )
-    assert reading_of(file).messages.users == ("Zoé", "zoé")
+    reading = reading_of(file)
+    assert reading.messages.users == ("Zoé", "zoé")
+    assert "differ only in case" in reading.notes[-1]
 
 
 def test_other_column_names(file):
