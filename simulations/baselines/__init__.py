@@ -1,0 +1,1 @@
+"""Models trained in one place on everyone's data, to set beside the federated one."""

@@ -1,0 +1,95 @@
+"""What a sweep recommends, in plain sentences."""
+
+from collections.abc import Callable
+
+from common.plan import Trust
+from server.estimates import Estimate
+from server.report.wording import percent
+from simulations.baselines.central import MAJORITY
+from simulations.tradeoff.results import Results
+from simulations.tradeoff.statistics import TOP
+
+POINT = 0.01
+_MOST_OF_THE_TOP = TOP - 1
+_ROUNDING = 1e-9
+
+
+def advice(results: Results) -> list[str]:
+    """About the largest cohort, under the first trust of the sweep. The first sentence is the headline."""
+    trust = results.sweep.trusts[0]
+    sentences = [
+        _on_model(results, trust, "accuracy", "the trait model's accuracy", results.figure("accuracy", model=MAJORITY)),
+        _on_statistics(results, trust),
+        _on_model(results, trust, "top_5", "the suggestions' top-5 hit rate", None),
+        _on_local(results, trust),
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def smallest_epsilon(results: Results, trust: Trust, metric: str, enough: Callable[[float], bool]) -> float | None:
+    """From which the mean is good enough at every larger ε too, so that one lucky draw of noise cannot win."""
+    smallest = None
+    for epsilon in reversed(results.sweep.epsilons):
+        figure = results.figure(metric, trust, epsilon)
+        if figure is None or not enough(figure["value"]):
+            break
+        smallest = epsilon
+    return smallest
+
+
+def _on_model(results: Results, trust: Trust, metric: str, name: str, guess: Estimate | None) -> str | None:
+    largest = results.sweep.epsilons[-1]
+    free, loosest = results.figure(metric), results.figure(metric, trust, largest)
+    if free is None or loosest is None:
+        return None
+    cohort, reference = f"With {results.sizes[-1]:,} phones and {trust} trust", percent(free["value"])
+    if guess and free["value"] <= guess["value"] + 2 * POINT:
+        return (
+            f"With {results.sizes[-1]:,} phones, {name} is {reference} even without privacy, and guessing the "
+            f"largest class gives {percent(guess['value'])}: no ε can be recommended for it."
+        )
+    epsilon = smallest_epsilon(results, trust, metric, lambda value: value >= free["value"] - POINT - _ROUNDING)
+    if epsilon is None:
+        return (
+            f"{cohort}, no ε up to {largest:g} keeps {name} within one point of no privacy ({reference}): "
+            f"ε = {largest:g} gives {percent(loosest['value'])}. More phones narrow the gap."
+        )
+    found = results.figure(metric, trust, epsilon)
+    assert found is not None
+    shaky = results.sweep.repeats < 3 or found["high"] - found["low"] > 2 * POINT
+    return (
+        f"{cohort}, ε = {epsilon:g} is the smallest tried that keeps {name} within one point of no privacy: "
+        f"{percent(found['value'])} against {reference}." + " Confirm it with more --repeats." * shaky
+    )
+
+
+def _on_statistics(results: Results, trust: Trust) -> str | None:
+    largest = results.sweep.epsilons[-1]
+    error = results.figure("emoji_message_rate_error", trust, largest)
+    found = results.figure("top_emoji_found", trust, largest)
+    if error is None or found is None:
+        return None
+    for_rate = smallest_epsilon(results, trust, "emoji_message_rate_error", lambda value: value <= POINT / 2)
+    for_top = smallest_epsilon(results, trust, "top_emoji_found", lambda value: value >= _MOST_OF_THE_TOP)
+    rate = (
+        f"is within half a point from ε = {for_rate:g}"
+        if for_rate
+        else f"is still off by {100 * error['value']:.1f} points at ε = {largest:g}"
+    )
+    top = (
+        f"{_MOST_OF_THE_TOP} of the top {TOP} emoji are found from ε = {for_top:g}"
+        if for_top
+        else f"{found['value']:.2g} of the top {TOP} emoji are found at ε = {largest:g}"
+    )
+    return f"Among {results.sizes[-1]:,} phones, the emoji message rate {rate}, and {top}."
+
+
+def _on_local(results: Results, trust: Trust) -> str | None:
+    epsilon = results.usual_epsilon
+    local, shared = (results.figure("accuracy", each, epsilon) for each in (Trust.LOCAL, trust))
+    if trust is Trust.LOCAL or local is None or shared is None:
+        return None
+    return (
+        f"Trusting no other node (local) gives an accuracy of {percent(local['value'])} at ε = {epsilon:g}, "
+        f"against {percent(shared['value'])} with {trust} trust."
+    )

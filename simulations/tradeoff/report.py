@@ -1,0 +1,294 @@
+"""tradeoff.html."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scipy.special import ndtr
+
+from common import protocol
+from common.plan import Trust
+from common.privacy import accounting
+from server.estimates import Estimate
+from server.report.blocks import Block, Tile, beside, bullets, figure, folded, table, terms
+from server.report.charts import bars, lines
+from server.report.page import Section, page
+from server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant, whole
+from simulations.baselines import central, dp_sgd
+from simulations.simulation import DEFAULT_NODES
+from simulations.tradeoff import curves
+from simulations.tradeoff.advice import advice
+from simulations.tradeoff.results import Results
+from simulations.tradeoff.statistics import TOP
+
+
+def _points(value: float) -> str:
+    return significant(round(100 * value, 3))
+
+
+@dataclass(frozen=True)
+class _Metric:
+    name: str
+    title: str
+    form: Form
+    unit: str = ""
+    includes: tuple[float, ...] = ()  # on the axis
+
+
+_ACCURACY = _Metric("accuracy", "Accuracy", percent)
+_AUC = _Metric("auc", "AUC", decimal)
+_MEMBERSHIP = _Metric("membership_auc", "The attacker's AUC", decimal)
+_STATISTICS = (
+    _Metric("emoji_message_rate_error", "Error of the emoji message rate", _points, "percentage points", (0,)),
+    _Metric("emoji_share_error", f"Error of the top {TOP} emoji's shares", _points, "percentage points", (0,)),
+    _Metric("class_rate_error", "Error of each class's rate", _points, "percentage points", (0,)),
+    _Metric("top_emoji_found", f"Of the top {TOP} emoji, found", significant, "emoji", (0, TOP)),
+)
+_SUGGESTIONS = (_Metric("top_1", "First suggestion right", percent), _Metric("top_5", "Right among five", percent))
+
+_TRUSTS = {
+    Trust.DISTRIBUTED: "Every node adds a share of the noise, and the server sees only the noisy sum. For real use.",
+    Trust.CENTRAL: "The server sees the exact sum and adds the noise. For comparison.",
+    Trust.LOCAL: "Every phone adds all of the noise, and trusts nobody.",
+}
+
+
+def render(results: Results) -> str:
+    sweep, (headline, *more) = results.sweep, advice(results) or ["There was too little data to score anything."]
+    sections = [
+        Section("advice", "Recommendation", headline, [bullets(more)] if more else []),
+        _trait(results),
+        _baselines(results),
+        _statistics(results),
+        _suggestions(results),
+        _phones(results),
+        _membership(results),
+        _cost(results),
+        _method(results),
+    ]
+    sizes = listed(f"{size:,}" for size in results.sizes)
+    return page(
+        "What privacy costs",
+        f"Whole private runs at ε = {listed(f'{epsilon:g}' for epsilon in sweep.epsilons)}, on {sizes} "
+        f"{'synthetic ' * results.synthetic}phones, with {counted(sweep.repeats, 'repeat')} of each.",
+        [section for section in sections if section],
+        remark=results.remark,
+        forbidden=not results.synthetic,
+        tiles=_tiles(results),
+        footer=f"fedmoji {protocol.VERSION}. Every figure is also in tradeoff.csv.",
+    )
+
+
+def _tiles(results: Results) -> list[Tile]:
+    trust, epsilon, best = results.sweep.trusts[0], results.usual_epsilon, curves.best_of_the_study(results)
+    accuracies = {
+        f"Accuracy at ε = {epsilon:g}": (results.figure("accuracy", trust, epsilon), f"{trust} trust"),
+        "Without privacy": (results.figure("accuracy"), "the same run with no noise"),
+        "Best central model": (results.figure("accuracy", model=best), f"{best}, no privacy"),
+        "Majority guess": (results.figure("accuracy", model=central.MAJORITY), "no model at all"),
+    }
+    return [Tile(name, percent(found["value"]), detail) for name, (found, detail) in accuracies.items() if found]
+
+
+def _trait(results: Results) -> Section | None:
+    if not results.figure("accuracy"):
+        return None
+    classes = listed(map(quoted, results.settings.classes or ()))
+    lead = f"How well the model tells {classes} apart on phones that it never trained on. A smaller ε is more private."
+    return Section("trait", "The trait model against ε", lead, _by_size(results, [_ACCURACY, _AUC]))
+
+
+def _baselines(results: Results) -> Section | None:
+    if not results.figure("accuracy"):
+        return None
+    best = curves.best_of_the_study(results)
+    lead = f"With all the emoji in one place and no privacy, the best of the study's models is {best}"
+    lead += f", at {shown(results.figure('accuracy', model=best))}."
+    if text := results.figure("accuracy", model=central.TEXT_MODEL):
+        lead += f" Reading the words too gives {shown(text)}."
+    charts = [
+        figure(metric.title, bars(_every_model(results, metric), metric.form), _cohort(results, results.sizes[-1]))
+        for metric in (_ACCURACY, _AUC)
+    ]
+    notes = [
+        "Central DP-SGD (Opacus) trains a linear model for a curator who holds all the data. Its ε is easier won: it "
+        "claims the amplification of secret Poisson sampling, which a federation whose server sees the cohort cannot, "
+        "it takes the number of trainers as public, and it spends nothing on statistics or evaluation."
+    ]
+    if not text:
+        notes.append("There is no text model, as that needs a single table whose messages hold words.")
+    return Section("baselines", "Baselines on the same split", lead, [beside(*charts), *notes])
+
+
+def _statistics(results: Results) -> Section | None:
+    if not results.figure("emoji_shown"):
+        return None
+    lead = (
+        "How far the published figures are from the same phones' exact ones. A figure that the run leaves unknown "
+        "counts as 0, so a flat line at the top means that nothing was published."
+    )
+    return Section("statistics", "The statistics against ε", lead, _by_size(results, _STATISTICS))
+
+
+def _suggestions(results: Results) -> Section | None:
+    if not results.figure("top_5"):
+        return None
+    lead = "How often the emoji that a held-out person typed next was offered."
+    return Section("suggestions", "The suggestions against ε", lead, _by_size(results, _SUGGESTIONS))
+
+
+def _phones(results: Results) -> Section | None:
+    if len(results.sizes) < 2:
+        return None
+
+    def chart(metric: _Metric, title: str, chosen: dict[str, curves.Series]) -> list[Block]:
+        if not (drawn := curves.against_phones(results, metric.name, chosen)):
+            return []
+        plot = lines(
+            drawn,
+            x_label="Phones",
+            y_label=metric.unit,
+            x_form=whole,
+            y_form=metric.form,
+            log_x=True,
+            y_includes=metric.includes,
+            levels=_levels(results, metric, results.sizes[-1]),
+        )
+        return [figure(title, plot)]
+
+    metrics = (_ACCURACY, _AUC, *_STATISTICS[:2], *_SUGGESTIONS)
+    charts = [block for metric in metrics for block in chart(metric, metric.title, curves.series(results))]
+    unprotected = {name: (name, Trust.NONE) for name in (*curves.STUDY_MODELS, central.TEXT_MODEL)}
+    charts += [
+        block
+        for metric in (_ACCURACY, _AUC)
+        for block in chart(metric, f"{metric.title} of the central models", unprotected)
+    ]
+    lead = (
+        f"At ε = {results.usual_epsilon:g}. Distributed and central noise is the same for any cohort, so more phones "
+        "drown it; local noise grows with the cohort."
+    )
+    return Section("phones", "Against the number of phones", lead, [beside(*charts)])
+
+
+def _membership(results: Results) -> Section | None:
+    trust, epsilon, size = results.sweep.trusts[0], results.usual_epsilon, results.sizes[-1]
+    free, private = results.figure(_MEMBERSHIP.name), results.figure(_MEMBERSHIP.name, trust, epsilon)
+    if not free or not private:
+        return None
+    ceiling = ndtr(math.sqrt(accounting.rho_of(epsilon, results.settings.delta)))  # Φ(μ / √2), with μ = √(2ρ)
+    lead = (
+        "Can someone with the model and a person's emoji tell whether that person trained it? Guessing scores 0.5. "
+        f"This attack scores {shown(free, decimal)} without privacy, and {shown(private, decimal)} at ε = {epsilon:g}."
+    )
+    every = {name: found for name, found in _every_model(results, _MEMBERSHIP).items() if name != central.MAJORITY}
+    return Section(
+        "membership",
+        "Membership inference",
+        lead,
+        [
+            beside(
+                *_against_epsilon(results, [_MEMBERSHIP], size),
+                figure("Against each model", bars(every, decimal), _cohort(results, size)),
+            ),
+            "The attack takes a person for a trainer when the model is unusually sure of their label. It is one simple "
+            f"attack, so a low score proves nothing; ε does: at ε = {epsilon:g} no attack can expect more than "
+            f"{decimal(ceiling)}. "
+            "“fedmoji audit” puts that to the test with worst-case phones.",
+        ],
+    )
+
+
+def _cost(results: Results) -> Section:
+    trust, epsilon = results.sweep.trusts[0], results.usual_epsilon
+    forms: dict[str, Form] = {"bytes_up": _megabytes, "bytes_down": _megabytes, "cpu_seconds": "{:.2f} s".format}
+
+    def row(size: int, at: float) -> list[str]:
+        found = {metric: results.figure(metric, trust, at, size) for metric in forms}
+        return [forms[metric](each["value"]) for metric, each in found.items() if each]
+
+    sent, received, seconds = row(results.sizes[-1], epsilon)
+    rows = [[f"{size:,}", f"{at:g}", *row(size, at)] for size in results.sizes for at in results.sweep.epsilons]
+    return Section(
+        "cost",
+        "Bytes and compute per phone",
+        f"In a whole run at ε = {epsilon:g}, a phone sends {sent}, receives {received}, and computes for {seconds}.",
+        [
+            folded("At each size and ε", table(["Phones", "ε", "Sent", "Received", "Processor time"], rows)),
+            f"Measured on a node that hosts one phone, among {DEFAULT_NODES} nodes with {trust} trust. "
+            "On a larger roster a node has more neighbours to agree masks with and more signatures to check.",
+        ],
+    )
+
+
+def _method(results: Results) -> Section:
+    settings = results.settings
+    scored = "held-out phones" + ", and further synthetic phones outside every cohort" * results.synthetic
+    meanings: dict[str, Block] = {trust.value: _TRUSTS[trust] for trust in results.sweep.trusts}
+    meanings[curves.FREE] = "The same run with no noise. It still clips."
+    facts = [
+        f"One ε covers all of a run: {listed(settings.chosen_tasks)}. A run with fewer tasks gives each more. "
+        f"δ = {settings.delta:g}.",
+        "A line is the mean of the repeats, and its band runs from the lowest to the highest. Each repeat has its own "
+        "noise and its own split, which all models share.",
+        f"Models are scored exactly, on the {scored}. A smaller cohort is a part of the larger.",
+        "Every run is told its classes and groups, as a real federation is.",
+    ]
+    lead = "Each point is a whole run through the real pipeline: clipping, noise, masks and accounting."
+    return Section("method", "How it was measured", lead, [bullets(facts), terms(meanings)])
+
+
+def _by_size(results: Results, metrics: Sequence[_Metric]) -> list[Block]:
+    largest, *smaller = reversed(results.sizes)
+    return [
+        beside(*_against_epsilon(results, metrics, largest)),
+        *(folded(f"With {size:,} phones", beside(*_against_epsilon(results, metrics, size))) for size in smaller),
+    ]
+
+
+def _against_epsilon(results: Results, metrics: Sequence[_Metric], phones: int) -> list[Block]:
+    return [
+        figure(
+            metric.title,
+            lines(
+                drawn,
+                x_label="ε for the whole run",
+                y_label=metric.unit,
+                y_form=metric.form,
+                log_x=True,
+                y_includes=metric.includes,
+                levels=_levels(results, metric, phones),
+            ),
+            _cohort(results, phones),
+        )
+        for metric in metrics
+        if (drawn := curves.against_epsilon(results, metric.name, phones))
+    ]
+
+
+def _levels(results: Results, metric: _Metric, phones: int) -> dict[str, float]:
+    """What is to be had without the model."""
+    found = {
+        "guessing" if metric is _MEMBERSHIP else central.MAJORITY: results.figure(
+            metric.name, phones=phones, model=central.MAJORITY
+        ),
+        "recently used": results.figure(f"recent_{metric.name}", phones=phones),
+    }
+    return {name: level["value"] for name, level in found.items() if level}
+
+
+def _every_model(results: Results, metric: _Metric) -> dict[str, Estimate | None]:
+    epsilon = results.usual_epsilon
+    found = {f"{trust}, ε = {epsilon:g}": results.figure(metric.name, trust, epsilon) for trust in results.sweep.trusts}
+    found[curves.FREE] = results.figure(metric.name)
+    found[f"DP-SGD, ε = {epsilon:g}"] = results.figure(metric.name, Trust.CENTRAL, epsilon, model=dp_sgd.NAME)
+    found |= {name: results.figure(metric.name, model=name) for name in central.MODELS}
+    return {name: estimate for name, estimate in found.items() if estimate}
+
+
+def _cohort(results: Results, phones: int) -> str:
+    return f"{phones:,} {'synthetic ' * results.synthetic}phones."
+
+
+def _megabytes(count: float) -> str:
+    return f"{count / 1e6:.2f} MB"

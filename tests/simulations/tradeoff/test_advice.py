@@ -1,0 +1,44 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from common.plan import Trust
+from simulations.tradeoff.advice import advice, smallest_epsilon
+from simulations.tradeoff.results import Results
+from simulations.tradeoff.sweep import EPSILONS, FEDERATED, Point, Sweep, Trial
+
+
+def results(accuracies, free=0.8, majority=0.5):
+    sweep = Sweep.of(phones="1000")
+    found = {
+        Point(FEDERATED, Trust.DISTRIBUTED, epsilon, 1000): value
+        for epsilon, value in zip(EPSILONS, accuracies, strict=True)
+    }
+    found[Point(FEDERATED, Trust.NONE, math.inf, 1000)] = free
+    found[Point("majority guess", Trust.NONE, math.inf, 1000)] = majority
+    measured = {Trial(point, repeat): {"trait": {"accuracy": found[point]}} for point in found for repeat in range(3)}
+    return Results.of(sweep, sweep.settings, (1000,), measured)
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "words"),
+    [
+        ((0.6, 0.7, 0.79, 0.795, 0.81), "ε = 2 is the smallest"),
+        ((0.8, 0.7, 0.75, 0.795, 0.8), "ε = 4 is the smallest"),
+        ((0.6, 0.7, 0.75, 0.76, 0.78), "no ε up to 8"),
+    ],
+)
+def test_the_recommendation_is_the_smallest_epsilon_from_which_on_one_point_is_lost_at_most(accuracies, words):
+    assert words in advice(results(accuracies))[0]
+
+
+def test_a_model_that_is_useless_without_privacy_earns_no_recommendation():
+    assert "no ε can be recommended" in advice(results([0.51] * 5, free=0.51))[0]
+
+
+@given(st.lists(st.sampled_from([0.25, 0.75]), min_size=5, max_size=5))
+def test_the_smallest_epsilon_agrees_with_trying_them_all(accuracies):
+    expected = min((epsilon for at, epsilon in enumerate(EPSILONS) if min(accuracies[at:]) > 0.5), default=None)
+    assert smallest_epsilon(results(accuracies), Trust.DISTRIBUTED, "accuracy", lambda value: value > 0.5) == expected
