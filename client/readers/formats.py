@@ -1,5 +1,6 @@
 """Recognises each file by its content, and reads it."""
 
+import codecs
 import re
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def read_logs(
     """A log for each file with messages, and notes on the files that were left out."""
     logs: list[Log] = []
     attachments: set[Place] = set()
-    left_out: list[str] = []
+    left_out: list[Place] = []
     refusal: UserError | None = None
 
     def is_attachment(place: Place) -> bool:
@@ -44,7 +45,7 @@ def read_logs(
             _refuse_other_formats(file)
             log = read_messages(file, options, shared)
         elif exports and not _may_be_table(file, options):
-            left_out.append(file.name)
+            left_out.append(file.place)
             if file.name.endswith(".html"):
                 refusal = refusal or UserError(f"{path}: {_HTML}")
             continue
@@ -57,7 +58,7 @@ def read_logs(
                     raise
                 refusal = error
                 if not (users and Path(file.name).resolve() == users.resolve()):
-                    left_out.append(file.name)
+                    left_out.append(file.place)
                 continue
         if log.kind is Kind.TABLE and not len(log) and not file.place:
             raise empty(file)
@@ -68,11 +69,10 @@ def read_logs(
     if not any(len(log) or log.skipped for log in logs):
         raise refusal or UserError(f"{path}: no messages were found; {_KNOWN}")
     # An app's download is full of other files, which are no news.
-    downloads = {log.root for log in logs if log.root != log.place}
-    if not left_out or downloads:
-        return logs, []
-    names = listed(name.removeprefix(f"{path}/") for name in left_out)
-    return logs, [f"Not read, as they hold no messages in a known format: {names}."]
+    if any(log.root != log.place for log in logs):
+        left_out = [place for place in left_out if len(place) == 1 and place[0].endswith((".txt", *_TABLE_SUFFIXES))]
+    names = listed(map("/".join, left_out))
+    return logs, [f"Not read, as they hold no messages in a known format: {names}."] if left_out else []
 
 
 def _is_json_lines(file: File, options: ReadOptions) -> bool:
@@ -88,6 +88,8 @@ def _names_columns(cells: list[str], options: ReadOptions) -> bool:
 def _may_be_table(file: File, options: ReadOptions) -> bool:
     if not file.opening:
         return False
+    if file.name.endswith(".txt") and file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise file.not_utf8()
     if file.name.lower().endswith(_TABLE_SUFFIXES) or file.head.startswith(b"PAR1"):
         return True
     cells = re.split(r'[",;\t|]', file.opening[:2000].partition("\n")[0])

@@ -58,6 +58,7 @@ class Log:
         self.account: Account | None = None
         self.root = file.place  # the place of the download that the file is a part of
         self.attachments: set[tuple[str, ...]] = set()  # places of files and folders that were only sent
+        self.chat = ""  # the id of its chat, where the format has one and the keys do not hold it
         self.in_order = False  # whether the file runs forward in time
         self.keys_need_time = False  # whether keys are of the text alone, and so also match other chats
 

@@ -127,7 +127,7 @@ def _users_of_messages(
     chat = linked(len(logs), chats)
     groups: dict[Kind | int | str, list[int]] = {}
     for at, log in enumerate(logs):
-        group = Kind.TABLE if log.kind is Kind.TABLE else chat[at] if log.keys_need_time else log.app
+        group = Kind.TABLE if log.kind is Kind.TABLE else chat[at] if log.keys_need_time else log.app + log.chat
         groups.setdefault(group, []).append(at)
     repeated_rows = 0
     for group, members in groups.items():

@@ -3,6 +3,7 @@
 import re
 from array import array
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,11 +12,12 @@ from client.history import DAY
 from client.readers.file import File
 from client.readers.options import DATE_ORDERS, ReadOptions
 from client.readers.spelling import Day, Unreadable, spelled
-from common.arrays import Integers
+from common.arrays import Integers, Mask
 
 _EPOCH = datetime(1970, 1, 1)
 _END = 2**32
 _QUARTER_HOUR = 900
+_BLOCK = 1 << 20
 _NUMBER = re.compile(r"(\d{1,20})(?:[.,](\d*))?(?:[eE]\+?(\d\d?))?", re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}([,. '\u00a0\u202f])\d{3}(?:\1\d{3}){2,5}", re.ASCII)
 _COMPACT = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(?:T?(\d{4}(?:\d\d)?(?:Z|[+-]\d{4})?))?", re.ASCII)
@@ -68,7 +70,7 @@ class Times:
         time += np.asarray(self._seconds)
         if (zone := self._options.zone) is not UTC:
             wall = np.array([False, True, *(not day.zoned for day in self._days)])[kind]
-            time[wall] = _from_wall_clock(time[wall], zone, in_order)
+            _to_utc(time, wall, zone, in_order)
         if len(time) and not (time.min() >= 0 and time.max() < _END):
             raise self._file.error("a time is before 1970 or after 2105; correct it, or remove that message")
         return time.astype(np.uint32)
@@ -164,17 +166,22 @@ def _of_number(whole: str, fraction: str, exponent: str) -> tuple[int, int]:
     raise Unreadable("the time is a number, but no Unix time from 1973 to 2105")
 
 
-def _from_wall_clock(clock: Integers, zone: tzinfo, in_order: bool) -> Integers:
-    steps, step_of = np.unique(clock // _QUARTER_HOUR, return_inverse=True)
-    moments = [(_EPOCH + timedelta(seconds=step * _QUARTER_HOUR)).replace(tzinfo=zone) for step in steps.tolist()]
-    first, second = (
-        np.array([moment.replace(fold=fold).timestamp() for moment in moments], np.int64) for fold in (0, 1)
-    )
-    time = first[step_of] + clock % _QUARTER_HOUR
-    if in_order:
-        # When summer time ends an hour comes twice, and a step back in a chat marks the second.
-        repeat = second - first
-        for message in np.flatnonzero((repeat > 0)[step_of]):
-            if message and time[message] < time[message - 1]:
-                time[message] += repeat[step_of[message]]
-    return time
+def _to_utc(time: Integers, wall: Mask, zone: tzinfo, in_order: bool) -> None:
+    """Converts, in place, the times that are on the clock of `zone`."""
+
+    @cache
+    def offsets(step: int) -> tuple[int, int]:
+        clock = _EPOCH + timedelta(seconds=step * _QUARTER_HOUR)
+        first, second = (int(clock.replace(tzinfo=zone, fold=fold).timestamp()) for fold in (0, 1))
+        return first - step * _QUARTER_HOUR, second - first
+
+    for start in range(0, len(time), _BLOCK):
+        messages = start + np.flatnonzero(wall[start : start + _BLOCK])
+        steps, step_of = np.unique(time[messages] // _QUARTER_HOUR, return_inverse=True)
+        shift, repeat = np.array(list(map(offsets, steps.tolist())), np.int64).reshape(-1, 2)[step_of].T
+        time[messages] += shift
+        if in_order:
+            # When summer time ends an hour comes twice, and a step back in a chat marks the second.
+            for message, length in zip(messages[repeat > 0], repeat[repeat > 0], strict=True):
+                if message and time[message] < time[message - 1]:
+                    time[message] += length

@@ -77,6 +77,8 @@ def read(file: File, options: ReadOptions) -> Log:
                 for person in participants:
                     if name := author_name(_repaired(person.get("name") if isinstance(person, dict) else person)):
                         log.meet(name)
+            elif key == "thread_path":
+                log.chat = str(stream.value()).rpartition("_")[2]  # the rest changes with the chat's name
             elif key != "participants":
                 stream.skip()
     return log

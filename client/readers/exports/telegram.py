@@ -39,7 +39,7 @@ def _chat_or_account(stream: JsonStream, log: Log, me: str | None) -> None:
     for key in stream.fields():
         if key == "messages":
             for line, message in stream.records():
-                _message(message, line, log)
+                _message(message, str(chat.get("id")), line, log)
         elif key in ("chats", "left_chats"):
             for inner in stream.fields():
                 if inner == "list":
@@ -69,7 +69,7 @@ def _owner(person: Any, log: Log, me: str | None) -> None:
         log.meet(OWNER)
 
 
-def _message(message: dict[str, Any], line: int, log: Log) -> None:
+def _message(message: dict[str, Any], chat: str, line: int, log: Log) -> None:
     if message.get("type") == "service" or not (message.get("from_id") or message.get("from")):
         log.skip(Skip.SYSTEM)
         return
@@ -92,8 +92,8 @@ def _message(message: dict[str, Any], line: int, log: Log) -> None:
         # `date` is on the clock of the computer that exported; older versions give nothing else.
         time = message.get("date_unixtime") or message.get("date")
         log.times.add(time, line)
-        # The id outlasts an edit. It is unique only within a chat, hence the author and the time.
-        log.add(author, text, (person, str(time), str(message.get("id", text))))
+        # The id outlasts an edit. Two people's exports may number their messages alike, hence the author.
+        log.add(author, text, (chat, person, str(time), str(message.get("id", text))))
 
 
 def _person(written: object) -> str:

@@ -102,8 +102,9 @@ def _entries(file: File, me: str | None, log: Log) -> Iterator[_Entry]:
             shape = shape or _shape(start[2])
             is_known = author in log.authors or entry is None or (author is not None and author == entry.author)
             if is_known or _shape(start[2]) == shape:
+                marked = layout is _IOS and "\u200e" in start[1]
                 try:
-                    follows = _Entry(number, *spelled(start[2]), bool(start[1].strip("\ufeff")), author, [text])
+                    follows = _Entry(number, *spelled(start[2]), marked, author, [text])
                 except Unreadable as problem:
                     if author or entry is None:
                         raise file.error(

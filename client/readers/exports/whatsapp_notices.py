@@ -9,10 +9,10 @@ import unicodedata
 
 from client.readers.archives import MEDIA
 from client.readers.log import Skip
+from client.readers.scanner import scan
 
 _MARK = "\u200e"
-_MARKS = "\u200e\u200f"
-_BLANK = f"{_MARKS} \t\n\u00a0"
+_BLANK = f"{_MARK}\u200f\u202a\u202b\u202c \t\n\u00a0"
 _LONGEST_NOTICE = 200
 
 _DELETED = (
@@ -113,8 +113,9 @@ def _caption(text: str, marked: bool) -> tuple[str | None, str | None]:
         return rest, None
     if text.lstrip("\u200f").startswith(_MARK):
         return None, None
-    if marked and (cut := max(map(text.rstrip(_BLANK).rfind, _MARKS))) >= 0:
-        return _unless_document(text[:cut]), None  # the caption comes first, then "image omitted"
+    caption, mark, placeholder = text.rstrip(_BLANK).rpartition(_MARK)
+    if marked and mark and not scan(placeholder)[0]:
+        return _unless_document(caption), None  # the caption comes first, then "image omitted"
     return text, None
 
 

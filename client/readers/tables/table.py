@@ -12,6 +12,7 @@ from client.readers.tables.columns import Rows, Wanted, cell_text, empty, user_i
 from client.readers.tables.shared import Conflict, SharedColumns
 
 _OPTIONS = ("--user-column", "--time-column", "--text-column")
+_NESTED = (list, dict)
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV UTF-8",
     b"\x1f\x8b": "compressed with gzip; unpack it, or put it in a zip",
@@ -30,9 +31,9 @@ def read_messages(file: File, options: ReadOptions, shared: SharedColumns) -> Lo
         if not user:
             _require_blank(file, cells, line, unit)
             continue
+        if isinstance(cells[0], _NESTED) or isinstance(text, _NESTED):
+            raise file.error("the user or the text is a list or an object; make it a string", line, unit)
         if not isinstance(text, str):
-            if isinstance(text, list | dict):
-                raise file.error("the text is a list or an object; make it a string", line, unit)
             text = ""
         elif len(text) > limits.LINE:
             raise file.too_long(line, "cell")

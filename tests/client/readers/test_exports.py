@@ -100,6 +100,12 @@ def test_sms_reactions(tmp_path, reaction):
     assert emoji_kept(save(tmp_path / "s.xml", writing.sms(said("Loved it 😍", reaction)))) == ["😍"]
 
 
+def test_one_greeting_to_two_messenger_chats_counts_twice(tmp_path):
+    for name, thread in enumerate(["inbox/bo_1", "archived_threads/bobby_1", "inbox/cy_2"]):
+        save(tmp_path / f"{name}.json", json.dumps(json.loads(writing.messenger(said("🎉"))) | {"thread_path": thread}))
+    assert emoji_kept(tmp_path) == ["🎉", "🎉"]
+
+
 def test_sms_pictures_may_be_of_any_size(tmp_path):
     picture = f'<part ct="image/jpeg" text="null" data="{"QUJD&#10;" * 700_000}" />'
     mms = f'<mms date="{START}" msg_box="2"><parts>{picture}<part ct="text/plain" text="&#0;&#xD83D;&#xDE02;&#55357;"/>'

@@ -97,7 +97,7 @@ def test_parquet_types(file):
         ("user,time,text\na,2024-03-14,x\na,2024-03-14,secret é".encode("cp1252"), "line 3: not UTF-8"),
         ("user,time,text\n".encode("utf-16"), "CSV UTF-8"),
         ('{"user": "a", "time": "2024-03-14", "text": ""}\n{"user": "secret', "line 2: not a whole JSON"),
-        ('{"user": "a", "time": "2024-03-14", "text": ["secret"]}', "line 1: the text is a list"),
+        ('{"user": "a", "time": "2024-03-14", "text": ["secret"]}', "line 1: the user or the text is a list"),
         (b"PAR1 cut", "damaged"),
         (b"\xd0\xcf\x11\xe0", "xlsx"),
     ],

@@ -105,6 +105,15 @@ def test_ios_marks(file):
     assert emoji_kept(file, me="+1 555-0100") == ["👋"]
 
 
+def test_marks_of_a_right_to_left_phone_are_not_placeholders(file):
+    lines = ["\u200fשלום 👋", "\u200f<המדיה לא נכללה>", "\u202bכן \u200eok 😂\u202c"]
+    assert emoji_kept(save(file, "".join(f"\u200f14.3.2024, 21:05 - Ana: {line}\n" for line in lines))) == ["👋", "😂"]
+
+
+def test_a_chat_saved_as_utf16_in_a_folder(file):
+    assert "chat.txt: not UTF-8" in refusal(save(file, FIRST.encode("utf-16")).parent)
+
+
 def test_an_edit_notice_is_not_text(file):
     assert reading_of(save(file, FIRST.replace("\n", " <This message was edited>"))).messages.pattern.tolist() == [1]
 
