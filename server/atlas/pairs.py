@@ -1,5 +1,6 @@
 """Reads the noisy counts of pairs, and their pointwise mutual information (PMI)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from server.estimates import Z, hurdle
 
 @dataclass(frozen=True)
 class Counts:
-    """Of one class, or one season, or everyone."""
+    """Of everyone or of one class, in some seasons or in all."""
 
     emoji: tuple[str, ...]
     together: Floats  # symmetric, with zeros on the diagonal
@@ -24,10 +25,10 @@ class Counts:
     candidates: int  # pairs in the whole release
 
     @classmethod
-    def of(cls, tallies: Tallies, row: int, season: int = 0) -> "Counts":
+    def of(cls, tallies: Tallies, row: int, seasons: Sequence[int] = (0,)) -> "Counts":
         query = tallies.query
         assert isinstance(query, Pairs)
-        size, values = len(query.emoji), tallies.sums[row].reshape(query.seasons, -1)[season]
+        size, values = len(query.emoji), tallies.sums[row].reshape(query.seasons, -1)[list(seasons)].sum(axis=0)
         upper = np.zeros((size, size))
         upper[np.triu_indices(size, 1)] = values[: -size - 1]
         return cls(
@@ -35,7 +36,7 @@ class Counts:
             upper + upper.T,
             values[-size - 1 : -1] / Pairs.MARGIN_WEIGHT,
             values[-1] / Pairs.TOTAL_WEIGHT,
-            float(np.sqrt(tallies.noise[row])),
+            float(np.sqrt(len(seasons) * tallies.noise[row])),
             tallies.sums.size,
         )
 

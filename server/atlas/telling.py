@@ -1,5 +1,7 @@
 """The telling emoji: the mutual information between the class and having typed an emoji (Chen et al. 2018)."""
 
+from itertools import count
+
 import numpy as np
 from scipy.special import chdtri, rel_entr
 
@@ -13,7 +15,7 @@ from server.atlas.tables import Axis, Chapter, Table
 from server.study import key_of
 
 ALPHA = 0.01  # the chance that any emoji is called telling where the classes do not differ
-_LISTED = 50  # in result.json; the CSV has all
+_LISTED = 25  # for each class in result.json; the CSV has all
 
 
 def telling(survey: Survey) -> Chapter:
@@ -46,8 +48,10 @@ def telling(survey: Survey) -> Chapter:
         }
         for (at,), (sequence,), estimate in tables[0].ranked()
     ]
+    place = {key: count() for key in keys}
+    listed = [each for each in listed if next(place[each["leans"]]) < _LISTED]
     class_share = {key: base[row].estimate() for row, key in enumerate(keys)}
-    return Chapter(tables, {"telling": listed[:_LISTED], "class_share": class_share})
+    return Chapter(tables, {"telling": listed, "class_share": class_share})
 
 
 def _composition(people: Floats, noise: Floats) -> Ratios:

@@ -1,17 +1,18 @@
 """Vectors from use, by factorising the positive PMI (Levy and Goldberg 2014), and their drift between seasons."""
 
-from itertools import permutations
-
 import numpy as np
 
+from common.arrays import Mask
 from common.vectors import SEASONS, Vectors, file_name
 from server.atlas.figures import Figures, Ratios, in_sigmas
 from server.atlas.pairs import Counts
 from server.atlas.releases import PAIRS, SEASON_PAIRS
 from server.atlas.survey import Survey
 from server.atlas.tables import Axis, Chapter, Table
+from server.atlas.tallies import Tallies
 from server.estimates import hurdle
 
+REST = "the rest of the year"
 _DIMENSIONS = 48
 _FEWEST = 4  # emoji, for nearness among them to mean anything
 _NEIGHBOURS = 10  # as in Barbieri et al. (2018)
@@ -24,13 +25,13 @@ def from_use(survey: Survey) -> Chapter:
     if overall := survey.tallies(PAIRS):
         counts["all"] = Counts.of(overall, 0)
     if seasonal := survey.tallies(SEASON_PAIRS):
-        counts |= {season: Counts.of(seasonal, 0, at) for at, season in enumerate(SEASONS)}
+        counts |= {season: Counts.of(seasonal, 0, [at]) for at, season in enumerate(SEASONS)}
     spaces = {name: space for name, each in counts.items() if (space := factorise(each, survey.remark))}
     chapter = Chapter(
         result={"vectors": {name: len(space.emoji) for name, space in spaces.items()}} if counts else {},
         files={file_name(None if name == "all" else name): space.encode() for name, space in spaces.items()},
     )
-    return chapter + _drift(counts, spaces) if seasonal else chapter
+    return chapter + _drift(seasonal, counts["all"]) if seasonal and overall else chapter
 
 
 def factorise(counts: Counts, remark: str) -> Vectors | None:
@@ -47,45 +48,59 @@ def factorise(counts: Counts, remark: str) -> Vectors | None:
     return Vectors(tuple(counts.emoji[at] for at in kept), directions[:, largest] * np.sqrt(values[largest]), remark)
 
 
-def _drift(counts: dict[str, Counts], spaces: dict[str, Vectors]) -> Chapter:
-    """An emoji drifts if a companion's share of its pairs differs between seasons by more than noise and sampling."""
-    company = {season: _company(counts[season]) for season in SEASONS}
-    changes = list(permutations(SEASONS, 2))
-    change, noise, sampling = (
-        np.array([measure(company[first], company[second]) for first, second in changes])
-        for measure in (
-            lambda first, second: first.value - second.value,
-            lambda first, second: np.where(first.counted & second.counted, first.noise + second.noise, 1),
-            lambda first, second: first.sampling + second.sampling,
+def _drift(seasonal: Tallies, overall: Counts) -> Chapter:
+    """An emoji drifts if a companion has more of its pairs in one season than in the other three together."""
+    every = range(len(SEASONS))
+    within = [Counts.of(seasonal, 0, [at]) for at in every]
+    outside = [Counts.of(seasonal, 0, [other for other in every if other != at]) for at in every]
+    emoji = within[0].emoji
+    figures = _changes(_company(within), _company(outside), _seen_together(overall, emoji))
+    table = Table("drift", [Axis.of("season", SEASONS), Axis.of("emoji", emoji), Axis.of("companion", emoji)], figures)
+
+    spaces = [(factorise(own, ""), factorise(rest, "")) for own, rest in zip(within, outside, strict=True)]
+    drift = []
+    for (at, _, _), (season, sequence, companion), estimate in table.ranked():
+        near, otherwise = (_neighbours(space, sequence) for space in spaces[at])
+        shared = len(set(near) & set(otherwise))
+        drift.append(
+            {
+                "emoji": sequence,
+                "seasons": [season, REST],
+                "companion": companion,
+                "change": estimate,
+                "neighbours": {season: near, REST: otherwise},
+                "overlap": shared / max(len(near), len(otherwise)) if near and otherwise else None,
+            }
         )
-    )
-    past = change - np.maximum(hurdle(change.size) * np.sqrt(noise + sampling), _LEAST_DRIFT)
-    strongest = past == past.max(axis=(0, 2), keepdims=True)
-    figures = Figures.normal(change, noise, sampling).where(strongest & (past > 0))
-    figures = figures.selected(in_sigmas(past, noise), change.size).within(-1, 1)
-    emoji = counts[SEASONS[0]].emoji
-    axes = [Axis(("season", "minus_season"), changes), Axis.of("emoji", emoji), Axis.of("companion", emoji)]
-    table = Table("drift", axes, figures)
-
-    drift = {}
-    for _, (first, second, sequence, companion), estimate in table.ranked():
-        near = {season: _neighbours(spaces.get(season), sequence) for season in (first, second)}
-        shared, most = len(set(near[first]) & set(near[second])), max(map(len, near.values()))
-        drift[sequence] = {
-            "emoji": sequence,
-            "seasons": [first, second],
-            "companion": companion,
-            "change": estimate,
-            "neighbours": near,
-            "overlap": shared / most if all(near.values()) else None,
-        }
-    return Chapter([table], {"drift": list(drift.values())})
+    return Chapter([table], {"drift": drift})
 
 
-def _company(counts: Counts) -> Ratios:
-    """By emoji and companion: the companion's share of the emoji's pairs."""
-    share = np.clip(counts.together / np.maximum(counts.margins[:, None], 1), 0, 1)
-    return Ratios.of(counts.together, counts.margins[:, None], counts.sigma**2, counts.margin_sigma**2, 0.0, share)
+def _company(seasons: list[Counts]) -> Ratios:
+    """By season, emoji and companion: the companion's share of the emoji's pairs."""
+    together = np.array([each.together for each in seasons])
+    margins = np.array([each.margins[:, None] for each in seasons])
+    share = np.clip(together / np.maximum(margins, 1), 0, 1)
+    return Ratios.of(together, margins, seasons[0].sigma ** 2, seasons[0].margin_sigma ** 2, 0.0, share)
+
+
+def _seen_together(overall: Counts, emoji: tuple[str, ...]) -> Mask:
+    """The pairs worth a test. They are picked on another release, so the correction need count only these."""
+    place = [overall.emoji.index(sequence) if sequence in overall.emoji else -1 for sequence in emoji]
+    return np.pad(overall.gap > 0, (0, 1))[np.ix_(place, place)]
+
+
+def _changes(within: Ratios, outside: Ratios, tested: Mask) -> Figures:
+    """Known for each emoji's clearest change, if that passes noise and sampling error."""
+    change, sampling = within.value - outside.value, within.sampling + outside.sampling
+    noise = np.where(within.counted & outside.counted, within.noise + outside.noise, 1)
+    tests = len(SEASONS) * max(int(tested.sum()), 1)
+    past = np.where(tested, change - np.maximum(hurdle(tests) * np.sqrt(noise + sampling), _LEAST_DRIFT), -1)
+    by_emoji = np.moveaxis(past, 1, 0).reshape(len(tested), -1)
+    season, companion = np.divmod(by_emoji.argmax(axis=1), len(tested))
+    clearest = np.zeros(past.shape, bool)
+    clearest[season, np.arange(len(tested)), companion] = True
+    figures = Figures.normal(change, noise, sampling).where(clearest & (past > 0))
+    return figures.selected(in_sigmas(past, noise), tests).within(-1, 1)
 
 
 def _neighbours(space: Vectors | None, sequence: str) -> list[str]:

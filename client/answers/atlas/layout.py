@@ -26,7 +26,9 @@ class Tallied:
         self._rows, self._values = sparse.hstack(blocks, format="csr"), values
 
     def squared_norms(self) -> Floats:
-        return Rows(self._rows).squared_norms() * np.asarray((self._values**2).sum(axis=1))
+        values = self._values
+        own = np.einsum("ij,ij->i", values, values) if isinstance(values, np.ndarray) else (values**2).sum(axis=1)
+        return Rows(self._rows).squared_norms() * np.asarray(own)
 
     def weighted_sum(self, weights: Floats) -> Floats:
         total = (self._rows.T * weights).tocsr() @ self._values
@@ -37,8 +39,12 @@ def levels(query: Levels, batch: Batch, counts: Mask, numbers: np.ndarray) -> Ta
     """`counts` is by phone and period, and `numbers` by phone, period and item; an axis of one may be left out."""
     counted = counts.reshape(len(batch), query.periods)
     where = np.repeat(counted, query.items, axis=1)
-    centred = (2.0 * numbers.reshape(where.shape) - 1) * where
-    return Tallied(query, batch, np.hstack([query.count_weight * counted, centred, where - centred**2]))
+    values = np.empty((len(batch), query.width))
+    weight, centred, inner = np.split(values, [query.periods, query.periods + where.shape[1]], axis=1)
+    weight[:] = query.count_weight * counted
+    centred[:] = (2 * numbers.reshape(where.shape) - 1) * where
+    np.subtract(where, np.square(centred, out=inner), out=inner)
+    return Tallied(query, batch, values)
 
 
 def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndarray) -> Tallied:
@@ -53,13 +59,12 @@ def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndar
     return Tallied(query, batch, sparse.hstack([counted, *blocks], format="csr"))
 
 
-def counted_in(phone: Integers, cell: Integers, shape: tuple[int, int]) -> sparse.csr_array:
-    """How often each phone has each cell. The phones ascend, and a negative cell is left out."""
-    kept = cell >= 0
-    starts = np.searchsorted(phone[kept], np.arange(shape[0] + 1))
-    counts = sparse.csr_array((np.ones(starts[-1], np.int32), cell[kept], starts), shape)
-    counts.sum_duplicates()
-    return counts
+def counted_in(row: Integers, cell: Integers, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each row has each cell. One sort of plain numbers is several times faster than SciPy's of each row."""
+    kind = np.uint32 if shape[0] * shape[1] < 2**32 else np.uint64
+    keys, counts = np.unique(row.astype(kind) * kind(shape[1]) + cell.astype(kind), return_counts=True)
+    starts = np.searchsorted(keys, np.arange(shape[0] + 1, dtype=kind) * kind(shape[1]))
+    return sparse.csr_array((counts, (keys % kind(shape[1])).astype(np.int32), starts), shape)
 
 
 def positions(chosen: tuple[int, ...], among: int) -> Integers:

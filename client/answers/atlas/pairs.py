@@ -51,7 +51,7 @@ def _pairs_in(histories: Histories) -> tuple[Integers, Integers, Integers]:
     """Every two kinds of emoji in one message: the message, the lower index and the higher."""
     long = np.flatnonzero(np.diff(histories.emoji_start) > 1)
     starts, typed = select(histories.emoji_start, long)
-    kinds = counted_in(owners(starts), histories.emoji[typed].astype(np.int32), (len(long), _KINDS))
+    kinds = counted_in(owners(starts), histories.emoji[typed], (len(long), _KINDS))
     message = owners(kinds.indptr)
     later = kinds.indptr[message + 1] - np.arange(kinds.nnz) - 1
     later[np.diff(kinds.indptr)[message] > MOST_KINDS] = 0

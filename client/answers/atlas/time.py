@@ -35,9 +35,9 @@ def shares_over_time(query: SharesOverTime, batch: Batch) -> Tallied:
     typed = _by_period(phone, period, lengths, (len(batch), query.periods))
 
     item = positions(query.emoji, len(EMOJI))[histories.emoji] if query.emoji else histories.emoji
-    period = np.repeat(period, lengths)
-    cell = np.where((period < query.periods) & (item >= 0), period * query.items + item, -1)
-    parts = counted_in(np.repeat(phone, lengths), cell, (len(batch), query.periods * query.items))
+    period, phone = np.repeat(period, lengths), np.repeat(phone.astype(np.int32), lengths)
+    kept = (period < query.periods) & (item >= 0)
+    parts = counted_in(phone[kept], (period * query.items + item)[kept], (len(batch), query.periods * query.items))
     return shares(query, batch, parts, typed)
 
 

@@ -44,7 +44,7 @@ def sentiment(query: Sentiment, batch: Batch) -> Tallied:
 
 @answers(EverUsed)
 def ever_used(query: EverUsed, batch: Batch) -> Tallied:
-    used = batch.histories.emoji_counts[:, list(query.emoji)].toarray() > 0
+    used = batch.histories.emoji_counts[:, list(query.emoji)].astype(bool).toarray()
     return levels(query, batch, batch.histories.messages > 0, used)
 
 

@@ -1,0 +1,156 @@
+import json
+import math
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.atlas_trials import TrialSums, study_of
+from common.queries.atlas import MONTHS
+from server import atlas
+from server.atlas import periods
+from server.atlas.budget import Scale, allot
+from server.atlas.releases import RELEASES
+from server.settings import ANALYSES
+from simulations import synthetic
+from tests.people import Person, batch_of, phones_of
+
+BASIC = ["emoji shares", "the emoji message rate"]
+
+months = st.lists(st.integers(0, MONTHS), min_size=2, max_size=2).map(lambda ends: range(*sorted(ends)))
+scales = st.builds(
+    Scale,
+    phones=st.integers(0, 8).map(lambda digits: 10.0**digits),
+    classes=st.sampled_from([0, 1, 2, 5, 32]).map(lambda count: tuple(map(str, range(count)))),
+    groups=st.sampled_from([0, 1, 10, 256]).map(lambda count: tuple(map(str, range(count)))),
+    analyses=st.sets(st.sampled_from(ANALYSES), min_size=1).map(tuple),
+    sigma=st.sampled_from([0, 0.01, 2, 10, 1000]),
+    months=months,
+)
+
+
+@given(scales)
+def test_any_cohort_gets_valid_queries_that_share_the_whole_budget(scale):
+    allotments = allot(scale)
+    assert math.fsum(each.part for each in allotments) == pytest.approx(1)
+    assert min(each.part for each in allotments) > 1 / 1000
+    assert set(BASIC) <= {each.release.name for each in allotments}
+    for each in allotments:
+        assert type(each.query).decode(each.query.encode()) == each.query
+
+
+@given(months.filter(len))
+def test_every_calendar_covers_the_months_with_distinct_labels(months):
+    assert (choices := periods.calendars(months))
+    for edges in choices:
+        assert edges[0] <= months.start < edges[1]
+        assert edges[-2] < months.stop <= edges[-1] <= MONTHS
+        assert len(set(periods.labels(edges))) == len(edges) - 1
+
+
+def test_periods_are_named_as_people_name_them():
+    choices = periods.calendars(periods.declared(date(2016, 11, 15), date(2021, 2, 3)))
+    assert [(labels[0], labels[-1]) for labels in map(periods.labels, choices)] == [
+        ("2016-11", "2021-02"),
+        ("2016-Q4", "2021-Q1"),
+        ("2016", "2021"),
+        ("2016-2017", "2020-2021"),
+    ]
+
+
+def test_a_larger_cohort_gets_more_answers():
+    counts = [len(atlas.forecast(phones, 2, 10, 0.15, 2, months=range(12)).releases) for phones in (50, 500, 10**6)]
+    assert counts[0] == 2 < counts[1] < counts[2] == len(RELEASES)
+    assert atlas.forecast(10**6, 2, 10, 0.15, 2).too_small == []
+
+
+@pytest.mark.parametrize(
+    ("stats", "asked", "keys"),
+    [
+        ("model", [], []),
+        ("sentiment", ["sentiment"], ["sentiment"]),
+        ("preference", ["telling emoji"], ["telling", "class_share"]),
+    ],
+)
+def test_picked_analyses_get_the_budget(sums, stats, asked, keys):
+    study = study_of(sums.again(0), synthetic.CLASSES, stats=stats)
+    result = atlas.run(study, 50).result
+    spent = {name: rho for name, _, rho in study.sums.asked}
+    assert set(spent) == {*BASIC, *asked}
+    assert set(result) == {"analyses", "too_small", "emoji_message_rate", "emoji_share", "by_group", *keys}
+    assert stats != "sentiment" or spent["sentiment"] > 0.8 * 50
+
+
+@pytest.mark.parametrize("rho", [0.15, 3, 200])
+def test_the_forecast_is_what_a_run_asks_and_gets(sums, rho):
+    study = study_of(sums.again(0), synthetic.CLASSES)
+    result = atlas.run(study, rho).result
+    forecast = atlas.forecast(study.phones, 2, 0, rho, sums.sigma(rho))
+    expected = {each.name: each for each in forecast.releases}
+    assert {name: cost for name, _, cost in study.sums.asked} == pytest.approx(
+        {name: each.rho for name, each in expected.items()}
+    )
+    assert forecast.too_small == [each["what"] for each in result["too_small"]]
+    for name, found in (
+        ("emoji shares", result["emoji_share"]["all"]["❤️"]),
+        ("sentiment", result["sentiment"]["all"]["faces"]),
+    ):
+        assert found["high"] - found["value"] == pytest.approx(expected[name].errors["all"], rel=0.25)
+
+
+class Losing(TrialSums):
+    lost = ()
+
+    def ask(self, name, query, rho):
+        answer = super().ask(name, query, rho)
+        return None if name in self.lost else answer
+
+
+@pytest.mark.parametrize(
+    "lost",
+    [
+        BASIC[:1],
+        BASIC[1:],
+        periods.RELEASE_NAMES,
+        [each.name for each in RELEASES[1:]],
+        [each.name for each in RELEASES],
+    ],
+)
+def test_lost_releases_leave_unknowns_and_waste_no_more(sums, lost):
+    losing = Losing(sums.batches, _sums=sums._sums)
+    losing.lost = lost
+    findings = atlas.run(study_of(losing, synthetic.CLASSES), 20)
+    assert math.fsum(rho for _, _, rho in losing.asked) == pytest.approx(20, rel=1e-12)
+    assert (findings.result["emoji_message_rate"]["male"] is None) == (BASIC[1] in lost)
+    assert (findings.result["emoji_share"]["male"] == {}) == (BASIC[0] in lost)
+    assert any("lost" in note or "over time" in note for note in findings.notes)
+    json.dumps(findings.result, allow_nan=False)
+
+
+@pytest.mark.parametrize("rho", [1e-4, 1e6])
+@pytest.mark.parametrize("typed", [(), ((0, "no emoji"),), ((0, "😂"),), ((0, "😂😭"), (2**32 - 1, "😂"))])
+def test_next_to_no_data_gives_a_result_all_the_same(typed, rho):
+    sums = TrialSums([batch_of(phones_of([Person("p", typed, "female")]))])
+    findings = atlas.run(replace(study_of(sums, ("female", "male"), ("en",)), phones=1000), rho)
+    assert findings.result["emoji_message_rate"]["male"] is None
+    assert set(findings.result["emoji_share"]["all"]) <= {"😂", "😭"}
+    json.dumps(findings.result, allow_nan=False)
+
+
+def test_the_same_sums_give_the_same_bytes(sums):
+    first, second = (atlas.run(study_of(sums.again(3), synthetic.CLASSES), 200) for _ in range(2))
+    assert first.result == second.result
+    assert {
+        name: content for name, content in first.files.items() if name.endswith(".csv")
+    }.items() <= second.files.items()
+
+
+def test_one_added_phones_date_shows_nowhere(sums):
+    loner = batch_of(phones_of([Person("loner", ((794_000_000, "🦖🦕"),) * 50, "female")]))  # in 1995
+    study = study_of(TrialSums([*sums.batches, loner]), synthetic.CLASSES)
+    findings = atlas.run(study, 10)
+    assert findings.result["periods"][0] in ("2025-01", "2025-Q1")
+    assert '"1995' not in json.dumps(findings.result)
+    assert all(min(getattr(query, "edges", [660])) == 660 for _, query, _ in study.sums.asked[1:])

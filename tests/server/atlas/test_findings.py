@@ -1,0 +1,82 @@
+"""What was planted comes back, on few phones with little noise. benchmarks/atlas_findings.py has the study's size."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from benchmarks import atlas_findings
+from benchmarks.atlas_trials import TrialSums, batches_of, study_of
+from common.vectors import SEASONS, Vectors, file_name
+from server import atlas
+from simulations import synthetic
+
+COMMUNITY_OF = {emoji: name for name, members in synthetic.COMMUNITIES.items() for emoji in members}
+
+
+@pytest.fixture(scope="module")
+def findings():
+    sums = TrialSums(batches_of(synthetic.batches(14_000), synthetic.LABEL))
+    return atlas.run(study_of(sums, synthetic.CLASSES, period=synthetic.PERIOD), rho=10)
+
+
+def test_the_large_differences_and_the_telling_emoji(findings):
+    rows = {(row["statistic"], row["item"]): row for row in findings.result["differences"]["rows"]}
+    assert rows["frequent_users", ""]["difference"]["low"] > 0
+    assert rows["emoji_share", "😂"]["difference"]["low"] > 0
+    assert atlas_findings.telling(findings.result) >= 6
+    leans = {each["emoji"]: each["leans"] for each in findings.result["telling"]}
+    assert (leans["👭"], leans["⚽"]) == ("female", "male")
+
+
+def test_linked_emoji_are_of_one_planted_community(findings):
+    for network in findings.result["co_use"].values():
+        pairs = [(link["a"], link["b"]) for link in network["links"] if {link["a"], link["b"]} <= COMMUNITY_OF.keys()]
+        assert sum(COMMUNITY_OF[first] == COMMUNITY_OF[second] for first, second in pairs) > 0.9 * len(pairs) > 100
+        (hearts,) = (members for members in network["communities"] if "💙" in members)
+        assert {"💜", "💚"} <= set(hearts)
+        assert "😭" not in hearts
+
+
+def test_seasons_and_trends(findings):
+    trends = findings.result["trends"]
+    seasonal = {each["emoji"]: tuple(each["months"]) for each in trends["seasonal"]}
+    assert set(seasonal.values()) >= set(synthetic.SEASONAL.values())
+    assert set(seasonal) <= set(synthetic.SEASONAL)
+    assert {each["emoji"] for each in trends["rising"]} == set(synthetic.RISING)
+    assert {each["emoji"] for each in trends["falling"]} == set(synthetic.FALLING)
+
+
+def test_vectors_from_use_put_a_community_together(findings, tmp_path):
+    def load(season):
+        (path := tmp_path / file_name(season)).write_bytes(findings.files[file_name(season)])
+        return Vectors.load(path)
+
+    overall = load(None)
+    planted = [emoji for emoji in overall.emoji if emoji in COMMUNITY_OF]
+    alike = [COMMUNITY_OF.get(overall.nearest_to(emoji, 1)[0][0]) == COMMUNITY_OF[emoji] for emoji in planted]
+    assert sum(alike) > 0.9 * len(alike) > 80
+    assert {season: len(load(season).emoji) for season in SEASONS}.items() <= findings.result["vectors"].items()
+    assert "🎃" in load("autumn")
+    assert "🎃" not in load("spring")
+
+
+def test_only_emoji_with_a_season_drift(findings):
+    drifting = {each["emoji"] for each in findings.result["drift"]}
+    assert drifting & set(synthetic.DRIFTING)
+    assert drifting.isdisjoint({"😂", "🎶", "❤️"})
+
+
+def test_congress_by_party_says_what_it_is_too_small_for(cli, shared_data, tmp_path):
+    folder, out = shared_data / "congress", tmp_path / "run"
+    data = ["--data", folder / "messages.parquet", "--users", folder / "users.csv", "--label", "party"]
+    outcome = cli("simulate", *data, "--seed", 1, "--out", out)
+    assert outcome.status == 0, outcome.err
+    stats = json.loads((out / "result.json").read_bytes())["stats"]
+    assert "too small at this ε for: " in outcome.out
+    assert {"co-use", "time"} <= {each["analysis"] for each in stats["too_small"]}
+    assert 3 <= len(stats["emoji_share"]["all"]) <= 12
+    assert {"⬇️", "🇺🇸", "✅"} <= set(stats["emoji_share"]["all"])
+    rows = list(csv.DictReader(io.StringIO((out / "stats" / "emoji_share.csv").read_text("utf-8-sig"))))
+    assert [row["emoji"] for row in rows if row["by"] == "all"] == list(stats["emoji_share"]["all"])
