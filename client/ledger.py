@@ -18,7 +18,7 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from common.errors import UserError
-from common.plan import MAX_EPSILON, MIN_EPSILON, Plan
+from common.plan import MAX_EPSILON, MIN_EPSILON, Plan, Trust
 from common.privacy import accounting
 from common.privacy.accounting import Audience
 from common.protocol import Reason, Refusal
@@ -31,7 +31,7 @@ DELTA = 1e-6
 # SQLite notices a broken page but not a changed number, so each row ends in a checksum of the rest.
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
-CREATE TABLE budget (epsilon REAL, delta REAL, checksum BLOB);
+CREATE TABLE budget (epsilon REAL, delta REAL, trust TEXT, checksum BLOB);
 CREATE TABLE runs (plan BLOB PRIMARY KEY, run BLOB, time TEXT, rho REAL, role_secret BLOB, checksum BLOB);
 CREATE TABLE releases (
     plan BLOB, position INTEGER, audience TEXT, rho REAL, checksum BLOB, PRIMARY KEY (plan, position)
@@ -51,6 +51,7 @@ class Charge:
 class Balance:
     limit: float  # as ε at `delta`
     delta: float
+    trust: Trust  # the most that the owner extends: `local` takes no run that relies on other nodes' noise
     runs: tuple[Charge, ...]
 
     @property
@@ -66,7 +67,7 @@ class Balance:
         epsilon = partial(accounting.epsilon_of, delta=self.delta)
         runs = [asdict(run) | {"run": run.run.hex()[:16], "epsilon": epsilon(run.rho)} for run in self.runs]
         spent = {"spent": epsilon(self.rho), "rho": self.rho, "delta": self.delta}
-        return spent | {"limit": self.limit, "left": epsilon(max(self.left, 0)), "runs": runs}
+        return spent | {"limit": self.limit, "left": epsilon(max(self.left, 0)), "trust": self.trust, "runs": runs}
 
 
 class Ledger:
@@ -79,11 +80,11 @@ class Ledger:
         path.touch(0o600, exist_ok=False)
         with closing(_connect(path)) as database:
             database.executescript(_SCHEMA)
-            _insert(database, "budget", float(limit), DELTA)
+            _insert(database, "budget", float(limit), DELTA, Trust.DISTRIBUTED.value)
 
     @classmethod
-    def open(cls, path: Path, limit: float | None = None) -> "Ledger":
-        """For spending, by one process at a time. A `limit` replaces the stored one."""
+    def open(cls, path: Path, limit: float | None = None, trust: Trust | None = None) -> "Ledger":
+        """For spending, by one process at a time. A `limit` or a `trust` replaces the stored one."""
         if limit is not None and not MIN_EPSILON <= limit <= MAX_EPSILON:
             raise UserError(f"--budget is an ε from {MIN_EPSILON} to {MAX_EPSILON:,.0f}, not {limit:g}")
         database = _checked(path)
@@ -94,11 +95,11 @@ class Ledger:
             database.close()
             raise UserError(f"{path.parent}: another process is running this node; stop it first") from None
         ledger = cls(database, lock)
-        if limit is not None:
+        if limit or trust:
             with ledger._transaction():
-                (delta,) = database.execute("SELECT delta FROM budget").fetchone()
+                stored = ledger.balance
                 database.execute("DELETE FROM budget")
-                _insert(database, "budget", float(limit), delta)
+                _insert(database, "budget", float(limit or stored.limit), stored.delta, (trust or stored.trust).value)
         return ledger
 
     @classmethod
@@ -107,7 +108,7 @@ class Ledger:
         database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         if saved is None:
             database.executescript(_SCHEMA)
-            _insert(database, "budget", MAX_EPSILON * 2, DELTA)
+            _insert(database, "budget", MAX_EPSILON * 2, DELTA, Trust.DISTRIBUTED.value)
         else:
             database.deserialize(saved)
         return cls(database)
@@ -125,16 +126,14 @@ class Ledger:
         return _balance(self._database)
 
     def check(self, plan: Plan) -> None:
-        """Refuses a plan that would pass the limit."""
+        """Refuses a plan that the owner's limits do not allow."""
         with self._transaction():
-            if self._role_secret(plan) is None:
-                self._afford(plan)
+            self._admit(plan)
 
     def charge(self, plan: Plan) -> bytes:
         """Charges the whole plan, once. Returns the secret behind the phones' roles in it."""
         with self._transaction():
-            if (secret := self._role_secret(plan)) is None:
-                self._afford(plan)
+            if (secret := self._admit(plan)) is None:
                 secret, now = os.urandom(32), datetime.now(UTC).isoformat(timespec="seconds")
                 _insert(self._database, "runs", plan.digest(), plan.run, now, plan.rho, secret)
             return secret
@@ -151,12 +150,14 @@ class Ledger:
                 raise Refusal(Reason.OVERSPENT)
             _insert(self._database, "releases", plan.digest(), index, audience.value, rho)
 
-    def _afford(self, plan: Plan) -> None:
-        if plan.rho > self.balance.left:
-            raise Refusal(Reason.BUDGET)
-
-    def _role_secret(self, plan: Plan) -> bytes | None:
+    def _admit(self, plan: Plan) -> bytes | None:
+        """The role secret, if the plan is charged already."""
+        balance = self.balance
+        if balance.trust is Trust.LOCAL and plan.trust is not Trust.LOCAL:
+            raise Refusal(Reason.NOT_LOCAL)
         row = self._database.execute("SELECT role_secret FROM runs WHERE plan = ?", (plan.digest(),)).fetchone()
+        if row is None and plan.rho > balance.left:
+            raise Refusal(Reason.BUDGET)
         return row[0] if row else None
 
     @contextmanager
@@ -176,12 +177,12 @@ def read_balance(path: Path) -> Balance:
 
 
 def _balance(database: sqlite3.Connection) -> Balance:
-    limit, delta = database.execute("SELECT epsilon, delta FROM budget").fetchone()
+    limit, delta, trust = database.execute("SELECT epsilon, delta, trust FROM budget").fetchone()
     runs = database.execute(
         "SELECT run, time, rho, (SELECT count(*) FROM releases WHERE releases.plan = runs.plan) "
         "FROM runs ORDER BY rowid"
     )
-    return Balance(limit, delta, tuple(Charge(*row) for row in runs))
+    return Balance(limit, delta, Trust(trust), tuple(Charge(*row) for row in runs))
 
 
 def _connect(path: Path) -> sqlite3.Connection:

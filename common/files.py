@@ -11,13 +11,13 @@ from pathlib import Path
 from common.errors import UserError
 
 
-def check_folder(folder: Path, overwrite: bool, mark: str) -> None:
-    """Fails now, before any work, if `folder` could not be written. Only one holding `mark` is ever replaced."""
+def check_folder(folder: Path, overwrite: bool, *marks: str) -> None:
+    """Fails now, before any work, if `folder` could not be written. Only one holding all `marks` is ever replaced."""
     with _writing(folder):
         if folder.exists() and not folder.is_dir():
             raise UserError(f"{folder}: this is a file; choose another folder with --out")
         if folder.exists() and any(folder.iterdir()):
-            if not (folder / mark).is_file():
+            if not all((folder / mark).is_file() for mark in marks):
                 raise UserError(f"{folder}: the folder already holds other files; choose another with --out")
             if not overwrite:
                 raise UserError(f"{folder}: it already holds results; choose another --out, or add --overwrite")

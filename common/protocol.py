@@ -20,7 +20,7 @@ from pydantic import AfterValidator, Field
 from common.plan import Plan, Request
 from common.privacy.masks import SEED_BYTES, usable_key
 from common.roster import MAX_NODES
-from common.wire import Digest, Wire
+from common.wire import Digest, Many, Wire
 
 VERSION = version("fedmoji")
 MAX_BYTES = 2**27
@@ -36,7 +36,7 @@ def _ascending(members: tuple[int, ...]) -> tuple[int, ...]:
 
 
 Member = Annotated[int, Field(ge=0, lt=MAX_NODES)]
-Members = Annotated[tuple[Member, ...], AfterValidator(_ascending)]
+Members = Annotated[Many[Member], AfterValidator(_ascending)]
 Signature = Annotated[bytes, Field(min_length=64, max_length=64)]
 Seed = Annotated[bytes, Field(min_length=SEED_BYTES, max_length=SEED_BYTES)]
 Sealed = Annotated[bytes, Field(min_length=60, max_length=60)]  # a nonce, two shares and a tag
@@ -50,6 +50,7 @@ class Reason(enum.StrEnum):
     MALFORMED = "malformed"
     ROSTER = "roster"
     NOT_PRIVATE = "not private"
+    NOT_LOCAL = "not local"
     BUDGET = "budget"
     OVERSPENT = "overspent"
     REPLAY = "replay"
@@ -93,13 +94,13 @@ class MaskKey(Wire):
 
 class Offer(Wire):
     key: MaskKey
-    shares: tuple[Sealed, ...]  # one for each neighbour, in the graph's order
+    shares: Many[Sealed]  # one for each neighbour, in the graph's order
 
 
 class Collect(Wire):
     context: Digest
     offered: Members
-    offers: tuple[tuple[MaskKey, Sealed], ...]  # of the neighbours that offered, in the graph's order
+    offers: Many[tuple[MaskKey, Sealed]]  # of the neighbours that offered, in the graph's order
 
 
 class Masked(Wire):
@@ -119,13 +120,13 @@ class Confirmed(Wire):
 class Unmask(Wire):
     context: Digest
     signers: Members
-    signatures: tuple[Signature, ...]
-    receipts: tuple[Signature, ...]  # of the nodes that are in the sum and did not sign, ascending
+    signatures: Many[Signature]
+    receipts: Many[Signature]  # of the nodes that are in the sum and did not sign, ascending
 
 
 class Unmasking(Wire):
     seed: Seed  # of the node's own self mask, which saves the server rebuilding it
-    shares: tuple[Seed | None, ...]  # one for each neighbour, in the graph's order
+    shares: Many[Seed | None]  # one for each neighbour, in the graph's order
 
 
 _MESSAGES = (Refused, Hello, Welcome, Open, Offer, Collect, Masked, Confirm, Confirmed, Unmask, Unmasking)
@@ -141,12 +142,18 @@ def decode(body: bytes) -> Wire:
     if len(body) > MAX_BYTES:
         raise Refusal(Reason.MALFORMED)
     try:
-        sender_version, name, payload = msgpack.unpackb(body, max_array_len=3, max_map_len=0)
+        sender_version, name, payload = msgpack.unpackb(body, max_array_len=3, max_map_len=0, list_hook=_flat)
         if sender_version != VERSION:
             raise Refusal(Reason.VERSION)
         return _BY_NAME[name].decode(payload)
     except (ValueError, TypeError, KeyError):
         raise Refusal(Reason.MALFORMED) from None
+
+
+def _flat(envelope: list[object]) -> list[object]:
+    if any(isinstance(part, list) for part in envelope):
+        raise ValueError("the envelope is nested")
+    return envelope
 
 
 # What is signed. Each kind of statement has its own name, so none can pass for another.

@@ -1,7 +1,8 @@
 """Plain, validated data, and its bytes. Nothing that crosses the network is anything else."""
 
 import hashlib
-from typing import Annotated, Self
+from collections.abc import Sized
+from typing import Annotated, Self, TypeVar
 
 import msgpack
 import numpy as np
@@ -13,8 +14,12 @@ from common.arrays import Floats
 # A bound on every number that a server sends, so that no product of them can overflow.
 LARGEST = 1e6
 MAX_NAME = 200
+MAX_FIELDS = 32
+MAX_ITEMS = 2**21 + 2**10  # two lists as long as the largest roster
 
 Digest = Annotated[bytes, Field(min_length=32, max_length=32)]
+T = TypeVar("T")
+Many = Annotated[tuple[T, ...], Field(fail_fast=True)]  # or refusing a list would cost far more than sending it
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
 
@@ -27,7 +32,20 @@ class Wire(BaseModel):
     @classmethod
     def decode(cls, body: bytes) -> Self:
         """Raises ValueError for anything but a valid encoding."""
-        return cls.model_validate(msgpack.unpackb(body, use_list=False))
+        items = 0
+
+        def counted(container: Sized) -> Sized:
+            """One byte can stand for an object of a hundred, so the size of the body is no bound."""
+            nonlocal items
+            items += 1 + len(container)
+            if items > MAX_ITEMS:
+                raise ValueError("too many items")
+            return container
+
+        limits = {"max_array_len": MAX_ITEMS, "max_map_len": MAX_FIELDS}
+        return cls.model_validate(
+            msgpack.unpackb(body, use_list=False, list_hook=counted, object_hook=counted, **limits)
+        )
 
     def digest(self) -> bytes:
         return hashlib.sha256(self.encode()).digest()

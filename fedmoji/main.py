@@ -1,6 +1,7 @@
 """The entry point: finds the command, and turns a `UserError` into one message."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from importlib.metadata import version
@@ -48,6 +49,8 @@ def fedmoji(
 
 def main() -> None:
     offline.switch_off()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="fedmoji")
     except UserError as error:

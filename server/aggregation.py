@@ -17,6 +17,9 @@ from server.link import Link
 class Lost(Exception):
     """The masks of this release cannot be taken off."""
 
+    def __init__(self, member: int | None = None) -> None:
+        self.member = member  # whose seed could not be rebuilt, if that was the cause
+
 
 def aggregate(link: Link, request: Request, dimension: int) -> tuple[Words, int]:
     """The sum of the surviving nodes' noisy vectors, and how many they are."""
@@ -113,4 +116,4 @@ def _rebuilt(
         chosen = shares[:spare] + shares[spare + 1 :]
         if len(chosen) == graph.threshold and image(seed := Shamir.combine(chosen, False)) == expected:
             return seed
-    raise Lost
+    raise Lost(member)

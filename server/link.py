@@ -29,6 +29,7 @@ _EXPLANATIONS = {
     Reason.MALFORMED: "a malformed or oversized message",
     Reason.ROSTER: "a roster other than the one it pinned",
     Reason.NOT_PRIVATE: "a node takes no seeded run, and no trust but `distributed` or `local`",
+    Reason.NOT_LOCAL: "its owner takes only runs with --trust local",
     Reason.BUDGET: "the run would pass its owner's privacy budget; see `fedmoji budget` there, or lower --epsilon",
     Reason.OVERSPENT: "the release would pass the plan's ε",
     Reason.REPLAY: "it has answered this release before",
@@ -63,7 +64,8 @@ class Link:
     _addresses: dict[int, int] = field(default_factory=dict)  # the Flower node id of each member
     _greetings: dict[str, int] = field(default_factory=dict)  # unanswered: message id to Flower node id
     _refusals: dict[int, Reason] = field(default_factory=dict)  # by Flower node id, the latest
-    _late: set[int] = field(default_factory=set)
+    _late: set[int] = field(default_factory=set)  # the Flower node ids that missed their last turn
+    _left_out: set[int] = field(default_factory=set)
 
     def connect(self, wait: float, show: Callable[[int], None]) -> None:
         """Waits for every node, or for a quorum and then `patience` more."""
@@ -91,7 +93,12 @@ class Link:
                     self._refusals[node] = Reason.SIGNATURE
             elif reply is not None:
                 self._refusals[node] = reply.reason if isinstance(reply, Refused) else Reason.MALFORMED
-        return sorted(self._addresses)
+        return sorted(self._addresses.keys() - self._left_out)
+
+    def leave_out(self, member: int) -> None:
+        """For the rest of the run, if a quorum remains without it."""
+        if len(self._addresses) - len(self._left_out) > self.roster.graph.quorum:
+            self._left_out.add(member)
 
     def exchange(self, messages: Mapping[int, Wire], kind: type[R], valid: Callable[[int, R], bool]) -> dict[int, R]:
         """The valid replies, by member. To refuse, to garble and to stay silent are all to drop out."""

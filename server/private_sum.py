@@ -95,7 +95,9 @@ class PrivateSum:
             self.journal.begin(request.index, name)
         try:
             total, nodes = self._total(request, query)
-        except Lost:
+        except Lost as lost:
+            if lost.member is not None:
+                self.link.leave_out(lost.member)
             self._lost_in_a_row += 1
             if self._lost_in_a_row == _LOST_IN_A_ROW:
                 raise UserError(

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from common.errors import UserError
-from common.files import atomic_folder
+from common.files import atomic_folder, check_folder
 from server import report
 from server.job import Outcome
 from server.study import Json
@@ -12,6 +12,11 @@ from server.study import Json
 FORMAT = 1
 RESULT = "result.json"
 REPORT = "report.html"
+
+
+def check(folder: Path, overwrite: bool) -> None:
+    """Before any work. Other programs write a result.json too, Telegram for one, and theirs are never replaced."""
+    check_folder(folder, overwrite, RESULT, REPORT)
 
 
 def write(folder: Path, outcome: Outcome) -> None:

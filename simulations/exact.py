@@ -12,18 +12,20 @@ from client.answers.trait import labels
 from client.batch import Batch, batches_for
 from client.features import inputs
 from client.phones import NOT_GIVEN, Phones
-from common import trait_model
+from common import suggest_model, trait_model
 from common.arrays import Floats, Integers
 from common.files import atomic_folder
 from common.progress import silent
 from common.queries.base import Query
 from common.queries.cohort import Size
 from common.queries.trait import InputMean, curves_of
+from common.suggest_model import SuggestModel
 from common.trait_model import TraitModel
 from server import estimates, run_folder
 from server.job import Outcome
 from server.private_sum import NoisySum
 from server.study import Json
+from server.suggest.evaluation import evaluate as evaluate_suggestions
 from server.tasks import TASKS
 from server.trait.evaluation import scores
 from simulations import exact_report
@@ -53,12 +55,15 @@ def figures(outcome: Outcome, phones: Sequence[Phones], role_secret: bytes) -> J
     batches = batches_for(outcome.plan, phones, role_secret)
     sums = ExactSums(batches)
     exact: Json = {"phones": estimates.count(sums.ask("size", Size(), 1).values[0], 0)}
+    study = replace(outcome.study, sums=sums, progress=silent, earlier={})
     if "stats" in outcome.findings:
-        study = replace(outcome.study, sums=sums, progress=silent, earlier={})
         exact["stats"] = TASKS["stats"](study, outcome.plan.rho).result
     if "trait" in outcome.findings:
         model = TraitModel.decode(outcome.findings["trait"].files[trait_model.FILE_NAME])
         exact["trait"] = model_scores(model, batches, outcome.study.settings.min_emoji_messages)
+    if "suggest" in outcome.findings:
+        suggester = SuggestModel.decode_file(outcome.findings["suggest"].files[suggest_model.FILE_NAME])
+        exact["suggest"] = evaluate_suggestions(study, suggester, outcome.plan.rho)
     return exact
 
 

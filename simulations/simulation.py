@@ -11,11 +11,11 @@ from typing import Any, Literal, Self
 from client.phones import Phones
 from client.readers import ReadOptions
 from common.errors import UserError
-from common.files import check_file, check_folder
+from common.files import check_file
 from common.privacy.stream import derive
 from common.progress import Progress
+from server import run_folder
 from server.job import Job, Outcome
-from server.run_folder import RESULT
 from server.settings import Settings
 from simulations import exact
 from simulations.names import find_names
@@ -101,9 +101,9 @@ class Simulation:
         return folder.with_name(f"{folder.name}-exact") if self.exact or self.source == "synthetic" else None
 
     def check_outputs(self) -> None:
-        check_folder(self.out, self.overwrite, RESULT)
+        run_folder.check(self.out, self.overwrite)
         if self.exact_out:
-            check_folder(self.exact_out, self.overwrite, RESULT)
+            run_folder.check(self.exact_out, self.overwrite)
         if self.transcript:
             check_file(self.transcript, self.overwrite)
             if self.transcript.resolve().is_relative_to(self.out.resolve()):

@@ -36,7 +36,10 @@ def pair_masks(seed: bytes, member: int, peers: dict[int, bytes], context: bytes
     key, total = mask_key(seed), np.zeros(dimension, np.uint64)
     for peer, public in peers.items():
         secret = key.exchange(X25519PublicKey.from_public_bytes(public))
-        mask = Stream(derive(secret, b"pair mask" + context)).words(dimension)
+        # The pair is bound in: a peer that shows another's key as its own would otherwise get that node's
+        # masks added twice, and the server could count that node's vector twice against the same noise.
+        pair = b"pair mask %d %d " % (min(member, peer), max(member, peer))
+        mask = Stream(derive(secret, pair + context)).words(dimension)
         (np.add if member < peer else np.subtract)(total, mask, out=total)
     return total
 

@@ -5,14 +5,14 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, model_validator
 
 from common.privacy.accounting import Audience
-from common.wire import LARGEST, Name, Wire
+from common.wire import LARGEST, Many, Name, Wire
 
 MAX_DIMENSION = 2**22
 MAX_CLASSES = 32
 MAX_GROUPS = 256
 
-Classes = Annotated[tuple[Name, ...], Field(max_length=MAX_CLASSES)]
-Groups = Annotated[tuple[Name, ...], Field(max_length=MAX_GROUPS)]
+Classes = Annotated[Many[Name], Field(max_length=MAX_CLASSES)]
+Groups = Annotated[Many[Name], Field(max_length=MAX_GROUPS)]
 
 
 class Query(Wire):

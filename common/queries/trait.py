@@ -102,7 +102,7 @@ class TraitUpdate(NetworkQuery):
     audience: ClassVar[Audience] = Audience.TRAINERS
 
     local_steps: Annotated[int, Field(ge=1, le=MAX_LOCAL_STEPS)]
-    learning_rate: Annotated[float, Field(gt=0, le=100)]
+    learning_rate: Annotated[float, Field(ge=1e-6, le=100)]
 
     @property
     def dimension(self) -> int:

@@ -192,6 +192,14 @@ def test_calling_a_live_node_dropped_yields_only_a_useless_vector(server):
     assert np.median(np.abs(stripped.view(np.int64))) > 2**60, "the self mask is still on"
 
 
+def test_a_colluding_node_that_shows_anothers_key_gets_no_vector_counted_twice():
+    context, seeds = bytes(32), [bytes([member]) * 16 for member in range(3)]
+    victim = masks.public_mask_key(seeds[2])
+    with_victim, with_copy = (masks.pair_masks(seeds[0], 0, {peer: victim}, context, 64) for peer in (2, 1))
+    assert not (with_victim + masks.pair_masks(seeds[2], 2, {0: masks.public_mask_key(seeds[0])}, context, 64)).any()
+    assert (with_copy != with_victim).all()
+
+
 def test_a_fault_leaves_the_node_as_a_code(server, monkeypatch):
     def broken(*arguments):
         raise RuntimeError("the owner's secret")

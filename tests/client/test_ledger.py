@@ -10,6 +10,7 @@ from client import ledger as ledgers
 from client.ledger import FILE_NAME, Ledger, read_balance
 from client.node import Node
 from common.errors import UserError
+from common.plan import Trust
 from common.privacy.accounting import Audience
 from common.protocol import Collect, Confirm, Hello, Offer, Open, Reason, Refusal, Refused, Unmask
 from tests.federation import Federation, Tally, plan_of, request_of
@@ -48,6 +49,13 @@ def test_a_new_limit_is_kept_and_forgets_nothing(path):
         ledger.charge(plan_of())
     with closing(Ledger.open(path)) as ledger:
         assert reason(ledger.charge, plan_of(epsilon=0.01)) == Reason.BUDGET
+
+
+def test_an_owner_can_insist_on_local_trust_and_it_is_remembered(path):
+    Ledger.open(path, trust=Trust.LOCAL).close()
+    with closing(Ledger.open(path, 9)) as ledger:
+        assert reason(ledger.check, plan_of()) == reason(ledger.charge, plan_of()) == Reason.NOT_LOCAL
+        assert ledger.charge(plan_of(trust="local"))
 
 
 def test_a_loose_delta_does_not_make_a_plan_cheaper(path):

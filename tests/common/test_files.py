@@ -1,7 +1,8 @@
 import pytest
 
 from common.errors import UserError
-from common.files import atomic_file, atomic_folder, check_folder
+from common.files import atomic_file, atomic_folder
+from server import run_folder
 
 
 def test_a_failed_write_leaves_the_old_output_and_nothing_else(tmp_path):
@@ -21,6 +22,6 @@ def test_a_failed_write_leaves_the_old_output_and_nothing_else(tmp_path):
 
 
 def test_overwrite_never_replaces_a_folder_of_other_things(tmp_path):
-    (tmp_path / "thesis.tex").touch()
+    (tmp_path / "result.json").write_text('{"name": "a Telegram chat"}')
     with pytest.raises(UserError, match="other files"):
-        check_folder(tmp_path, True, "result.json")
+        run_folder.check(tmp_path, overwrite=True)

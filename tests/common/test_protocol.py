@@ -2,9 +2,10 @@ import msgpack
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from common import protocol
-from common.protocol import Hello, Open, Reason, Refused
+from common.protocol import Hello, Open, Reason, Refused, Unmasking
 from tests.federation import Federation, request_of
 from tests.queries.core import EXAMPLES
 
@@ -29,6 +30,14 @@ def test_another_version_is_told_apart_from_garbage(federation):
 )
 def test_garbage_is_refused(federation, body):
     assert protocol.decode(federation.nodes[0].handle(body)) == Refused(reason=Reason.MALFORMED)
+
+
+def test_refusing_a_long_list_stops_at_its_first_fault_or_at_the_limit():
+    with pytest.raises(ValidationError) as refusal:
+        Unmasking.decode(msgpack.packb({"seed": bytes(16), "shares": [0] * 1000}))
+    assert refusal.value.error_count() == 1
+    with pytest.raises(ValueError, match="too many items"):
+        Unmasking.decode(msgpack.packb({"seed": bytes(16), "shares": [[{}] * 1000] * 3000}))
 
 
 def test_an_oversized_message_is_refused(federation, monkeypatch):

@@ -127,6 +127,13 @@ def test_a_wrong_share_is_left_out():
     assert Federation.of(10, rehearsal=True).sums(wrong, trust="none").ask("tally", EXACT, 0.1).values[0] == 45
 
 
+def test_a_node_that_deals_useless_shares_and_vanishes_is_left_out():
+    spoiling = altering(Offer, lambda offer: {"shares": (bytes(60),) * 4}, {0: Collect})
+    sums = Federation.of(5, rehearsal=True).sums(spoiling, trust="none")
+    assert sums.ask("tally", EXACT, 0.1) is None
+    assert sums.ask("tally", EXACT, 0.1).values[0] == 14
+
+
 def test_a_sum_that_cannot_be_unmasked_is_lost_and_never_a_finding():
     sums = Federation.of(5).sums(altering(Masked, lambda masked: {"vector": bytes(len(masked.vector))}))
     assert [sums.ask("tally", Tally(size=20), 0.01) for _ in range(2)] == [None, None]
