@@ -47,7 +47,8 @@ EXPERTS = {
     "own and suits the date": (0.05, 0.5),
     "the last emoji": (0.3, 0.0),
     "the opener": (0.3, 0.0),
-    "popular": (1.0, 0.0),
+    "popular": (0.5, 0.0),
+    "most popular": (1.0, 0.0),
     "goes with the last emoji": (0.5, 1.0),
     "goes with the opener": (0.5, 1.0),
     "suits the date": (0.5, 1.0),
@@ -63,7 +64,9 @@ class Layout(Wire):
     """The rows and columns of the population's tables."""
 
     emoji: Annotated[tuple[Name, ...], Field(min_length=SHOWN, max_length=MAX_EMOJI)]  # the frequent ones
+    label: Name | None = None  # the column that the classes are values of
     classes: Classes = ()
+    group: Name | None = None
     groups: Groups = ()
     date: DateJoin
 
@@ -106,6 +109,7 @@ class Tables(Wire):
 class SuggestModel(Wire):
     tables: Tables
     weights: Packed
+    remark: Annotated[str, Field(max_length=1000)] = ""  # such as that it was learned from synthetic data
 
     @property
     def layers(self) -> list[Floats]:
@@ -120,11 +124,11 @@ class SuggestModel(Wire):
             raise ValueError("the weights do not fit the network")
         return self
 
-    def encode_file(self, remark: str) -> bytes:
+    def encode_file(self) -> bytes:
         """As safetensors. The emoji are named, so that the model outlives this release's vocabulary."""
         layout = self.tables.layout
         arrays = {"shares": self.tables.shares, "lifts": self.tables.lifts, "weights": self.weights}
-        about = {"format": str(FORMAT), "layout": layout.model_dump_json(), "remark": remark}
+        about = {"format": str(FORMAT), "layout": layout.model_dump_json(), "remark": self.remark}
         return bytes(save({name: np.frombuffer(packed, "<f4") for name, packed in arrays.items()}, about))
 
     @classmethod
@@ -134,7 +138,7 @@ class SuggestModel(Wire):
             raise UserError("this model is from a newer fedmoji; upgrade to open it")
         layout = json.loads(about["layout"])
         tables = Tables(layout=layout, shares=pack(arrays["shares"]), lifts=pack(arrays["lifts"]))
-        return cls(tables=tables, weights=pack(arrays["weights"]))
+        return cls(tables=tables, weights=pack(arrays["weights"]), remark=about["remark"])
 
     @classmethod
     def load(cls, folder: Path) -> Self:

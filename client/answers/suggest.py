@@ -10,6 +10,7 @@ from client.keyboard.population import RARE, Population, columns_of, date_rows
 from client.keyboard.ranking import best, places, probabilities
 from client.keyboard.training import changes
 from client.keyboard.typed import in_groups
+from client.phones import NOT_GIVEN
 from client.vectors import Joined, Rows, Vectors
 from common.arrays import Floats, Integers, owners
 from common.queries.suggest import (
@@ -37,24 +38,30 @@ def frequent_emoji(query: FrequentEmoji, batch: Batch) -> Vectors:
 @answers(TableCounts)
 def table_counts(query: TableCounts, batch: Batch) -> Vectors:
     layout, columns = query.layout, columns_of(query.layout)
-    label, group = batch.label.among(layout.classes), batch.group.among(layout.groups)
+    # A phone with no class is counted too, and dropped at the end: less work would show in the time of its reply.
+    given = {"class": batch.label.among(layout.classes), "group": batch.group.among(layout.groups)}
     widths = {name: rows * len(layout.emoji) for name, rows in layout.rows.items() if rows}
     found = {name: [np.zeros((2, 0), np.int64)] for name in widths}
     for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
         phone, column = phones[owners(typed.start)], columns[typed.emoji]
         previous = np.where(typed.depth > 0, np.roll(column, 1), RARE)
-        rows = {"after": previous, **date_rows(typed.time), "class": label[phone], "group": group[phone]}
+        rows = {"after": previous, **date_rows(typed.time)}
+        rows |= {name: np.maximum(values[phone], 0) for name, values in given.items()}
         # Typing the same emoji again says nothing new of the row, and has an expert of its own.
         counted = (column != RARE) & (column != previous)
         for name, width in widths.items():
             cells = phone * width + rows[name] * len(layout.emoji) + column
-            found[name].append(np.array(np.unique(cells[counted & (rows[name] >= 0)], return_counts=True)))
+            kept = counted & (previous != RARE) if name == "after" else counted
+            found[name].append(np.array(np.unique(cells[kept], return_counts=True)))
 
     tables, whole = [], sum(TABLE_WEIGHTS[name] for name in widths)
     for name, width in widths.items():
         cells, counts = np.hstack(found[name])
         table = sparse.csr_array((counts, np.divmod(cells, width)), (len(batch), width))
-        tables.append(Rows(np.sqrt(TABLE_WEIGHTS[name] / whole) * _root_shares(table)))
+        table = _root_shares(table) * np.sqrt(TABLE_WEIGHTS[name] / whole)
+        if name in given:
+            table.data *= given[name][owners(table.indptr)] != NOT_GIVEN
+        tables.append(Rows(table))
     return Joined(tables)
 
 

@@ -19,7 +19,7 @@ _AT_ONCE = 512  # positions, so that their arrays stay in the processor's cache
 _CONTEXTS = 3  # anything, the emoji before, the two before
 _KINDS = len(HALF_LIVES)
 _OWN = (_CONTEXTS + 1) * _KINDS  # the three products of own counts and the tables ride along as one more context
-_LAST, _OPENER, _POPULAR, _WITH_LAST, _WITH_OPENER, _DATE = range(_OWN, len(EXPERTS))
+_LAST, _OPENER, _POPULAR, _MOST_POPULAR, _WITH_LAST, _WITH_OPENER, _DATE = range(_OWN, len(EXPERTS))
 _BASE = 2**12  # above any column
 _YEAR = 365.2425 * DAY
 _SATURDAY = 5
@@ -29,12 +29,12 @@ _SATURDAY = 5
 class Offers:
     """At some positions. An expert's offer is a weight for each column, and its evidence is their sum."""
 
+    frequent: int  # how many columns the tables have
     slot: Integers  # per own entry: position * (contexts + 1) + context
     column: Integers
     own: Floats  # by kind and entry
     age: Integers  # of the first entries, which have no context: how many emoji ago that one was last typed
     pointed: Integers  # the last emoji and the opener, by position
-    popular: Floats  # by position and frequent emoji
     rows: list[tuple[int, Floats, Integers]]  # an expert, a table, and each position's row in it
     evidence: Floats  # by position and expert
     inputs: Floats  # by position: the network's
@@ -47,8 +47,7 @@ class Offers:
         own[self.slot[hit]] = self.own[:, hit].T
         weights[:, :_OWN] = own.reshape(-1, _OWN)
         weights[:, _LAST : _OPENER + 1] = (self.pointed == typed).T
-        frequent = np.flatnonzero(typed < self.popular.shape[1])
-        weights[frequent, _POPULAR] = self.popular[frequent, typed[frequent]]
+        frequent = np.flatnonzero(typed < self.frequent)
         for expert, table, row in self.rows:
             weights[frequent, expert] += table[row[frequent], typed[frequent]]
         return weights
@@ -64,14 +63,14 @@ class Offers:
 
     def blended(self, factors: Floats) -> Floats:
         """By position and column, the sum of the offers, each times its factor."""
-        positions, frequent = self.popular.shape
+        positions, frequent = len(factors), self.frequent
         width = max(frequent, self.column.max(initial=0) + 1)
         own = (factors[:, :_OWN].reshape(-1, _KINDS).T.take(self.slot, 1) * self.own).sum(axis=0)
         cell = self.slot // (_CONTEXTS + 1) * width + self.column
         scores = np.bincount(cell, own, positions * width).astype(float, copy=False).reshape(positions, width)
         for expert, column in zip((_LAST, _OPENER), self.pointed, strict=True):
             scores[np.arange(positions), column] += factors[:, expert]  # the factor of NOTHING is 0
-        shared = self.popular * factors[:, _POPULAR, None]
+        shared = np.zeros((positions, frequent))
         for expert, table, row in self.rows:
             shared += table[row] * factors[:, expert, None]
         scores[:, :frequent] += shared
@@ -121,7 +120,9 @@ class Experts:
     def offers(self, positions: Integers) -> Offers:
         population, count = self._population, len(positions)
         frequent = len(population.layout.emoji)
-        recalled = self._memory.before((positions + len(self.column) * np.arange(_CONTEXTS)[:, None]).ravel())
+        events = (positions + len(self.column) * np.arange(_CONTEXTS)[:, None]).ravel()
+        # Counts stand as the last emoji left them: silence alone makes a phone forget nothing.
+        recalled = self._memory.before(events, np.tile(self.typed.time[positions - 1], _CONTEXTS))
         context, position = np.divmod(recalled.event, count)
         plain = np.searchsorted(recalled.event, count)
 
@@ -146,7 +147,7 @@ class Experts:
         for kind, weights in enumerate(own):
             evidence[:, kind:_OWN:_KINDS] = np.bincount(slot, weights, count * (_CONTEXTS + 1)).reshape(count, -1)
         evidence[:, _LAST : _OPENER + 1] = (pointed != NOTHING).T
-        evidence[:, _POPULAR] = 1
+        evidence[:, _POPULAR : _MOST_POPULAR + 1] = 1
         for expert, name, row in rows:
             evidence[:, expert] += population.excess_sums[name][row]
 
@@ -156,14 +157,16 @@ class Experts:
         repeats[position[again]] = recalled.counts[-1, again]
         repeats /= 1 + evidence[:, 2 * _KINDS - 1]
         inputs = self._inputs(positions, dates["weekday"], repeats, np.bincount(at, minlength=count))
+        tables = [(_POPULAR + power, table, self.phone[positions]) for power, table in enumerate(self._popular)]
+        tables += [(expert, population.excess[name], row) for expert, name, row in rows]
         return Offers(
+            frequent,
             slot,
             np.concatenate([recalled.emoji, own_column]),
             own,
             recalled.age[:plain],
             pointed,
-            self._popular[self.phone[positions]],
-            [(expert, population.excess[name], row) for expert, name, row in rows],
+            tables,
             evidence,
             inputs,
         )

@@ -51,10 +51,12 @@ class Memory:
 
         carried = np.zeros((len(HALF_LIVES), len(order)))
         goes_on = np.flatnonzero(~starts_run[1:])
-        carried[:, goes_on] = self._fading(self._turns[goes_on], self._turns[goes_on + 1])
+        then, now = self._turns[goes_on], self._turns[goes_on + 1]
+        carried[:, goes_on] = _fading(now - then, self._time[now] - self._time[then])
         self._counts = _accumulated(carried)
 
-    def before(self, events: Integers) -> Recalled:
+    def before(self, events: Integers, time: Integers) -> Recalled:
+        """The counts in each event's context just before it, faded until its `time`."""
         turn = self._turn[events]
         starts, run = select(self._runs_of_context, self._context[turn])
         event = np.repeat(np.arange(len(events)), starts[1:] - starts[:-1])
@@ -63,10 +65,12 @@ class Memory:
         now = turn[event]
         latest = np.searchsorted(self._keys, self._run_key[run] + now) - 1
         then = self._turns[latest]
-        return Recalled(event, self._emoji[run], self._counts.take(latest, 1) * self._fading(then, now), now - then)
+        counts = self._counts.take(latest, 1) * _fading(now - then, time[event] - self._time[then])
+        return Recalled(event, self._emoji[run], counts, now - then)
 
-    def _fading(self, then: Integers, now: Integers) -> Floats:
-        return np.asarray(np.exp2((now - then) * _PER_USE + (self._time[now] - self._time[then]) * _PER_SECOND))
+
+def _fading(uses: Integers, seconds: Integers) -> Floats:
+    return np.asarray(np.exp2(uses * _PER_USE + seconds * _PER_SECOND))
 
 
 def _changes(values: Integers) -> Mask:

@@ -41,9 +41,13 @@ class Population:
         )
 
     def popular(self, label: Integers, group: Integers) -> Floats:
-        """For each phone, the frequent emoji's shares among the people of its class and group."""
+        """For each phone, the frequent emoji's shares among people of its class and group, and then their squares.
+
+        The tables come from square roots of counts, so the truth lies between the two, and the network finds where.
+        """
         shares = (self.shares * self.lifts["class"][label] * self.lifts["group"][group])[:, :-1]
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+        both = np.array([shares, shares * shares])
+        return np.asarray(both / both.sum(axis=2, keepdims=True))
 
 
 def columns_of(layout: Layout) -> Integers:

@@ -13,6 +13,7 @@ from client.keyboard.experts import Experts
 from client.keyboard.population import Population
 from client.keyboard.ranking import standing
 from client.keyboard.typed import in_groups
+from client.phones import Attribute
 from common.arrays import Floats, Integers
 from common.queries.suggest import MINIBATCHES, SuggestUpdate
 from common.suggest_model import DATE_INPUTS, EXPERTS, INPUTS, Tables, adjustments
@@ -27,7 +28,7 @@ _WIDTHS = (len(INPUTS) + len(DATE_INPUTS), len(EXPERTS), len(EXPERTS))
 class _Examples:
     """The same in every round. Per phone and example: the inputs, the experts' evidence, their offers for the truth."""
 
-    made_from: tuple[Tables, int, bytes]
+    made_from: tuple[Tables, int, Attribute, Attribute, bytes]
     phones: Integers
     values: NDArray[np.float32]
 
@@ -48,7 +49,8 @@ def changes(query: SuggestUpdate, batch: Batch) -> Floats:
 def _examples(query: SuggestUpdate, batch: Batch) -> _Examples:
     tables = query.model.tables
     label, group = batch.label.among(tables.layout.classes), batch.group.among(tables.layout.groups)
-    made_from = tables, query.examples, np.array([label, group, batch.active]).tobytes()
+    # Label and group compare by identity: if their values decided on the work, its time would tell of them.
+    made_from = tables, query.examples, batch.label, batch.group, batch.active.tobytes()
     if (known := _EXAMPLES.get(batch.histories)) and known.made_from == made_from:
         return known
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.arrays import Floats
 from common.queries.suggest import FrequentEmoji, TableCounts
 from common.suggest_model import MAX_EMOJI, Layout, Tables
 from common.vocabulary import EMOJI, INDEX
-from common.wire import LARGEST, pack
+from common.wire import pack
 from server.study import Study
+from server.suggest.lifts import lifts
 
 # The most used emoji of 2021, by the Unicode Consortium's count. They stand in where a cohort shows too few.
 FALLBACK = ("😂", "❤️", "🤣", "👍", "😭", "🙏", "😘", "🥰", "😍", "😊")
@@ -18,8 +18,6 @@ FALLBACK = ("😂", "❤️", "🤣", "👍", "😭", "🙏", "😘", "🥰", "�
 _FREQUENT_SHARE = 0.45  # of the tables' ρ
 _COUNT_WEIGHT = 0.25
 _FREQUENT = 3.3  # σ: about one of the vocabulary's emoji passes by chance
-_CLEAR = 3.0  # σ by which a cell must differ from what is expected of it
-_LEAST_LIFT = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,9 @@ def count(study: Study, rho: float) -> Counted:
     shares = use[frequent] / use[frequent].sum()
     layout = Layout(
         emoji=tuple(EMOJI[index] for index in frequent),
+        label=study.settings.label,
         classes=study.classes,
+        group=study.settings.group,
         groups=study.groups,
         date=study.settings.suggest_date,
     )
@@ -53,21 +53,3 @@ def count(study: Study, rho: float) -> Counted:
     if total := study.sums.ask("suggestion tables", TableCounts(layout=layout), (1 - _FREQUENT_SHARE) * rho):
         cells = np.vstack([lifts(table, shares, total.sigma) for table in layout.tables(total.values).values()])
     return Counted(Tables(layout=layout, shares=pack(shares), lifts=pack(cells)), trainers, found)
-
-
-def lifts(counts: Floats, shares: Floats, sigma: float) -> Floats:
-    """How each row of noisy counts departs from the table as a whole. What noise could explain stays at 1."""
-    whole = _smoothed(counts.sum(axis=0, keepdims=True), shares, sigma * math.sqrt(len(counts)))[0]
-    return np.clip(_smoothed(counts, whole, sigma) / whole, 1 / LARGEST, LARGEST)
-
-
-def _smoothed(counts: Floats, usual: Floats, sigma: float) -> Floats:
-    """Each row as shares: the usual ones, moved by its clear departures (Breiman's non-negative garrote)."""
-    # Even without noise, a cell that one phone could fill is no fact about the population.
-    clear = max(_CLEAR * sigma, 1)
-    # A row's size by least squares, since its plain sum has the noise of every cell.
-    expected = np.maximum(counts @ usual / (usual @ usual), 4 * clear)[:, None] * usual
-    departure = counts - expected
-    departure *= 1 - (clear / np.maximum(np.abs(departure), clear)) ** 2
-    smoothed = np.maximum(expected + departure, _LEAST_LIFT * expected)
-    return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))

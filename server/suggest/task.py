@@ -32,7 +32,7 @@ def run(study: Study, rho: float) -> Findings:
         },
         "first_row": _first_rows(counted.tables),
     }
-    files = {suggest_model.FILE_NAME: trained.model.encode_file(study.remark)}
+    files = {suggest_model.FILE_NAME: trained.model.encode_file()}
     return Findings(result, files, _notes(study, counted, figures))
 
 

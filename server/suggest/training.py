@@ -18,10 +18,10 @@ LOCAL_STEPS = 3
 
 _EXAMPLES = 150_000  # from all phones together: more teach so few weights nothing more
 _LOCAL_RATE = 1.0  # over all the steps of a round
-_CLIP_NORM = 0.15
-_SERVER_RATE = 6.0
+_CLIP_NORM = 0.1
+_SERVER_RATE = 12.0
 _MOMENTUM = 0.6
-_MOST_NOISE = 0.03  # that one round may leave in a weight
+_MOST_NOISE = 0.05  # that one round may leave in a weight
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ def train(study: Study, counted: Counted, rho: float) -> Trained:
     examples = min(math.ceil(_EXAMPLES / counted.trainers / EXAMPLE_STEP) * EXAMPLE_STEP, MAX_EXAMPLES)
 
     def model(weights: Floats) -> SuggestModel:
-        return SuggestModel(tables=counted.tables, weights=pack(np.clip(weights, -MAX_WEIGHT, MAX_WEIGHT)))
+        bounded = pack(np.clip(weights, -MAX_WEIGHT, MAX_WEIGHT))
+        return SuggestModel(tables=counted.tables, weights=bounded, remark=study.remark)
 
     def update(weights: Floats) -> SuggestUpdate:
         return SuggestUpdate(

@@ -1,0 +1,153 @@
+"""What each part of the keyboard adds, on people who were held out of training.
+
+Example: python benchmarks/suggest.py --data messages.parquet --folds 5
+Example: python benchmarks/suggest.py --phones 20000
+"""
+
+import argparse
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from client.history import Histories
+from client.keyboard.keyboard import Keyboard
+from client.keyboard.typed import Typed
+from client.phones import NOT_GIVEN, Phones
+from common.arrays import Integers, owners
+from common.queries.suggest import FIRST
+from common.suggest_model import FILE_NAME, SHOWN, Layout, SuggestModel, Tables, weight_count
+from common.vocabulary import INDEX
+from common.wire import pack
+from server.settings import Settings
+from server.suggest.tables import FALLBACK
+from simulations import synthetic
+from simulations.engine import run_in_memory
+from simulations.nodes import Cast
+from simulations.populations import Synthetic, Table, spread
+
+FOLDS = 5
+NODES = 5
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, help="a table of messages; without it, the synthetic population")
+    parser.add_argument("--phones", type=int, default=20_000, help="the size of the synthetic population")
+    parser.add_argument("--epsilon", type=float, default=4)
+    parser.add_argument("--folds", type=int, default=1, choices=range(1, FOLDS + 1), help="fifths held out in turn")
+    parser.add_argument("--replayed", type=int, help="replay only so many people of each fifth")
+    given = parser.parse_args()
+
+    options = {"tasks": "suggest", "epsilon": given.epsilon, "holdout": 0}
+    if given.data:
+        settings = Settings.of(**options)
+        everyone, _ = Table(given.data).read(settings)
+    else:
+        settings = Synthetic(given.phones).declared(**options).changed(expected_phones=None)
+        everyone = synthetic.generate(np.arange(given.phones))
+    print(f"{len(everyone):,} {'users' if given.data else 'synthetic phones'}, ε = {given.epsilon:g}\n")
+
+    places: dict[str, list[Integers]] = defaultdict(list)
+    held_out: list[Typed] = []
+    for fold in range(given.folds):
+        tested = everyone.ids % FOLDS == fold
+        trainers, people = (
+            everyone.take(np.flatnonzero(~tested)),
+            everyone.take(np.flatnonzero(tested)[: given.replayed]),
+        )
+        held_out.append(Typed.of(people.histories))
+        for row, found in rows(settings, trainers, people):
+            places[row].append(found)
+        ours, theirs = places["Both, date early"][-1], places["Recently used"][-1]
+        print(f"Fifth {fold + 1}: {rates(ours)} pooled, where the recently-used row has {rates(theirs)}", flush=True)
+    tables({row: np.concatenate(found) for row, found in places.items()}, held_out, seasonal=not given.data)
+
+
+def rows(settings: Settings, trainers: Phones, people: Phones) -> Iterator[tuple[str, Integers]]:
+    """For each row of the table, where it had each emoji that the people typed."""
+    cast = Cast(NODES, os.urandom(32), os.urandom(32))
+    hosted, models = spread([trainers], cast), {}
+    for date in ("none", "late", "early"):
+        started = time.process_time()
+        outcome = run_in_memory(settings.changed(suggest_date=date), cast, hosted, "table")
+        models[date] = SuggestModel.decode_file(outcome.findings["suggest"].files[FILE_NAME])
+        print(f"  trained with date {date} in {time.process_time() - started:.1f} CPU seconds", flush=True)
+
+    yield "Recently used", recently_used(Typed.of(people.histories))
+    yield "The phone alone", replayed(unlearned(), people)
+    yield "Federated alone, no date", replayed(models["none"], forgetful(people))
+    yield "Federated alone, date early", replayed(models["early"], forgetful(people))
+    untrained = SuggestModel(tables=models["early"].tables, weights=pack(np.zeros(weight_count("early"))))
+    yield "Both, network untrained", replayed(untrained, people)
+    yield "Both, no date", replayed(models["none"], people)
+    yield "Both, date late", replayed(models["late"], people)
+    yield "Both, date early", replayed(models["early"], people)
+
+
+def replayed(model: SuggestModel, people: Phones) -> Integers:
+    keyboard, layout = Keyboard(model), model.tables.layout
+    label, group = (
+        people.shared[column].among(names) if column else np.full(len(people), NOT_GIVEN)
+        for column, names in ((layout.label, layout.classes), (layout.group, layout.groups))
+    )
+    shown = np.array([INDEX[emoji] for emoji in keyboard.emoji])[keyboard.replay(people.histories, label, group)]
+    hit = shown == people.histories.emoji[:, None]
+    return np.where(hit.any(axis=1), hit.argmax(axis=1), SHOWN)
+
+
+def recently_used(typed: Typed) -> Integers:
+    places = []
+    for history in np.split(typed.emoji, typed.start[1:-1]):
+        row: list[int] = []
+        for emoji in history.tolist():
+            places.append(row.index(emoji) if emoji in row else SHOWN)
+            row = [emoji, *(other for other in row if other != emoji)][:SHOWN]
+    return np.array(places)
+
+
+def unlearned() -> SuggestModel:
+    """What a phone has with no federation: the experts' first trust, and the public list of common emoji."""
+    layout, shares = Layout(emoji=FALLBACK, date="none"), 1 / np.arange(2, len(FALLBACK) + 2)
+    tables = Tables(layout=layout, shares=pack(shares / shares.sum()), lifts=pack(np.ones(layout.cells)))
+    return SuggestModel(tables=tables, weights=pack(np.zeros(weight_count("none"))))
+
+
+def forgetful(people: Phones) -> Phones:
+    """Each message as a phone of its own, which knows its owner's class and group, and no earlier message."""
+    histories = people.histories
+    each, none = np.arange(len(histories.time) + 1), np.zeros(0, int)
+    apart: Histories = replace(histories, message_start=each, plain_start=0 * each, plain_day=none, plain_count=none)
+    phone = histories.phone_of_message()
+    return Phones(people.ids[phone], apart, {name: column.take(phone) for name, column in people.shared.items()})
+
+
+def tables(places: dict[str, Integers], held_out: list[Typed], seasonal: bool) -> None:
+    lengths = np.concatenate([typed.lengths for typed in held_out])
+    person = np.repeat(np.arange(len(lengths)), lengths)
+    number = np.concatenate([np.arange(len(typed.emoji)) - typed.start[owners(typed.start)] for typed in held_out])
+    opens = np.concatenate([typed.depth == 0 for typed in held_out])
+    parts = {"All emoji": number >= 0, "First of a message": opens, f"A user's first {FIRST}": number < FIRST}
+    if seasonal:
+        emoji = np.concatenate([typed.emoji for typed in held_out])
+        parts["Seasonal emoji"] = np.isin(emoji, [INDEX[each] for each in synthetic.SEASONAL])
+
+    print(f"\n{np.count_nonzero(lengths):,} people typed {len(person):,} emoji.")
+    for title, per_person in (("Pooled over emoji", False), ("Means over people", True)):
+        print(f"\n| {title}: top 1 / top 5 | {' | '.join(parts)} |\n{'| --- ' * (len(parts) + 1)}|")
+        for row, found in places.items():
+            cells = (rates(found[part], person[part] if per_person else None) for part in parts.values())
+            print(f"| {row} | {' | '.join(cells)} |")
+
+
+def rates(places: Integers, person: Integers | None = None) -> str:
+    weights = None if person is None else 1 / np.bincount(person)[person]
+    return " / ".join(f"{np.average(places < top, weights=weights):.3f}" for top in (1, SHOWN))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,179 @@
+"""`fedmoji suggest`."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from common.errors import UserError
+from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, UserColumn
+from fedmoji.summary import printable
+
+if TYPE_CHECKING:
+    from client.keyboard.keyboard import Keyboard
+    from client.keyboard.owners import Owners, Replayed
+
+app = typer.Typer(add_completion=False)
+
+_LAST_WORDS = 12  # of a long text, the emoji should fit what is being typed now
+_LAST_SECOND = 2**32 - 1
+
+
+@app.command()
+def suggest(
+    run: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run with the task `suggest`.")],
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="One person's messages: what to offer them now.", show_default="none yet"),
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option(metavar="T", help="The message so far. Its emoji and its words both count.")
+    ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="Suggest as at 2024-12-24T18:30, from what was typed before.", show_default="now"
+        ),
+    ] = None,
+    replay: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Messages: for each emoji in them, show what was offered just before."),
+    ] = None,
+    share: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="The owner's class or group, such as language=es. It is not sent."),
+    ] = None,
+    share_column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A column with each person's class or group.")
+    ] = None,
+    users: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table with a row for each user, for --share-column.")
+    ] = None,
+    me: Me = None,
+    date_order: DateOrder = None,
+    timezone: Timezone = "UTC",
+    user_column: UserColumn = "user",
+    time_column: TimeColumn = "time",
+    text_column: TextColumn = "text",
+    as_json: Annotated[bool, typer.Option("--json", help="JSON; with --replay, one line for each emoji.")] = False,
+) -> None:
+    """Suggest the next emoji, from a run's model and the person's own history. Nothing is sent.
+
+    Example: fedmoji suggest first --data chat.txt --me Ana --text "happy birthday 🎂"
+    """
+    import numpy as np
+
+    from client.deployment.sharing import declared_values
+    from client.keyboard.keyboard import Keyboard
+    from client.keyboard.owners import Owners, no_messages, unused
+    from client.phones import Attribute
+    from client.readers import ReadOptions, read
+    from client.readers.names import listed
+    from common.suggest_model import SuggestModel
+
+    path = replay or data
+    if replay and (data, text, at) != (None, None, None):
+        raise UserError("--replay goes through a whole history; leave out --data, --text and --at, or --replay")
+    if path is None and (me or users or share_column):
+        raise UserError("--me, --users and --share-column are about a file of messages; give it with --data")
+    options = ReadOptions(me, date_order, timezone, user_column, time_column, text_column)
+    moment = None if at is None else _moment(at, options.zone)
+    values = declared_values(share or [], share_column or [])
+    model = SuggestModel.load(run)
+
+    messages, shared, notes = no_messages(me or ""), {}, [model.remark]
+    if path:
+        reading = read(path, options, users=users, columns=share_column or [], own_only=True)
+        notes += reading.notes
+        if reading.messages.users:
+            messages, shared = reading.messages, dict(reading.shared)
+    if data and len(messages.users) > 1:
+        raise UserError(f"{data}: it holds several people ({listed(messages.users)}); choose one with --me")
+    shared |= {name: Attribute((value,), np.zeros(len(messages.users), int)) for name, value in values.items()}
+    for note in filter(None, (*notes, *unused(shared, model.tables.layout))):
+        print(printable(note), file=sys.stderr)
+
+    keyboard, owners = Keyboard(model), Owners.of(messages, options.zone, shared, model.tables.layout)
+    if replay:
+        lines = (_json_lines if as_json else _replay_lines)(owners.replay(keyboard))
+    else:
+        # A clock that is behind the file's must not hide the latest messages.
+        now = max(int(time.time()), int(messages.time.max(initial=0)) + 1)
+        lines = _offer(keyboard, owners, now if moment is None else moment, text or "", as_json)
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+def _moment(typed: str, zone: tzinfo) -> int:
+    try:
+        moment = datetime.fromisoformat(typed.strip())
+        seconds = int(moment.replace(tzinfo=moment.tzinfo or zone).timestamp())
+    except (ValueError, OverflowError):
+        raise UserError(f"--at {printable(typed)}: not a time; write it like 2024-12-24 or 2024-12-24T18:30") from None
+    if not 0 <= seconds <= _LAST_SECOND:
+        raise UserError(f"--at {typed}: give a time from 1970 to 2105")
+    return seconds
+
+
+def _offer(keyboard: "Keyboard", owners: "Owners", moment: int, text: str, as_json: bool) -> Iterator[str]:
+    from client.readers.scanner import scan
+    from common import vocabulary
+
+    row = owners.row(keyboard, moment, scan(text)[0])
+    for_words = _for_words(text, len(row))
+    if as_json:
+        offer = {
+            "user": owners.messages.users[0] or None,
+            "time": f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "suggested": [emoji for emoji, _ in row],
+            "probabilities": [round(chance, 4) for _, chance in row],
+            "for_words": for_words,
+        }
+        yield _json(offer, owners.messages.users[0])
+        return
+
+    def named(emoji: str) -> str:
+        return f"{emoji}  {vocabulary.name(emoji)}" if emoji in vocabulary.INDEX else printable(emoji)
+
+    yield from (f"{chance:>5.0%}  {named(emoji)}" for emoji, chance in row)
+    yield from (f"words  {named(emoji)}" for emoji in for_words)
+
+
+def _for_words(text: str, count: int) -> list[str]:
+    if not any(map(str.isalpha, text)):
+        return []
+    from client.words import emoji_for_text
+
+    try:
+        return [emoji for emoji, _ in emoji_for_text(" ".join(text.split()[-_LAST_WORDS:]), count)]
+    except UserError as error:
+        print(f"The words of --text are not used: {error}", file=sys.stderr)
+        return []
+
+
+def _json_lines(replayed: Iterable["Replayed"]) -> Iterator[str]:
+    return (_json(vars(each), each.user) for each in replayed)
+
+
+def _json(record: object, user: str) -> str:
+    # An id from JSON may hold half a surrogate pair, which only an escape can carry.
+    return json.dumps(record, ensure_ascii=not user.isprintable())
+
+
+def _replay_lines(replayed: Iterable["Replayed"]) -> Iterator[str]:
+    from client.readers.names import listed
+
+    typed = first = shown = 0
+    for each in replayed:
+        typed += 1
+        first += each.typed == each.suggested[0]
+        shown += each.typed in each.suggested
+        yield printable(f"{each.time}  {listed([each.user])}  {' '.join(each.suggested)}  → {each.typed}")
+    if typed:
+        yield f"Of {typed:,} emoji typed, {first / typed:.1%} were offered first, and {shown / typed:.1%} in the row."
+    else:
+        yield "No emoji were typed, so there is nothing to replay."
