@@ -36,7 +36,8 @@ What is not kept
 What leaves this device
   Nothing now: this command only reads. If you join a study with `fedmoji client`, the history stays here, and
   only noisy, masked sums computed from it leave. They cover a label or a group only if you give it with --share,
-  and stop when your --budget is spent. Whoever runs the node that holds your file can read the file."""
+  and stop when your --budget is spent. The server also sees that your node takes part, and how fast it answers.
+  If you hand this file to someone else who runs the node, they can read all of it."""
 
 
 @app.command(epilog='Example: fedmoji inspect "WhatsApp Chat with Bruno.txt" --me Ana')
@@ -52,7 +53,10 @@ def inspect(
         bool, typer.Option("--json", help="One line for each message: its user, its time in UTC and its emoji.")
     ] = False,
 ) -> None:
-    """Show what a phone keeps of your messages, and what it leaves out. Nothing is sent or saved."""
+    """Show what a phone keeps of your messages, and what it leaves out. Nothing is sent or saved.
+
+    FILE is a table, or an export of WhatsApp, Telegram, Messenger, Instagram, X, Discord or SMS Backup & Restore.
+    """
     from client.readers import ReadOptions, read
 
     reading = read(path, ReadOptions(me, date_order, timezone, user_column, time_column, text_column))
