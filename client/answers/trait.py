@@ -32,7 +32,7 @@ def input_mean(query: InputMean, batch: Batch) -> Vectors:
 @answers(TraitUpdate)
 def trait_update(query: TraitUpdate, batch: Batch) -> Vectors:
     label = labels(query, batch)
-    return updates(query, inputs(batch.histories), label, (label != NOT_GIVEN) & batch.active)
+    return updates(query, inputs(batch.histories), label, batch.active)
 
 
 @answers(Confusion)
