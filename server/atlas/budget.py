@@ -12,9 +12,9 @@ from server.estimates import Z
 # The parts of a release's budget for the classes and the groups; everyone's own row has the rest. Where there are
 # both, the cohort is large, and their rows add up to everyone well enough.
 _SPLITS = ((0.6, 0.4), (0.75, 0), (0, 0.75), (0, 0))
-_GROUPS_OF_USE = 10  # groups differ in size, so a split by group pays if a tenth of the cohort can be measured
+_PARTS_OF_USE = 10  # classes and groups differ in size, so a split pays if a tenth of the cohort can be measured
+_BASIC_LENIENCE = 3  # the two basic statistics are given by class even where that is rough
 _BASIC_ERROR = 0.004  # up to their `most_part`, the two basic statistics take what brings them this close
-_PAIR_WEIGHT = 0.5  # over the number of emoji: about what one phone adds to a linked pair
 
 
 @dataclass(frozen=True)
@@ -139,8 +139,12 @@ def _split(form: Tally, split: tuple[float, float], scale: Scale) -> Tally:
 def _strain(release: Release, query: Tally, part: float, scale: Scale) -> float:
     """The largest error of the query over what is still of use."""
     errors = _errors(release, query, part, scale)
-    if "group" in errors:
-        errors["group"] *= min(_GROUPS_OF_USE / len(scale.groups), 1)
+    for kind, names in (("class", scale.classes), ("group", scale.groups)):
+        if kind in errors:
+            errors[kind] *= min(_PARTS_OF_USE / len(names), 1)
+    if release.always and "class" in errors:
+        errors["class"] /= _BASIC_LENIENCE
+        del errors["all"]
     return max(errors.values()) / release.tolerance
 
 
@@ -157,7 +161,8 @@ def _errors(release: Release, query: Tally, part: float, scale: Scale) -> dict[s
 def _gain(query: Tally, typical: float) -> float:
     """The noise in a figure's total, for a noise multiplier of 1."""
     if isinstance(query, Pairs):
-        return len(query.emoji) / _PAIR_WEIGHT  # a PMI errs by the relative error of the pair's count
+        # A PMI errs by the relative error of its pair's count, and a phone adds about 1/K to a link among K emoji.
+        return len(query.emoji)
     assert isinstance(query, Mean)
     if isinstance(query, Levels):
         return query.bound / 2 * math.hypot(1, (2 * typical - 1) / query.count_weight)

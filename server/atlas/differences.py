@@ -71,7 +71,7 @@ def _comparisons(measure: usage.Measure) -> Iterator[_Comparison]:
     table, unit = measure.table(), measure.limits[1]
     items: list[tuple[int, ...]] = list(np.ndindex(table.figures.known.shape[1:]))
     if table.ranks_emoji:
-        items = [place[1:] for place, _, _ in table.ranked() if place[0] == 0][:_EMOJI]
+        items = table.figures[0].ranked()[:_EMOJI]
     for item in items:
         label = measure.items.labels[item[0]][0] if measure.items else ""
         for first, second in combinations(rows, 2):

@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 from common.arrays import Floats, Mask
 from server.estimates import Estimate, Z, hurdle
 
+NUMBERS = ("value", "low", "high", "population_low", "population_high")
 CLEAR_COUNT = 4  # σ that a denominator must clear
 _WIDEST = 0.5  # a share that could be anywhere in half of 0 to 1 is unknown
 
@@ -44,7 +45,8 @@ class Figures:
 
     def mapped(self, rising: Callable[[Floats], Floats]) -> "Figures":
         """The figures of a quantity that rises with this one."""
-        return replace(self, **{field.name: rising(getattr(self, field.name)) for field in fields(self)[:-1]})
+        value, low, high, population_low, population_high = (rising(getattr(self, name)) for name in NUMBERS)
+        return Figures(value, low, high, population_low, population_high, self.known)
 
     def where(self, shown: ArrayLike) -> "Figures":
         return replace(self, known=self.known & np.asarray(shown))
@@ -68,6 +70,11 @@ class Figures:
             self.population_high + up,
             self.known,
         )
+
+    def ranked(self) -> list[tuple[int, ...]]:
+        """The places of the known figures, from the largest in size."""
+        order = np.argsort(-np.abs(self.value[self.known]), kind="stable")
+        return list(map(tuple, np.argwhere(self.known)[order].tolist()))
 
     def estimate(self) -> Estimate | None:
         """Of a single figure."""
@@ -144,6 +151,6 @@ class Ratios:
         return np.where(self.counted, value + shift - reach, 0), np.where(self.counted, value + shift + reach, 1)
 
 
-def in_sigmas(value: Floats, variance: Floats) -> Floats:
+def in_sigmas(value: Floats, variance: Floats | float) -> Floats:
     """Without noise, anything but 0 is a great many."""
     return value / np.sqrt(np.maximum(variance, 1e-24))

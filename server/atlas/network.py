@@ -8,6 +8,7 @@ from server.atlas.pairs import Counts
 from server.atlas.releases import PAIRS
 from server.atlas.survey import Survey
 from server.atlas.tables import Axis, Chapter, Table, as_csv
+from server.atlas.tallies import Who
 from server.estimates import Z
 from server.study import Json
 
@@ -27,7 +28,7 @@ def networks(survey: Survey) -> Chapter:
     links: list[list[Json]] = [[] for _ in tallies.who]
     for (row, _), (_, _, first, second), estimate in table.ranked():
         links[row].append({"a": first, "b": second, "pmi": estimate})
-    found = {
+    found: dict[Who, Json] = {
         who: {"links": own, "communities": _communities(own, each)}
         for who, own, each in zip(tallies.who, links, counts, strict=True)
     }

@@ -47,7 +47,7 @@ class Counts:
     @property
     def gap(self) -> Floats:
         """By how many σ each pair clears the noise."""
-        return in_sigmas(self.together, np.float64(self.sigma**2)) - hurdle(self.candidates)
+        return in_sigmas(self.together, self.sigma**2) - hurdle(self.candidates)
 
     @property
     def measurable(self) -> Mask:

@@ -12,7 +12,7 @@ _THRESHOLDS = (
     (0, 0.02, FREQUENT_RATE, 0.2),
     (0, FREQUENT_RATE),
 )
-_SIZES = (atlas.MAX_CHOSEN, 224, 160, 112, 80, 56, 40, 28, 20)
+_SIZES = (atlas.MAX_CHOSEN, 224, 160, 112, 80, 56, 40)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ SHARES = Release(
     ("preference", "differences"),
     weight=20,
     forms=lambda edges: [atlas.EmojiShares()],
-    tolerance=0.06,
+    tolerance=0.025,
     typical=0.02,
     least_weight=1.5,
     most_part=0.35,
@@ -56,7 +56,7 @@ TELLING = Release(
     "telling emoji",
     ("preference",),
     weight=11,
-    forms=lambda edges: [atlas.EverUsed(emoji=_most_used(size)) for size in _SIZES[:-3]],
+    forms=lambda edges: [atlas.EverUsed(emoji=_most_used(size)) for size in _SIZES[:-1]],
     tolerance=0.12,
     typical=0.3,
     takes_part=1,
@@ -138,7 +138,7 @@ RATE = Release(
     ("popularity", "differences"),
     weight=4,
     forms=lambda edges: [atlas.Rate()],
-    tolerance=0.1,
+    tolerance=0.035,
     takes_part=1,
     least_weight=0.5,
     most_part=0.25,

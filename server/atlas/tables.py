@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from common.arrays import Floats
-from server.atlas.figures import Figures
+from server.atlas.figures import NUMBERS, Figures
 from server.atlas.tallies import Who
 from server.study import Json
 
-_NUMBERS = ("value", "low", "high", "population_low", "population_high")
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 _GROUP_TOP = 20  # emoji that result.json lists for a group; the CSV has all
 
@@ -49,13 +48,11 @@ class Table:
         return tuple(cell for axis, at in zip(self.axes, index, strict=True) for cell in axis.labels[at])
 
     def ranked(self) -> Iterator[tuple[tuple[int, ...], tuple[str, ...], Any]]:
-        """The place, labels and estimate of each known figure, from the largest in size."""
-        places = np.argwhere(self.figures.known)
-        for place in places[np.argsort(-np.abs(self.figures.value[self.figures.known]), kind="stable")].tolist():
-            yield tuple(place), self.labels(place), self.figures[tuple(place)].estimate()
+        """The place, labels and estimate of each known figure."""
+        return ((place, self.labels(place), self.figures[place].estimate()) for place in self.figures.ranked())
 
     def csv(self, remark: str) -> bytes:
-        numbers = {name: np.where(self.figures.known, getattr(self.figures, name), np.nan) for name in _NUMBERS}
+        numbers = {name: np.where(self.figures.known, getattr(self.figures, name), np.nan) for name in NUMBERS}
         numbers |= self.more
         columns = [*(column for axis in self.axes for column in axis.columns), *numbers]
         rows = ((*self.labels(place), *(values[place] for values in numbers.values())) for place in self._places())
@@ -65,7 +62,7 @@ class Table:
         if not self.ranks_emoji:
             return np.ndindex(self.figures.known.shape)
         outer = next(at for at, axis in enumerate(self.axes) if "emoji" in axis.columns)
-        return sorted((place for place, _, _ in self.ranked()), key=lambda place: place[:outer])
+        return sorted(self.figures.ranked(), key=lambda place: place[:outer])
 
 
 @dataclass(frozen=True)
@@ -102,8 +99,7 @@ def _nested(axes: Sequence[Axis], figures: Figures, top: int | None) -> Any:
         return figures.estimate()
     places: Iterable[int] = range(len(axes[0].labels))
     if axes[0].columns == ("emoji",):
-        known = np.flatnonzero(figures.known)
-        places = known[np.argsort(-figures.value[known], kind="stable")][:top]
+        places = [at for (at,) in figures.ranked()[:top]]
     return {axes[0].labels[at][0]: _nested(axes[1:], figures[at], top) for at in places}
 
 

@@ -61,10 +61,10 @@ def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndar
 
 def counted_in(row: Integers, cell: Integers, shape: tuple[int, int]) -> sparse.csr_array:
     """How often each row has each cell. One sort of plain numbers is several times faster than SciPy's of each row."""
-    kind = np.uint32 if shape[0] * shape[1] < 2**32 else np.uint64
-    keys, counts = np.unique(row.astype(kind) * kind(shape[1]) + cell.astype(kind), return_counts=True)
-    starts = np.searchsorted(keys, np.arange(shape[0] + 1, dtype=kind) * kind(shape[1]))
-    return sparse.csr_array((counts, (keys % kind(shape[1])).astype(np.int32), starts), shape)
+    kind = np.min_scalar_type((shape[0] + 1) * shape[1])
+    keys, counts = np.unique(row.astype(kind) * shape[1] + cell.astype(kind), return_counts=True)
+    starts = np.searchsorted(keys, np.arange(shape[0] + 1, dtype=kind) * shape[1])
+    return sparse.csr_array((counts, (keys % shape[1]).astype(np.int32), starts), shape)
 
 
 def positions(chosen: tuple[int, ...], among: int) -> Integers:

@@ -25,18 +25,19 @@ def pairs(query: Pairs, batch: Batch) -> Tallied:
     season = (MONTH_OF_DAY[histories.time[message] // DAY] + 1) // 3 % SEASONS * query.by_season
 
     together = counted_in(phone, (season * _KINDS + first) * _KINDS + second, (phones, seasons * _KINDS**2))
-    margins = sum(counted_in(phone, season * _KINDS + end, (phones, seasons * _KINDS)) for end in (first, second))
+    ends = np.concatenate([season * _KINDS + first, season * _KINDS + second])
+    margins = counted_in(np.tile(phone, 2), ends, (phones, seasons * _KINDS))
     totals = counted_in(phone, season, (phones, seasons))
-    whole = [1.0 * together, query.MARGIN_WEIGHT * margins, query.TOTAL_WEIGHT * totals]
+    whole: list[sparse.csr_array] = [1.0 * together, query.MARGIN_WEIGHT * margins, query.TOTAL_WEIGHT * totals]
     norms = np.sqrt(sum((part**2).sum(axis=1) for part in whole))
 
     size, place = len(query.emoji), positions(query.emoji, _KINDS)
     triangle = math.comb(size, 2)
     row, column = place[together.indices // _KINDS % _KINDS], place[together.indices % _KINDS]
-    own = place[whole[1].indices % _KINDS]
+    own = place[margins.indices % _KINDS]
     cells = [
         (together.indices // _KINDS**2, row * (2 * size - row - 3) // 2 + column - 1, (row >= 0) & (column >= 0)),
-        (whole[1].indices // _KINDS, triangle + own, own >= 0),
+        (margins.indices // _KINDS, triangle + own, own >= 0),
         (totals.indices, triangle + size, np.ones(totals.nnz, bool)),
     ]
     values = sparse.csr_array((phones, query.width))

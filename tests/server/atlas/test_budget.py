@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.atlas_trials import TrialSums, study_of
@@ -15,7 +15,8 @@ from server.atlas.budget import Scale, allot
 from server.atlas.releases import RELEASES
 from server.settings import ANALYSES
 from simulations import synthetic
-from tests.people import Person, batch_of, phones_of
+from simulations.exact import ExactSums
+from tests.people import Person, batch_of, cohorts, phones_of
 
 BASIC = ["emoji shares", "the emoji message rate"]
 
@@ -43,7 +44,8 @@ def test_any_cohort_gets_valid_queries_that_share_the_whole_budget(scale):
 
 @given(months.filter(len))
 def test_every_calendar_covers_the_months_with_distinct_labels(months):
-    assert (choices := periods.calendars(months))
+    choices = periods.calendars(months)
+    assert choices
     for edges in choices:
         assert edges[0] <= months.start < edges[1]
         assert edges[-2] < months.stop <= edges[-1] <= MONTHS
@@ -137,6 +139,20 @@ def test_next_to_no_data_gives_a_result_all_the_same(typed, rho):
     assert findings.result["emoji_message_rate"]["male"] is None
     assert set(findings.result["emoji_share"]["all"]) <= {"😂", "😭"}
     json.dumps(findings.result, allow_nan=False)
+
+
+@settings(max_examples=10)
+@given(cohorts)
+@example([Person("p", ((0, "😂"),), "female")])
+@example([Person("p")])
+@pytest.mark.filterwarnings("error")
+def test_without_noise_any_cohorts_shares_add_up(people):
+    study = study_of(ExactSums([batch_of(phones_of(people))]), ("female", "male", "nobody"), ("en",))
+    result = atlas.run(study, 1).result
+    assert result["emoji_message_rate"]["nobody"] is None
+    for shares in filter(None, result["emoji_share"].values()):
+        assert sum(share["value"] for share in shares.values()) == pytest.approx(1)
+    json.dumps(result, allow_nan=False)
 
 
 def test_the_same_sums_give_the_same_bytes(sums):
