@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
@@ -36,7 +37,7 @@ from simulations.nodes import Cast
 from simulations.populations import DEFAULT_PHONES, Synthetic
 
 FEDMOJI = (sys.executable, "-m", "fedmoji")
-QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 EXCHANGES = 4
 
 
@@ -63,12 +64,12 @@ class Stopwatch:
 
 
 def deployed(folder: Path, nodes: int, phones: int) -> dict[str, float]:
-    subprocess.run([*FEDMOJI, "init", folder, f"--clients={nodes}", f"--port={free_port()}"], check=True, **QUIET)
+    subprocess.run([*FEDMOJI, "init", str(folder), f"--clients={nodes}", f"--port={free_port()}"], check=True, **QUIET)
     server, watch = ServerFolder.open(folder / "server"), Stopwatch(stop=False)
     with contextlib.ExitStack() as running:
         running.enter_context(kept([*FEDMOJI, "server", server.path], **QUIET))
         for partition in range(nodes):
-            node = [f"--nodes={nodes}", f"--phones={phones}", "--be-node", str(partition), folder]
+            node = [f"--nodes={nodes}", f"--phones={phones}", "--be-node", str(partition), str(folder)]
             running.enter_context(kept([sys.executable, Path(__file__).resolve(), *node], stdout=subprocess.DEVNULL))
         settings, roster = Synthetic(phones).declared(), server.enrolment().roster
         launch(server, Job(settings, roster, "trial", folder / "run", checkpoint=True, progress=watch), False)

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from functools import partial
+from pathlib import Path
 
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
@@ -17,6 +18,8 @@ from simulations.ray_engine import CONFIG_VARIABLE
 
 def main() -> None:
     config = json.loads(os.environ.pop(CONFIG_VARIABLE))
+    # Ray puts the working folder first on its workers' module path, where a user's own `common` could stand.
+    os.chdir(Path.home())
     # Ray and its processes print what they like, so the reports get standard output to themselves.
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -12,7 +12,7 @@ from common import offline
 # Only ever reached by a test that is failing, however loaded the machine.
 PATIENCE = 600
 MARKER = "zebrafish"
-FEDMOJI = (sys.executable, "-m", "fedmoji")
+FEDMOJI = (sys.executable, "-P", "-m", "fedmoji")
 
 
 def write_messages(path, users):

@@ -4,16 +4,32 @@ import ssl
 
 import httpx
 from cryptography.hazmat.primitives.asymmetric import ec
-from flwr.proto.heartbeat_pb2 import SendNodeHeartbeatRequest, SendNodeHeartbeatResponse
+from flwr.app import Message
+from flwr.common.serde import message_to_proto
+from flwr.proto.fleet_pb2 import ActivateNodeRequest, PullMessagesRequest, PullMessagesResponse, PushMessagesRequest
+from flwr.proto.heartbeat_pb2 import SendNodeHeartbeatRequest
 from flwr.proto.node_pb2 import Node
+from flwr.supercore.primitives.asymmetric import public_key_to_bytes
 from flwr.supercore.protobuf.client import ProtobufRequestContext
 from flwr.supernode.fleet_http_client import FleetHttpClient
 from flwr.supernode.node_auth_http_interceptor import NodeAuthHttpInterceptor
+from google.protobuf.message import Message as ProtoMessage
 
+from common.deployment.envelope import opened
 from common.deployment.invitation import Invitation
-from common.deployment.transport import HEARTBEAT_INTERVAL, HOLD_PULL, MAX_BYTES, ROSTER_PATH
+from common.deployment.transport import (
+    HEARTBEAT_INTERVAL,
+    HEARTBEAT_PATH,
+    HOLD_PULL,
+    MAX_DOCUMENT,
+    MAX_ENVELOPE,
+    MAX_MESSAGE,
+    PULL_PATH,
+    ROSTER_PATH,
+)
 
 _TIMEOUT = httpx.Timeout(2 * HOLD_PULL, connect=10)
+_LIMITS = {PULL_PATH: MAX_MESSAGE, ROSTER_PATH: MAX_DOCUMENT}
 
 
 class Connection(FleetHttpClient):
@@ -28,19 +44,29 @@ class Connection(FleetHttpClient):
         self._base_url = f"https://{invitation.address}"
         self._interceptors = (NodeAuthHttpInterceptor(key, key.public_key()),)
         self._retry_invoker = None
+        self._public_key = public_key_to_bytes(key.public_key())
 
     def roster(self) -> bytes:
-        request = self._client.build_request("POST", self._base_url + ROSTER_PATH)
-        return self._send(ProtobufRequestContext(ROSTER_PATH, Node(), request)).raise_for_status().content
+        return self._post(ROSTER_PATH, Node())
+
+    def activate(self) -> Node:
+        request = ActivateNodeRequest(public_key=self._public_key, heartbeat_interval=HEARTBEAT_INTERVAL)
+        return Node(node_id=self.ActivateNode(request).node_id)
 
     def heartbeat(self, node: Node) -> None:
         """Flower's own call gives up sooner than the server answers this one."""
-        self._unary_unary(
-            path="/v1/fleet/send-node-heartbeat",
-            rpc_method="/flwr.proto.Fleet/SendNodeHeartbeat",
-            request=SendNodeHeartbeatRequest(node=node, heartbeat_interval=HEARTBEAT_INTERVAL),
-            response_type=SendNodeHeartbeatResponse,
-        )
+        self._post(HEARTBEAT_PATH, SendNodeHeartbeatRequest(node=node, heartbeat_interval=HEARTBEAT_INTERVAL))
+
+    def pull(self, node: Node) -> list[Message]:
+        return opened(PullMessagesResponse, self._post(PULL_PATH, PullMessagesRequest(node=node)))
+
+    def push(self, node: Node, reply: Message) -> None:
+        self.PushMessages(PushMessagesRequest(node=node, messages_list=[message_to_proto(reply)]))
+
+    def _post(self, path: str, call: ProtoMessage) -> bytes:
+        """The answer, before any parsing."""
+        request = self._client.build_request("POST", self._base_url + path, content=call.SerializeToString())
+        return self._send(ProtobufRequestContext(path, call, request)).raise_for_status().content
 
 
 class _Bounded(httpx.HTTPTransport):
@@ -49,7 +75,7 @@ class _Bounded(httpx.HTTPTransport):
         try:
             for chunk in response.iter_raw():
                 content += chunk
-                if len(content) > MAX_BYTES:
+                if len(content) > _LIMITS.get(request.url.path, MAX_ENVELOPE):
                     raise ValueError("the answer is too large")
         finally:
             response.close()

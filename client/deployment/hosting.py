@@ -11,8 +11,11 @@ from client.deployment.supernode import attend
 from client.ledger import Balance, Ledger
 from client.node import Node
 from client.phones import Phones
+from common import protocol
 from common.deployment.enrolment import Enrolment
-from common.privacy.accounting import epsilon_of, rho_of
+from common.plan import Plan, Trust
+from common.privacy.accounting import epsilon_of
+from common.protocol import Open
 
 
 def host(
@@ -24,6 +27,8 @@ def host(
 ) -> None:
     """Until interrupted. `vouched` is the fingerprint of the roster that the owner expects."""
     say(f"Budget: {_spent(ledger.balance)}. It never renews.")
+    if ledger.balance.trust is Trust.LOCAL:
+        say("Trust: local. This node takes no run that relies on other nodes' noise.")
     if folder.invitation.trial:
         say("This is a trial: the operator made this node's keys, so nothing here is private from them.")
 
@@ -39,9 +44,9 @@ def host(
         def handle(body: bytes, context: Context) -> bytes:
             nonlocal runs
             reply = node.handle(body)
-            if len((balance := ledger.balance).runs) > runs:
+            if len((balance := ledger.balance).runs) > runs and isinstance(opened := protocol.decode(body), Open):
                 runs = len(balance.runs)
-                say(f"Joined run {balance.runs[-1].run.hex()[:16]}. Budget now: {_spent(balance)}.")
+                say(f"Joined {_described(opened.request.plan)}. Budget now: {_spent(balance)}.")
             return reply
 
         return client_app(handle)
@@ -49,8 +54,13 @@ def host(
     attend(folder.invitation, folder.link_key, app_for, say)
 
 
+def _described(plan: Plan) -> str:
+    # The names are the server's, and `repr` keeps control characters off the terminal.
+    columns = "".join(f", {use} {name!r}" for use, name in (("label", plan.label), ("group", plan.group)) if name)
+    return f"run {plan.run.hex()[:16]}: ε = {plan.epsilon:g}, trust {plan.trust}{columns}"
+
+
 def _spent(balance: Balance) -> str:
     # Costs add in ρ and not in ε, so what is left is more than the difference.
-    left = max(0.0, rho_of(balance.limit, balance.delta) - balance.rho)
-    spent, room = (epsilon_of(rho, balance.delta) for rho in (balance.rho, left))
+    spent, room = (epsilon_of(rho, balance.delta) for rho in (balance.rho, max(balance.left, 0)))
     return f"ε = {spent:.2f} spent of {balance.limit:g}, with room for a run of about {room:.2f}"

@@ -16,15 +16,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from flwr.app import Context, Error, Message, RecordDict
 from flwr.clientapp import ClientApp
 from flwr.common.constant import ErrorCode
-from flwr.common.serde import message_from_proto, message_to_proto
-from flwr.proto.fleet_pb2 import ActivateNodeRequest, PullMessagesRequest, PushMessagesRequest
-from flwr.proto.message_pb2 import Message as ProtoMessage
 from flwr.proto.node_pb2 import Node
-from flwr.supercore.primitives.asymmetric import public_key_to_bytes
 
 from client.deployment.connection import Connection
 from common.deployment.invitation import Invitation
-from common.deployment.transport import HEARTBEAT_INTERVAL
 from common.errors import UserError
 
 _RETRY = 1.0
@@ -42,17 +37,13 @@ def attend(
         try:
             with Connection(invitation, key) as connection:
                 app = app_for(connection.roster())
-                request = ActivateNodeRequest(
-                    public_key=public_key_to_bytes(key.public_key()), heartbeat_interval=HEARTBEAT_INTERVAL
-                )
-                node = Node(node_id=connection.ActivateNode(request).node_id)
+                node = connection.activate()
                 trouble = None
                 with _heartbeats(connection, node) as beating:
                     say(f"Ready: connected to {invitation.address}, and waiting for a run.")
                     while beating():
-                        for message in connection.PullMessages(PullMessagesRequest(node=node)).messages_list:
-                            reply = answer(app, node.node_id, message)
-                            connection.PushMessages(PushMessagesRequest(node=node, messages_list=[reply]))
+                        for message in connection.pull(node):
+                            connection.push(node, answer(app, node.node_id, message))
         except (httpx.HTTPError, ValueError) as error:
             _stop_if_lasting(error, invitation)
             if trouble != (trouble := _describe(error)):
@@ -60,17 +51,13 @@ def attend(
         time.sleep(_RETRY)
 
 
-def answer(app: ClientApp, node: int, received: ProtoMessage) -> ProtoMessage:
+def answer(app: ClientApp, node: int, message: Message) -> Message:
+    # Made first, so that whether it can be made depends on the message alone.
+    failure = Message(Error(ErrorCode.CLIENT_APP_RAISED_EXCEPTION), reply_to=message)
     try:
-        message = message_from_proto(received)
-        # Made first, so that whether it can be made depends on the message alone.
-        failure = Message(Error(ErrorCode.CLIENT_APP_RAISED_EXCEPTION), reply_to=message)
-    except Exception as error:  # Flower's decoders raise whatever a strange record leads them to
-        raise ValueError("not a Flower message") from error
-    try:
-        return message_to_proto(app(message, Context(message.metadata.run_id, node, {}, RecordDict(), {})))
+        return app(message, Context(message.metadata.run_id, node, {}, RecordDict(), {}))
     except Exception:  # its text could quote the node's data
-        return message_to_proto(failure)
+        return failure
 
 
 @contextlib.contextmanager

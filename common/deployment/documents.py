@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from common.deployment.private import replace_file
-from common.deployment.transport import MAX_BYTES
+from common.deployment.transport import MAX_DOCUMENT
 from common.errors import UserError
 
 FORMAT = 1
@@ -46,7 +46,7 @@ class Document(BaseModel):
     def read(cls, path: Path) -> Self:
         try:
             with path.open("rb") as file:
-                return cls.decode(file.read(MAX_BYTES), path)
+                return cls.decode(file.read(MAX_DOCUMENT), path)
         except OSError as error:
             raise UserError(f"{path}: cannot read the {cls.KIND} ({error.strerror}); {cls.ORIGIN}") from None
 

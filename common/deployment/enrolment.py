@@ -5,15 +5,16 @@ from typing import Annotated, Self
 
 from cryptography.hazmat.primitives.asymmetric import ec
 from flwr.supercore.primitives.asymmetric import public_key_to_bytes
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from common.deployment.documents import Document
 from common.roster import Card, Roster
-from common.wire import Digest
+from common.wire import Digest, Many
 
 CARD_FILE = "card.json"
 ROSTER_FILE = "roster.json"
 
+MAX_ENROLLED = 10_000  # their roster stays below `transport.MAX_DOCUMENT`
 LINK_CURVE = ec.SECP384R1()
 
 
@@ -54,7 +55,7 @@ class Enrolment(Document):
     KIND = "roster"
     ORIGIN = "the operator makes it with `fedmoji enrol`"
 
-    cards: tuple[NodeCard, ...]
+    cards: Annotated[Many[NodeCard], Field(max_length=MAX_ENROLLED)]
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:

@@ -1,5 +1,6 @@
 """`fedmoji client`: one node of a real federation."""
 
+import enum
 import logging
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +13,11 @@ from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, Use
 from fedmoji.service import TIME_FORMAT, say, until_stopped
 
 app = typer.Typer(add_completion=False)
+
+
+class OwnerTrust(enum.StrEnum):
+    DISTRIBUTED = "distributed"
+    LOCAL = "local"
 
 
 @app.command()
@@ -45,6 +51,14 @@ def client(
             "has 8, which is three runs at ε = 4.",
         ),
     ] = None,
+    trust: Annotated[
+        OwnerTrust | None,
+        typer.Option(
+            case_sensitive=False,
+            help="With `local`, take only runs in which this node adds all the noise itself, and so relies on "
+            "no other. It is remembered. A new node has `distributed`, which takes both kinds.",
+        ),
+    ] = None,
     roster: Annotated[
         str | None,
         typer.Option(
@@ -72,12 +86,13 @@ def client(
         from client.deployment.sharing import declared_values, with_values
         from client.ledger import Ledger
         from client.readers import ReadOptions, read
+        from common.plan import Trust
 
         options = ReadOptions(me, date_order, timezone, user_column, time_column, text_column)
         values = declared_values(share or [], share_column or [])
         vouched = None if roster is None else parse_fingerprint(roster)
         node = NodeFolder.open(folder)
-        with closing(Ledger.open(node.ledger_file, budget)) as ledger:
+        with closing(Ledger.open(node.ledger_file, budget, Trust(trust) if trust else None)) as ledger:
             hosted = []
             # Before connecting, so that the server sees neither a failure to read nor the time it takes.
             if data:

@@ -9,7 +9,7 @@ import base64
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
-from flwr.common.serde import message_from_proto, message_to_proto
+from flwr.common.serde import message_to_proto
 from flwr.proto.fleet_pb2 import (
     ActivateNodeRequest,
     ActivateNodeResponse,
@@ -27,7 +27,17 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from common.deployment.transport import HOLD_HEARTBEAT, HOLD_PULL, MAX_BYTES, ROSTER_PATH
+from common.deployment.envelope import opened
+from common.deployment.transport import (
+    HEARTBEAT_PATH,
+    HOLD_HEARTBEAT,
+    HOLD_PULL,
+    MAX_ENVELOPE,
+    MAX_MESSAGE,
+    PULL_PATH,
+    PUSH_PATH,
+    ROSTER_PATH,
+)
 from server.deployment.relay import Relay, Visit
 
 Call = Callable[[Request, int, bytes], Awaitable[bytes]]
@@ -74,19 +84,17 @@ def fleet_app(relay: Relay, roster: bytes) -> Starlette:
     async def push(request: Request, node: int, body: bytes) -> bytes:
         visit = visit_of(node)
         try:
-            (reply,) = map(message_from_proto, PushMessagesRequest.FromString(body).messages_list)
-            # What cannot be written out again would fail later, in the run, for everyone.
-            message_to_proto(reply)
-        except Exception as error:  # Flower's decoders raise whatever a strange record leads them to
+            (reply,) = opened(PushMessagesRequest, body)
+        except ValueError as error:
             raise HTTPException(HTTPStatus.BAD_REQUEST) from error
         relay.accept(visit, reply)
         return PushMessagesResponse().SerializeToString()
 
-    def route(path: str, call: Call) -> Route:
+    def route(path: str, call: Call, limit: int = MAX_ENVELOPE) -> Route:
         async def endpoint(request: Request) -> Response:
             node = _authenticate(request, relay)
             try:
-                content = await call(request, node, await _body(request))
+                content = await call(request, node, await _body(request, limit))
             except ClientDisconnect:
                 return Response(status_code=HTTPStatus.REQUEST_TIMEOUT)
             return Response(content, media_type=PROTOBUF_MEDIA_TYPE)
@@ -97,9 +105,9 @@ def fleet_app(relay: Relay, roster: bytes) -> Starlette:
         routes=[
             route(ROSTER_PATH, show_roster),
             route("/v1/fleet/activate-node", activate),
-            route("/v1/fleet/send-node-heartbeat", heartbeat),
-            route("/v1/fleet/pull-messages", pull),
-            route("/v1/fleet/push-messages", push),
+            route(HEARTBEAT_PATH, heartbeat),
+            route(PULL_PATH, pull),
+            route(PUSH_PATH, push, MAX_MESSAGE),
         ]
     )
     app.router.redirect_slashes = False
@@ -120,10 +128,10 @@ def _authenticate(request: Request, relay: Relay) -> int:
     return node
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, limit: int) -> bytes:
     # The HTTP parser holds a body to its declared length; a chunked one declares none.
     if "transfer-encoding" in request.headers:
         raise HTTPException(HTTPStatus.LENGTH_REQUIRED)
-    if int(request.headers.get("content-length", 0)) > MAX_BYTES:
+    if int(request.headers.get("content-length", 0)) > limit:
         raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
     return await request.body()

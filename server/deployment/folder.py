@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from common.deployment.documents import FORMAT
-from common.deployment.enrolment import ROSTER_FILE, Enrolment, NodeCard
+from common.deployment.enrolment import MAX_ENROLLED, ROSTER_FILE, Enrolment, NodeCard
 from common.deployment.invitation import INVITATION_FILE, Invitation, checked_host, is_loopback
 from common.deployment.private import new_folder, replace_file, require_private
 from common.errors import UserError
@@ -103,9 +103,12 @@ class ServerFolder:
                             f"{file}: it shares a key with node {owner.name} and is not the same card; "
                             "ask its owner to run `fedmoji join` afresh"
                         )
-            if not owners:
+            cards = sorted(set(owners.values()), key=lambda card: card.signing)
+            if not cards:
                 raise UserError(f"{self.path}: that would leave no node on the roster; enrol another as well")
-            enrolment = Enrolment(cards=tuple(sorted(set(owners.values()), key=lambda card: card.signing)))
+            if len(cards) > MAX_ENROLLED:
+                raise UserError(f"{self.path}: a server takes {MAX_ENROLLED:,} nodes; put more phones on each")
+            enrolment = Enrolment(cards=tuple(cards))
             enrolment.write(self.path / ROSTER_FILE)
             return enrolment
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import UserError
-from common.files import check_file, check_folder
+from common.files import check_file
+from server import run_folder
 from server.app import server_app
 from server.deployment.folder import ServerFolder
 from server.deployment.grid import run_on
 from server.job import Job
 from server.journal import Journal, checkpoint_of
 from server.run import plan_for
-from server.run_folder import RESULT
 from server.settings import Settings
 
 # For a server that was started a moment ago, as by the line above in a script.
@@ -49,7 +49,7 @@ def launch(server: ServerFolder, job: Job, overwrite: bool) -> None:
             "nodes refuse a run with --seed, --trust central or --trust none, since it is not private from the "
             "server; leave that out, or use `fedmoji simulate`"
         )
-    check_folder(job.out, overwrite, RESULT)
+    run_folder.check(job.out, overwrite)
     if job.transcript:
         check_file(job.transcript, overwrite)
         if job.transcript.resolve().is_relative_to(job.out.resolve()):

@@ -240,13 +240,15 @@ def test_a_client_with_bad_data_stops_before_it_connects(cli, tmp_path):
     assert "--no-data" in cli("client", tmp_path / "client-1").err
 
 
-def test_a_trial_says_so_and_a_node_without_data_takes_part(cli, tmp_path):
+def test_a_trial_on_a_node_that_has_no_data_and_insists_on_local_trust(cli, tmp_path):
     cli("init", tmp_path, "--clients", 1, "--port", free_port())
     with commands(tmp_path) as start:
         start("server", "server", "server").until("Ready")
-        client = start("client", "client", "client-1", "--no-data", "--budget", 2).until("Ready")
-        outcome = cli("run", tmp_path / "server", *PLAN, "--rounds", 1, "--epsilon", 1, "--out", tmp_path / "out")
+        client = start("client", "client", "client-1", "--no-data", "--budget", 2, "--trust", "local")
+        run = ("run", tmp_path / "server", *PLAN, "--rounds", 1, "--epsilon", 1, "--out", tmp_path / "out")
+        refused, outcome = cli(*run), cli(*run, "--trust", "local")
+    assert "1 of 1 nodes refused" in refused.err
     assert outcome.status == 0, outcome.err
     result = json.loads((tmp_path / "out" / "result.json").read_text())
     assert (result["source"], "A trial" in outcome.out) == ("trial", True)
-    assert "ε = 1.00 spent of 2" in client.output
+    assert "trust local, label 'pet'. Budget now: ε = 1.00 spent of 2" in client.output

@@ -80,6 +80,7 @@ def engine_flower(cli, tmp_path_factory):
     data = write_messages(folder / "messages.csv", 400)
     options = ("simulate", "--data", data, "--label", "pet", "--dropout", 0.2, *SMALL)
     assert cli(*options, "--out", folder / "embedded").status == 0
+    (folder / "common.py").write_text("raise SystemExit('a file of the user was imported')")
     return watched(folder, FEDMOJI, *options, "--engine", "flower", "--out", "flower", "--transcript", "received")
 
 

@@ -10,9 +10,9 @@ from flwr.common.serde import message_to_proto
 from flwr.proto.fleet_pb2 import ActivateNodeResponse, PullMessagesResponse, PushMessagesRequest
 
 from client.app import client_app
-from client.deployment import connection
 from client.deployment.folder import NodeFolder
 from client.deployment.supernode import attend
+from common.deployment.transport import MAX_DOCUMENT
 from common.errors import UserError
 from server.deployment.folder import ServerFolder
 
@@ -107,10 +107,9 @@ def test_a_redirect_is_not_followed(meet):
     assert [path for path, _ in stand_in.requests] == [ROSTER, ROSTER]
 
 
-def test_an_oversized_answer_is_dropped_and_none_is_decompressed(meet, monkeypatch):
-    monkeypatch.setattr(connection, "MAX_BYTES", 10_000)
-    packed = gzip.compress(bytes(1_000_000))
-    stand_in = meet([(200, {}, bytes(10_001)), (200, {"content-encoding": "gzip"}, packed)])
+def test_an_oversized_answer_is_dropped_and_none_is_decompressed(meet):
+    packed = gzip.compress(bytes(2 * MAX_DOCUMENT))
+    stand_in = meet([(200, {}, bytes(MAX_DOCUMENT + 1)), (200, {"content-encoding": "gzip"}, packed)])
     assert stand_in.rosters == [packed]
     assert "too large" in stand_in.said[0]
 

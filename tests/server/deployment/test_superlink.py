@@ -12,7 +12,8 @@ import httpx
 import psutil
 import pytest
 from flwr.app import ConfigRecord, Message, RecordDict
-from flwr.proto.fleet_pb2 import ActivateNodeRequest, PullMessagesRequest, PushMessagesRequest
+from flwr.common.serde import message_to_proto
+from flwr.proto.fleet_pb2 import PushMessagesRequest
 from flwr.proto.message_pb2 import Message as ProtoMessage
 from flwr.serverapp import ServerApp
 from flwr.supercore import constant
@@ -23,7 +24,7 @@ from client.app import client_app
 from client.deployment.connection import Connection
 from client.deployment.folder import NodeFolder
 from client.deployment.supernode import answer, attend
-from common.deployment.transport import MAX_BYTES
+from common.deployment.transport import MAX_MESSAGE
 from common.errors import UserError
 from server.deployment.folder import ServerFolder
 from server.deployment.grid import run_on
@@ -64,11 +65,12 @@ class Played:
 
     def __init__(self, folder):
         self.connection = Connection(folder.invitation, folder.link_key)
-        self.id = self.connection.ActivateNode(ActivateNodeRequest()).node_id
+        self.node = self.connection.activate()
+        self.id = self.node.node_id
 
     def take(self):
-        (message,) = self.connection.PullMessages(PullMessagesRequest()).messages_list
-        return answer(ECHO, self.id, message)
+        (message,) = self.connection.pull(self.node)
+        return message_to_proto(answer(ECHO, self.id, message))
 
     def give(self, reply):
         self.connection.PushMessages(PushMessagesRequest(messages_list=[reply]))
@@ -151,7 +153,7 @@ def test_there_is_no_way_in_without_tls(server):
 def test_oversized_and_malformed_replies_are_refused(server):
     node, push = Played(server.nodes[0]), "/v1/fleet/push-messages"
     headers = signed(server.nodes[0])
-    assert server.status_of(push, headers | {"content-length": MAX_BYTES + 1}) == 413
+    assert server.status_of(push, headers | {"content-length": MAX_MESSAGE + 1}) == 413
     assert server.status_of(push, headers, iter([b"of no stated length"])) == 411
     for body in (b"", b"\xff\xff", PushMessagesRequest(messages_list=[ProtoMessage()]).SerializeToString()):
         assert server.status_of(push, headers, body) == 400
@@ -200,9 +202,9 @@ def test_one_run_at_a_time_and_its_messages_end_with_it(server):
             run_on(server.folder.control, ServerApp())
 
     def following(grid):
-        ids = grid.push_messages([question(node, b"fresh")])
+        ids = grid.push_messages([question(node, b"fresh" * 100_000)])
         node.give(node.take())
-        assert [reply.content["fedmoji"]["body"] for reply in grid.pull_messages(ids)] == [b"fresh"]
+        assert [reply.content["fedmoji"]["body"] for reply in grid.pull_messages(ids)] == [b"fresh" * 100_000]
 
     server.run(abandoned)
     server.run(following)
