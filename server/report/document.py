@@ -1,7 +1,5 @@
 """A run's report: the headline findings, what was learned, what it cost, and what the server saw."""
 
-import math
-
 from server.report import atlas
 from server.report.blocks import Tile, tile
 from server.report.page import page
@@ -37,10 +35,10 @@ def render(result: Json) -> str:
 
 
 def _title(result: Json) -> str:
-    if not result["phones"]:
+    if not (size := result["phones"]):
         return "Too few phones to learn from"
-    width = max(result["phones"]["high"] - result["phones"]["low"], 1)
-    phones = whole(round(result["phones"]["value"], -math.floor(math.log10(width))))
+    roundings = (float(f"{size['value']:.{digits}g}") for digits in range(2, 9))
+    phones = whole(next((each for each in roundings if size["low"] <= each <= size["high"]), size["value"]))
     return f"The emoji of about {phones} {'synthetic ' * (result['source'] == 'synthetic')}phones"
 
 

@@ -1,7 +1,8 @@
 """Which emoji share a message: the networks, each emoji's neighbours, and how those drift with the seasons."""
 
+from common import vocabulary
 from server.report.atlas.view import ALL, Atlas
-from server.report.blocks import Block, beside, emoji_lists, figure, table
+from server.report.blocks import Block, beside, emoji_lists, figure, terms
 from server.report.charts import network
 from server.report.page import Section
 from server.report.wording import UNKNOWN, hundredths, quoted, ranked, shown, together
@@ -63,15 +64,14 @@ def _drift(atlas: Atlas) -> Block:
     drifting = atlas.stats["drift"][:_ROWS]
     if not drifting:
         return "No emoji's companions are seen to change between seasons by more than the noise."
-    rows = [
-        [each["emoji"]]
-        + [f"{season}: {together(each['neighbours'][season][:_NEIGHBOURS]) or UNKNOWN}" for season in each["seasons"]]
-        + [f"{each['companion']} {shown(each['change'])}"]
-        for each in drifting
-    ]
     return figure(
         "Drift with the seasons",
-        table(["Emoji", "Its neighbours in", "and in", "Change"], rows),
-        "Emoji whose companions change by more than the noise. The change is in one companion's share of the emoji's "
-        "pairs, the first season minus the second.",
+        terms({f"{each['emoji']} {vocabulary.name(each['emoji'])}": _drifted(each) for each in drifting}),
+        "Emoji whose companions change by more than the noise, with their neighbours from use.",
     )
+
+
+def _drifted(drift: Json) -> str:
+    near = (f"In {at}: {together(drift['neighbours'][at][:_NEIGHBOURS]) or UNKNOWN}." for at in drift["seasons"])
+    change = f"In {drift['seasons'][0]}, {drift['companion']} takes {shown(drift['change'])} more of all its pairs."
+    return " ".join([*near, change])

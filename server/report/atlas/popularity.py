@@ -4,7 +4,7 @@ from server.report.atlas.view import Atlas
 from server.report.blocks import Block, beside, figure, folded, table
 from server.report.charts import bars, cdfs
 from server.report.page import Section
-from server.report.wording import hundredths, listed, percent, ranked, shown
+from server.report.wording import hundredths, percent, ranked, shown
 
 _PATTERNS = {
     "only": "emoji only",
@@ -31,10 +31,11 @@ def section(atlas: Atlas) -> Section:
 
 def _lead(atlas: Atlas) -> str:
     rate, users = atlas.overall("emoji_message_rate"), atlas.overall("emoji_users")
-    claims = [f"{shown(users)} of people use emoji"] if users else []
+    if users and rate:
+        return f"{shown(users)} of people use emoji, and the average person puts one in {shown(rate)} of messages."
     if rate:
-        claims.append(f"{'t' if users else 'T'}he average person puts one in {shown(rate)} of their messages")
-    return listed(claims).replace(" and ", ", and ") + "." if claims else "The noise hides how often emoji are used."
+        return f"The average person puts an emoji in {shown(rate)} of their messages."
+    return f"{shown(users)} of people use emoji." if users else "The noise hides how often emoji are used."
 
 
 def _distribution(atlas: Atlas) -> Block:

@@ -47,7 +47,7 @@ def _lead(atlas: Atlas, shares: dict[str, Estimate]) -> str:
         leanings.setdefault(each["leans"], []).append(each["emoji"])
     if leanings:
         signs = (f"{together(emoji[:3])} for {quoted(name)}" for name, emoji in list(leanings.items())[:3])
-        lead += f" The most telling are {listed(signs)}."
+        lead += f" Among the most telling are {listed(signs)}."
     elif "telling" in atlas.stats:
         lead += " No emoji is seen to tell the classes apart by more than noise and chance."
     return lead

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from common.privacy import accounting
+from common.privacy.graph import COMPLETE_UP_TO
 from server.estimates import estimate
 from server.report.blocks import Block, beside, bullets, figure, folded, table, terms
 from server.report.charts import bars
@@ -67,7 +68,7 @@ def _lead(result: Json) -> str:
     elif result["trial"]:
         covered = "this report and the run folder, but not what the trial's operator could have seen"
     elif result["source"] == "deployment":
-        covered = "everything that the server received, this report and the models included"
+        covered = "the content of everything that the server received, this report and the models included"
     else:
         covered = "this report and the run folder; whoever ran the simulation held all the data"
     return f"Each person's whole history is protected with {price}. That covers {covered}."
@@ -94,14 +95,15 @@ def _promise(result: Json) -> dict[str, str]:
             "telling it from none. This is the ε for that."
         ),
     }
-    twice = accounting.epsilon_of(2 * privacy["rho"], privacy["delta"] - 2 * privacy["delta_names"])
+    twice = accounting.epsilon_of(2 * privacy["rho"], privacy["delta"] - privacy["delta_names"])
     return (
         promise
         | _trust(privacy, result["nodes"])
         | {
             "Runs add up": (
                 f"ε covers this one run. A second like it on the same people brings their total to ε = "
-                f"{_rounded_up(twice)}; the command “fedmoji budget” adds up any runs."
+                f"{_rounded_up(twice)}, at δ = {power(privacy['delta'] + privacy['delta_names'])}; the command "
+                "“fedmoji budget” adds up any runs."
             )
         }
     )
@@ -120,23 +122,27 @@ def _trust(privacy: Json, nodes: int) -> dict[str, str]:
         }
     if nodes == 1:
         return {"A single node": "One node adds all the noise. If it hands that to the server, no protection is left."}
+    sparse = " It assumes that they were not picked by their place in the masking graph." * (nodes > COMPLETE_UP_TO)
     colluders, colluding = privacy["colluding_nodes"], privacy["epsilon_colluding"]
     return {
         "Distributed trust": f"Each node adds a share of the noise, and any {privacy['quorum']:,} of the {nodes:,} "
         "together add all of it. With fewer, no sum is unmasked.",
         f"ε = {_rounded_up(colluding)} if nodes collude": "This is what is left for the people on the other nodes if "
-        f"a tenth of the nodes (rounded up: {colluders:,} of {nodes:,}) hand their noise to the server.",
+        f"a tenth of the nodes (rounded up: {colluders:,} of {nodes:,}) hand their noise to the server.{sparse}",
     }
 
 
-def _found_names(result: Json) -> list[str]:
-    settings = result["settings"]
-    found = [
+def undeclared(settings: Json) -> list[str]:
+    """In words, the names that a simulation had to find."""
+    return [
         f"{kind} of {quoted(settings[column])}"
         for kind, column in (("classes", "label"), ("groups", "group"))
         if settings[column] and not settings[kind]
     ]
-    if not found:
+
+
+def _found_names(result: Json) -> list[str]:
+    if not (found := undeclared(result["settings"])):
         return []
     start = f"The {listed(found)} were not declared, so the simulation looked for them in its table"
     if result["privacy"]["trust"] == "none":
@@ -194,7 +200,8 @@ def _limits(result: Json) -> list[str]:
     if result["source"] == "deployment":
         limits += [
             "Whoever controls enrolment could invent nodes, and so know their share of the noise.",
-            "That a node took part is public, and the time that it takes to reply can show how much data it holds.",
+            "That a node took part, and how long it took to reply. ε covers the content of the replies; their timing "
+            "can show how much data a node holds, and more to a server that times it finely.",
         ]
     return [*limits, "A phone that lies about its data can skew a sum; the intervals assume that none did."]
 

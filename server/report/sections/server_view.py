@@ -2,8 +2,8 @@
 
 from server.report.blocks import beside, bullets, figure, folded, table
 from server.report.page import Section
-from server.report.sections.cost import HOLLOW_EPSILON
-from server.report.wording import counted, significant
+from server.report.sections.cost import HOLLOW_EPSILON, undeclared
+from server.report.wording import counted, listed, significant
 from server.study import Json
 
 _SIMULATED = (
@@ -22,7 +22,7 @@ def section(result: Json) -> Section:
     noisy = privacy["trust"] in ("distributed", "local")
     hidden = noisy and not privacy["seeded"] and privacy["epsilon"] <= HOLLOW_EPSILON
     sums = counted(saw["sums"], "noisy sum" if noisy else "exact sum")
-    lead = f"The server learned {sums} over {counted(result['nodes'], 'node')}, and never received a word of text."
+    lead = f"The server learned {sums} over {counted(result['nodes'], 'node')}, and received no message's text."
     if noisy and privacy["seeded"]:
         lead += " It knew the seed, so the noise hid nothing from it."
 
@@ -32,13 +32,14 @@ def section(result: Json) -> Section:
         f"{saw['replies']:,} replies, {significant(saw['received'] / 1e6)} MB together: masked vectors, and the keys, "
         "signatures and shares that take the masks off a total.",
         "Which nodes answered, and when."
-        + (f" Every sum holds at least {saw['fewest_nodes']:,} of the {result['nodes']:,}." if saw["sums"] else ""),
+        + f" The fewest in any sum were {saw['fewest_nodes']:,} of {result['nodes']:,}." * (saw["sums"] > 0),
     ]
-    if any(release["name"].startswith("finding the") for release in privacy["releases"]):
-        seen.append("The class or group names that the simulation found in its table.")
-    unseen = ["The text of any message: a phone keeps only emoji, times and counts.", "Any user's name or id."]
+    if found := undeclared(result["settings"]):
+        seen.append(f"The {listed(found)}, as far as the simulation found them in its table.")
+    unseen = ["The text of any message: a phone keeps only emoji, times and counts.", "The ids of the users."]
     if hidden:
-        unseen += ["Any one person's emoji, label, group or model update.", "Any exact count, even that of the phones."]
+        size = "beyond the declared size" if result["settings"]["expected_phones"] else "even that of the phones"
+        unseen += ["Any one person's emoji, label, group or model update.", f"Any exact count, {size}."]
     if hidden and result["nodes"] > 1 and not result["trial"]:
         unseen.append("Any one node's vector: under its masks it looks like random numbers.")
 

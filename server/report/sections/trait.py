@@ -7,6 +7,7 @@ from server.report.wording import counted, decimal, listed, percent, quoted, sho
 from server.study import Json
 
 _GUESS = "guess"
+_OPEN_PARTS = 16
 
 
 def section(result: Json) -> Section | None:
@@ -72,7 +73,8 @@ def _breakdown(title: str, noun: str, parts: Json) -> Block:
     )
     if unknown := [quoted(name) for name in parts if name not in known]:
         caption += f" Unknown, with too few phones: {listed(unknown)}."
-    return figure(title, chart, caption)
+    drawn = figure(title, chart, caption)
+    return drawn if len(rows) <= _OPEN_PARTS else folded(f"{title}: {counted(len(rows), noun)}", drawn)
 
 
 def _details(trait: Json) -> list[Block]:

@@ -118,7 +118,8 @@ def test_seasons_and_drift_are_shown_where_the_run_has_them(result):
         "neighbours": {"winter": ["🎁", "🎅"], "summer": []},
         "overlap": None,
     }
-    assert "🌲 winter: 🎁 🎅 summer: unknown 🎁 20.0%" in words(result, "co-use", stats={"drift": [drift]})
+    told = "🌲 evergreen tree In winter: 🎁 🎅. In summer: unknown. In winter, 🎁 takes 20.0%"
+    assert told in words(result, "co-use", stats={"drift": [drift]})
     trends = {"rising": [], "falling": [], "seasonal": [{"emoji": "🎃", "months": [10], "excess": about(0.02)}]}
     assert "Sep Oct 🎃 Nov" in words(result, "time", stats={"trends": trends})
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+from server.guarantee import combined
 from server.report import render
 from server.report.sections.cost import guessing_bound
 from tests.server.report.conftest import result_in
@@ -51,7 +52,13 @@ def test_the_other_epsilons_are_never_rounded_down(distributed):
     for key, pattern in [("replace", r"ε = ([\d.]+) between two"), ("colluding", r"ε = ([\d.]+) if nodes collude")]:
         assert 0 <= float(re.search(pattern, text)[1]) - privacy[f"epsilon_{key}"] < 0.01
     assert "1 of 5" in text
-    assert 4 * math.sqrt(2) < float(re.search(r"their total to ε = ([\d.]+\d)", text)[1]) < 8
+    twice = combined({name: distributed | {"run": name} for name in "ab"})["spent"]
+    assert 0 <= float(re.search(r"their total to ε = ([\d.]+\d)", text)[1]) - twice < 0.01
+
+
+def test_a_sparse_masking_graph_is_named_as_an_assumption(distributed):
+    assert "masking graph" in words(distributed | {"nodes": 65}, "cost")
+    assert "masking graph" not in words(distributed | {"nodes": 64}, "cost")
 
 
 def test_each_role_is_shown_to_spend_the_whole_budget(distributed):
