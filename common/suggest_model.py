@@ -31,27 +31,28 @@ MAX_WEIGHT = 100.0
 DateJoin = Literal["none", "early", "late"]
 DATE_ROWS = {"month": 12, "weekday": 7, "hour": 12}  # the hours go in pairs
 
-# Each expert's trust before any training, as (a, b) in a * evidence ** b. Evidence is the sum of what it offers.
+# Before any training, an expert's trust is factor * evidence ** power, where evidence is the sum of what it offers.
+# Here are its factor for the first emoji of a message, its factor for a later one, and its power.
 EXPERTS = {
-    "own, short": (0.1, 0.5),
-    "own, medium": (0.1, 0.5),
-    "own, long": (0.05, 0.5),
-    "own after this emoji, short": (0.3, 0.5),
-    "own after this emoji, medium": (0.3, 0.5),
-    "own after this emoji, long": (0.1, 0.5),
-    "own after these two, short": (0.2, 0.5),
-    "own after these two, medium": (0.1, 0.5),
-    "own after these two, long": (0.05, 0.5),
-    "own and popular": (0.3, 0.5),
-    "own and goes with the opener": (0.05, 0.5),
-    "own and suits the date": (0.05, 0.5),
-    "the last emoji": (0.3, 0.0),
-    "the opener": (0.3, 0.0),
-    "popular": (0.5, 0.0),
-    "most popular": (1.0, 0.0),
-    "goes with the last emoji": (0.5, 1.0),
-    "goes with the opener": (0.5, 1.0),
-    "suits the date": (0.5, 1.0),
+    "own, short": (0.05, 0.05, 0.5),
+    "own, medium": (0.05, 0.03, 0.5),
+    "own, long": (0.04, 0.02, 0.5),
+    "own after this emoji, short": (0.25, 0.3, 0.5),
+    "own after this emoji, medium": (0.25, 0.25, 0.5),
+    "own after this emoji, long": (0.15, 0.15, 0.5),
+    "own after these two, short": (0.15, 0.25, 0.5),
+    "own after these two, medium": (0.1, 0.2, 0.5),
+    "own after these two, long": (0.05, 0.05, 0.5),
+    "own and popular": (0.4, 0.1, 0.5),
+    "own and goes with the opener": (0.03, 0.03, 0.5),
+    "own and suits the date": (0.03, 0.02, 0.5),
+    "the last emoji": (0.3, 1.4, 0.5),
+    "the opener": (0.5, 0.35, 0.5),
+    "popular": (0.6, 0.2, 0.0),
+    "most popular": (0.6, 0.2, 0.0),
+    "goes with the last emoji": (0.2, 0.8, 1.0),
+    "goes with the opener": (0.2, 0.8, 1.0),
+    "suits the date": (1.0, 0.2, 1.0),
 }
 INPUTS = ("constant", "opens the message", "third or later", "history", "pause", "in a run", "repeats", "variety")
 DATE_INPUTS = ("season, sine", "season, cosine", "hour, sine", "hour, cosine", "weekend")
@@ -175,9 +176,14 @@ def adjustments(layers: list[Any], inputs: Any, log_evidence: Any) -> Any:
     early, the output if it joins late.
     """
     to_hidden, direct, from_hidden, of_evidence = layers
-    hidden = inputs[..., : to_hidden.shape[-2]] @ to_hidden
+    hidden = _through(to_hidden, inputs)
     return (
-        inputs[..., : direct.shape[-2]] @ direct
-        + (hidden / (1 + abs(hidden))) @ from_hidden
-        + log_evidence * (_EVIDENCE_SCALE * of_evidence)
+        _through(direct, inputs)
+        + _through(from_hidden, hidden / (1 + abs(hidden)))
+        + log_evidence * (_EVIDENCE_SCALE * of_evidence[..., 0, :])
     )
+
+
+def _through(layer: Any, inputs: Any) -> Any:
+    """No matrix product: BLAS rounds by where a row lies in memory, and so by which other phones there are."""
+    return (inputs[..., : layer.shape[-2], None] * layer).sum(-2)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from client.history import DAY
-from client.keyboard.memory import HALF_LIVES, Memory
+from client.keyboard.memory import HALF_LIVES, Memory, Recalled, before_last
 from client.keyboard.population import RARE, Population, date_rows
 from client.keyboard.typed import Typed
 from common.arrays import Floats, Integers, owners
@@ -46,7 +47,7 @@ class Offers:
         own = np.zeros((len(typed) * (_CONTEXTS + 1), _KINDS))
         own[self.slot[hit]] = self.own[:, hit].T
         weights[:, :_OWN] = own.reshape(-1, _OWN)
-        weights[:, _LAST : _OPENER + 1] = (self.pointed == typed).T
+        weights[:, _LAST : _OPENER + 1] = (self.pointed == typed).T * self.evidence[:, _LAST : _OPENER + 1]
         frequent = np.flatnonzero(typed < self.frequent)
         for expert, table, row in self.rows:
             weights[frequent, expert] += table[row[frequent], typed[frequent]]
@@ -69,7 +70,7 @@ class Offers:
         cell = self.slot // (_CONTEXTS + 1) * width + self.column
         scores = np.bincount(cell, own, positions * width).astype(float, copy=False).reshape(positions, width)
         for expert, column in zip((_LAST, _OPENER), self.pointed, strict=True):
-            scores[np.arange(positions), column] += factors[:, expert]  # the factor of NOTHING is 0
+            scores[np.arange(positions), column] += factors[:, expert] * self.evidence[:, expert]  # 0 for NOTHING
         shared = np.zeros((positions, frequent))
         for expert, table, row in self.rows:
             shared += table[row] * factors[:, expert, None]
@@ -102,8 +103,11 @@ class Experts:
         previous = np.where(typed.depth > 0, last, NOTHING)
         self._earlier = np.where(typed.depth > 0, previous[position - 1], opener)
         after = np.array([np.zeros_like(last), previous + 1, (self._earlier + 1) * _BASE + previous + 1])
-        contexts = (self.phone * _CONTEXTS + np.arange(_CONTEXTS)[:, None]) * _BASE**2 + after
-        self._memory = Memory(contexts.ravel(), np.tile(self.column, _CONTEXTS), np.tile(typed.time, _CONTEXTS))
+        self._contexts = (self.phone * _CONTEXTS + np.arange(_CONTEXTS)[:, None]) * _BASE**2 + after
+
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory(self._contexts.ravel(), np.tile(self.column, _CONTEXTS), np.tile(self.typed.time, _CONTEXTS))
 
     def emoji_in(self, positions: Integers, columns: Integers) -> Integers:
         """The emoji in each position's columns, as indices into `Population.emoji`."""
@@ -118,11 +122,17 @@ class Experts:
             yield some, self.offers(some)
 
     def offers(self, positions: Integers) -> Offers:
-        population, count = self._population, len(positions)
-        frequent = len(population.layout.emoji)
         events = (positions + len(self.column) * np.arange(_CONTEXTS)[:, None]).ravel()
         # Counts stand as the last emoji left them: silence alone makes a phone forget nothing.
-        recalled = self._memory.before(events, np.tile(self.typed.time[positions - 1], _CONTEXTS))
+        return self._offers(positions, self._memory.before(events, np.tile(self.typed.time[positions - 1], _CONTEXTS)))
+
+    def offers_now(self) -> Offers:
+        """At the last position of the only phone. For one position, this is the quicker way."""
+        return self._offers(self.typed.start[1:] - 1, before_last(self._contexts, self.column, self.typed.time))
+
+    def _offers(self, positions: Integers, recalled: Recalled) -> Offers:
+        population, count = self._population, len(positions)
+        frequent = len(population.layout.emoji)
         context, position = np.divmod(recalled.event, count)
         plain = np.searchsorted(recalled.event, count)
 
@@ -146,17 +156,18 @@ class Experts:
         evidence = np.zeros((count, len(EXPERTS)))
         for kind, weights in enumerate(own):
             evidence[:, kind:_OWN:_KINDS] = np.bincount(slot, weights, count * (_CONTEXTS + 1)).reshape(count, -1)
-        evidence[:, _LAST : _OPENER + 1] = (pointed != NOTHING).T
         evidence[:, _POPULAR : _MOST_POPULAR + 1] = 1
         for expert, name, row in rows:
             evidence[:, expert] += population.excess_sums[name][row]
 
-        # How often the last emoji has come next in this context, which in a message means twice in a row.
-        again = np.flatnonzero((context == 1) & (recalled.emoji == pointed[0, position]))
-        repeats = np.zeros(count)
-        repeats[position[again]] = recalled.counts[-1, again]
-        repeats /= 1 + evidence[:, 2 * _KINDS - 1]
-        inputs = self._inputs(positions, dates["weekday"], repeats, np.bincount(at, minlength=count))
+        # How often each of the two emoji pointed at has come next in this context, starting from even odds.
+        which, entry = ((context == 1) & (recalled.emoji == pointed[:, position])).nonzero()
+        again = np.full(pointed.shape, 0.5)
+        again[which, position[entry]] += recalled.counts[-1, entry]
+        again /= 1 + evidence[:, 2 * _KINDS - 1]
+        evidence[:, _LAST : _OPENER + 1] = (again * (pointed != NOTHING)).T
+
+        inputs = self._inputs(positions, dates["weekday"], again[0], np.bincount(at, minlength=count))
         tables = [(_POPULAR + power, table, self.phone[positions]) for power, table in enumerate(self._popular)]
         tables += [(expert, population.excess[name], row) for expert, name, row in rows]
         return Offers(

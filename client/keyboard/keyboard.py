@@ -34,7 +34,7 @@ class Keyboard:
             np.concatenate([past.time, np.full(ahead, time)]),
         )
         experts, now = Experts(self._population, typed, np.array([label]), np.array([group])), typed.start[1:] - 1
-        chances = probabilities(self._layers, experts.offers(now))
+        chances = probabilities(self._layers, experts.offers_now())
         columns = best(chances)
         shown = experts.emoji_in(now, columns)[0].tolist()
         return [(self.emoji[at], chance) for at, chance in zip(shown, chances[0, columns[0]].tolist(), strict=True)]

@@ -69,6 +69,20 @@ class Memory:
         return Recalled(event, self._emoji[run], counts, now - then)
 
 
+def before_last(contexts: Integers, emoji: Integers, time: Integers) -> Recalled:
+    """What a `Memory` recalls for the last position of one phone, in each row of `contexts`, with none to build."""
+    kinds, same = int(emoji.max()) + 1, contexts[:, :-1] == contexts[:, -1:]
+    context, then = same.nonzero()
+    uses = np.cumsum(same.sum(axis=1))[context] - np.arange(len(then))
+    cell = context * kinds + emoji[then]
+    age = np.zeros(len(contexts) * kinds, np.int64)
+    age[cell] = uses  # of several, the last one stays
+    (cells,) = age.nonzero()
+    faded = _fading(uses, time[len(time) - 2] - time[then])
+    counts = np.array([np.bincount(cell, row, len(age))[cells] for row in faded], float)
+    return Recalled(cells // kinds, cells % kinds, counts, age[cells])
+
+
 def _fading(uses: Integers, seconds: Integers) -> Floats:
     return np.asarray(np.exp2(uses * _PER_USE + seconds * _PER_SECOND))
 

@@ -4,24 +4,25 @@ import numpy as np
 
 from client.keyboard.experts import Offers
 from common.arrays import Floats, Integers
-from common.suggest_model import EXPERTS, SHOWN, adjustments
+from common.suggest_model import EXPERTS, INPUTS, SHOWN, adjustments
 
-_FACTOR, _POWER = np.array(list(EXPERTS.values())).T
+_OPENING, _LATER, _POWER = np.array(list(EXPERTS.values())).T
+_OPENS = INPUTS.index("opens the message")
 _LEAST_EVIDENCE = 1e-6  # an expert with less has nothing to offer
 
 
-def standing(evidence: Floats) -> tuple[Floats, Floats]:
+def standing(inputs: Floats, evidence: Floats) -> tuple[Floats, Floats]:
     """The logarithms of each expert's evidence, and of its trust before the network adjusts it."""
     speaks = evidence > _LEAST_EVIDENCE
     log_evidence = np.log(np.where(speaks, evidence, 1))
-    return log_evidence, np.where(speaks, np.log(_FACTOR) + _POWER * log_evidence, -np.inf)
+    log_factor = np.where(inputs[..., _OPENS, None] > 0, np.log(_OPENING), np.log(_LATER))
+    return log_evidence, np.where(speaks, log_factor + _POWER * log_evidence, -np.inf)
 
 
 def probabilities(layers: list[Floats], offers: Offers) -> Floats:
     """By position and column."""
-    log_evidence, log_trust = standing(offers.evidence)
-    # One product for each position: in one product for all, rounding could depend on a position's neighbours.
-    log_trust += adjustments(layers, offers.inputs[:, None], log_evidence[:, None])[:, 0]
+    log_evidence, log_trust = standing(offers.inputs, offers.evidence)
+    log_trust += adjustments(layers, offers.inputs, log_evidence)
     trust = np.exp(log_trust - log_trust.max(axis=1, keepdims=True))
     return offers.blended(trust / trust.sum(axis=1, keepdims=True) * np.exp(-log_evidence))
 

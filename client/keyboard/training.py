@@ -19,7 +19,7 @@ from common.queries.suggest import MINIBATCHES, SuggestUpdate
 from common.suggest_model import DATE_INPUTS, EXPERTS, INPUTS, Tables, adjustments
 
 _READ = 1024  # a phone trains on its latest emoji only, which bounds its work
-_AT_ONCE = 4096  # examples
+_AT_ONCE = 3072  # examples
 _UNFORESEEN = 1e-4  # added to a probability, since an emoji that no expert offers must not cost without end
 _WIDTHS = (len(INPUTS) + len(DATE_INPUTS), len(EXPERTS), len(EXPERTS))
 
@@ -75,7 +75,7 @@ def _descend(query: SuggestUpdate, layers: list[Floats], values: NDArray[np.floa
     count = min(query.local_steps, MINIBATCHES)
     minibatches = [_minibatch(values[:, first::count]) for first in range(count)]
     start = [torch.from_numpy(layer) for layer in layers]
-    own = [layer.repeat(len(values), 1, 1).requires_grad_() for layer in start]
+    own = [layer.repeat(len(values), 1, 1, 1).requires_grad_() for layer in start]
     for step in range(query.local_steps):
         inputs, log_evidence, log_trust, chances = minibatches[step % count]
         trust = torch.softmax(log_trust + adjustments(own, inputs, log_evidence), dim=2)
@@ -87,5 +87,5 @@ def _descend(query: SuggestUpdate, layers: list[Floats], values: NDArray[np.floa
 
 def _minibatch(values: NDArray[np.float32]) -> list[torch.Tensor]:
     inputs, evidence, offered = (part.astype(float) for part in np.split(values, np.cumsum(_WIDTHS)[:-1], axis=2))
-    log_evidence, log_trust = standing(evidence)
+    log_evidence, log_trust = standing(inputs, evidence)
     return [torch.from_numpy(part) for part in (inputs, log_evidence, log_trust, offered * np.exp(-log_evidence))]

@@ -15,7 +15,7 @@ TABLE_WEIGHTS = {"after": 0.4, "month": 0.25, "weekday": 0.05, "hour": 0.1, "cla
 
 MINIBATCHES = 4  # at most; the local steps take them in turn
 EXAMPLE_STEP = 12  # a phone's examples then divide evenly into any number of minibatches
-MAX_EXAMPLES = 384
+MAX_EXAMPLES = 96
 
 FIRST = 20
 PARTS = ("all", "first_of_message", f"first_{FIRST}")

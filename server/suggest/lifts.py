@@ -30,9 +30,11 @@ def lifts(counts: Floats, shares: Floats, sigma: float) -> Floats:
 
 
 def _row_shares(counts: Floats, usual: Floats, sigma: float) -> Floats:
-    # A row's size by least squares, since its plain sum has the noise of every cell; and no less than its own noise.
-    sizes = np.maximum(counts @ usual / (usual @ usual), sigma / np.linalg.norm(usual))
-    expected = sizes[:, None] * usual
+    # A row's size by least squares, since its plain sum has the noise of every cell.
+    sizes = (counts @ usual / (usual @ usual))[:, None]
+    # A row that is smaller than the noise in its size is filled up with the usual, and so says little else.
+    expected = np.maximum(sizes, sigma / np.linalg.norm(usual)) * usual
+    counts = counts + expected - sizes * usual
     rows = _posterior_mean(counts.ravel(), expected.ravel(), sigma).reshape(counts.shape)
     rows = np.maximum(rows, _LIFTS[0] * expected)
     return np.asarray(rows / rows.sum(axis=1, keepdims=True))

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
+from common.arrays import Floats
 from common.queries.suggest import FrequentEmoji, TableCounts
 from common.suggest_model import MAX_EMOJI, Layout, Tables
 from common.vocabulary import EMOJI, INDEX
@@ -17,7 +19,8 @@ FALLBACK = ("😂", "❤️", "🤣", "👍", "😭", "🙏", "😘", "🥰", "�
 
 _FREQUENT_SHARE = 0.45  # of the tables' ρ
 _COUNT_WEIGHT = 0.25
-_FREQUENT = 3.3  # σ: about one of the vocabulary's emoji passes by chance
+_FALSE_DISCOVERIES = 0.01  # the share of the frequent emoji that may be noise
+_LEAST_USE = 1e-3  # without noise, this tells an emoji that somebody typed from the rounding
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,10 @@ def count(study: Study, rho: float) -> Counted:
     query = FrequentEmoji(count_weight=_COUNT_WEIGHT, clip_norm=math.hypot(1, _COUNT_WEIGHT))
     use, trainers = np.zeros(len(EMOJI)), max(study.phones * (1 - study.settings.holdout), 1)
     if total := study.sums.ask("frequent emoji", query, _FREQUENT_SHARE * rho):
-        use = np.where(total.values[:-1] > max(_FREQUENT * total.sigma, 1e-3), total.values[:-1], 0)
+        use = _discovered(total.values[:-1], total.sigma)
         trainers = max(total.values[-1] / _COUNT_WEIGHT, 2 * total.sigma / _COUNT_WEIGHT, 1)
     found = int(np.count_nonzero(use))
-    least = use[use > 0].min() if found else 1
+    least = use[use > 0].min(initial=max(study.sums.sigma(_FREQUENT_SHARE * rho), 1))
     for rank, emoji in enumerate(FALLBACK):
         if np.count_nonzero(use) < len(FALLBACK) and not use[INDEX[emoji]]:
             use[INDEX[emoji]] = least / (rank + 2)
@@ -53,3 +56,11 @@ def count(study: Study, rho: float) -> Counted:
     if total := study.sums.ask("suggestion tables", TableCounts(layout=layout), (1 - _FREQUENT_SHARE) * rho):
         cells = np.vstack([lifts(table, shares, total.sigma) for table in layout.tables(total.values).values()])
     return Counted(Tables(layout=layout, shares=pack(shares), lifts=pack(cells)), trainers, found)
+
+
+def _discovered(values: Floats, sigma: float) -> Floats:
+    """With zeros for those that the noise could explain (Benjamini and Hochberg 1995)."""
+    falling = -np.sort(-values)
+    hurdles = -sigma * ndtri(_FALSE_DISCOVERIES * np.arange(1, len(values) + 1) / len(values))
+    least = falling[falling > np.maximum(hurdles, _LEAST_USE)].min(initial=np.inf)
+    return np.where(values >= least, values, 0)

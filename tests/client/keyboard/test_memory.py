@@ -1,0 +1,70 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from client.history import DAY
+from client.keyboard.memory import HALF_LIVES, Memory, before_last
+from client.keyboard.typed import Typed
+from common.arrays import offsets
+
+events = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 4), st.integers(0, 60 * DAY)), min_size=1, max_size=40)
+
+
+@given(events)
+def test_counts_are_those_of_a_plain_loop_over_the_past(listed):
+    context, emoji, pause = np.array(listed).T
+    time = np.cumsum(pause)
+    recalled = Memory(context, emoji, time).before(np.arange(len(time)), time)
+
+    expected = defaultdict(float)
+    for now in range(len(time)):
+        past = [then for then in range(now) if context[then] == context[now]]
+        for uses, then in enumerate(reversed(past), 1):
+            days = (time[now] - time[then]) / DAY
+            expected[now, emoji[then]] += 0.5 ** (uses / HALF_LIVES[:, 0]) * 0.5 ** (days / HALF_LIVES[:, 1])
+    found = dict(zip(zip(recalled.event, recalled.emoji, strict=True), recalled.counts.T, strict=True))
+    assert found.keys() == expected.keys()
+    for key, counts in expected.items():
+        assert found[key] == pytest.approx(counts, rel=1e-9)
+
+
+@given(events)
+def test_the_quick_way_for_the_last_position_recalls_the_same(listed):
+    context, emoji, pause = np.array(listed).T
+    time = np.cumsum(pause)
+    quick = before_last(context[None], emoji, time)
+    indexed = Memory(context, emoji, time).before(np.array([len(time) - 1]), time[[len(time) - 2]])
+    assert (quick.emoji.tolist(), quick.age.tolist()) == (indexed.emoji.tolist(), indexed.age.tolist())
+    np.testing.assert_allclose(quick.counts, indexed.counts)
+
+
+def typed_of(lengths):
+    positions = np.arange(sum(lengths))
+    return Typed(offsets(np.array(lengths)), positions, positions % 2, positions)
+
+
+@given(st.lists(st.integers(1, 200), min_size=1, max_size=5), st.integers(1, 50))
+def test_a_phones_sample_is_within_its_history_and_follows_from_its_length(lengths, count):
+    typed = typed_of(lengths)
+    samples = typed.spread(np.full(len(lengths), count)).reshape(-1, count) - typed.start[:-1, None]
+    for length, sample in zip(lengths, samples, strict=True):
+        assert sample.tolist() == typed_of([length]).spread(np.array([count])).tolist()
+        assert 0 <= sample.min() <= sample.max() < length
+
+
+def test_a_sample_as_long_as_the_history_is_all_of_it():
+    assert typed_of([3, 500]).spread(np.array([3, 500])).tolist() == list(range(503))
+
+
+def test_a_sample_does_not_fall_in_step_with_messages_of_two_emoji():
+    typed = typed_of([2048])
+    assert typed.depth[typed.spread(np.array([512]))].mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_the_latest_emoji_stand_as_a_history_of_their_own():
+    latest = typed_of([2, 6]).latest(3)
+    assert (latest.start.tolist(), latest.emoji.tolist()) == ([0, 2, 5], [0, 1, 5, 6, 7])
+    assert latest.depth.tolist() == [0, 1, 0, 0, 1]
