@@ -3,18 +3,23 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 from scipy import sparse
-from scipy.special import logsumexp, softmax
+from scipy.special import logsumexp
 
 from common import features
 from common.arrays import Floats
 from common.errors import UserError
 from common.queries.trait import CONSTANT_INPUT, Network, hidden_scale
 from common.wire import unpack
+
+if TYPE_CHECKING:
+    import torch
 
 FORMAT = 1
 FILE_NAME = "trait.safetensors"
@@ -40,14 +45,28 @@ class TraitModel:
         return cls(classes, ((weights, bias), *top))
 
     def logits(self, inputs: sparse.csr_array) -> Floats:
+        """On sparse inputs and in float64, for a node's many phones."""
         (weights, bias), *rest = self.layers
         values = inputs @ weights + bias
         for weights, bias in rest:
             values = np.tanh(values) @ weights + bias
         return np.asarray(values)
 
+    def module(self) -> "torch.nn.Sequential":
+        """As a torch network from dense inputs to logits. The stored file is its state dict."""
+        import torch  # takes seconds to load
+
+        stages: list[torch.nn.Module] = []
+        for weights, _ in self.layers:
+            stages += [torch.nn.Linear(*weights.shape), torch.nn.Tanh()]
+        network = torch.nn.Sequential(*stages[:-1]).requires_grad_(False)
+        network.load_state_dict({name: torch.from_numpy(values) for name, values in self._state().items()})
+        return network
+
     def probabilities(self, inputs: sparse.csr_array) -> Floats:
-        return np.asarray(softmax(self.logits(inputs), axis=1))
+        import torch
+
+        return self.module()(torch.from_numpy(inputs.astype(np.float32).toarray())).double().softmax(dim=1).numpy()
 
     def log_odds(self, inputs: sparse.csr_array) -> Floats:
         """Of each class against the rest."""
@@ -57,13 +76,15 @@ class TraitModel:
 
     def encode(self) -> bytes:
         """As safetensors. The inputs are named, so that the model outlives this release's vocabulary."""
-        tensors = {
-            f"{part}.{depth}": np.ascontiguousarray(values, np.float32)
+        about = {"classes": json.dumps(self.classes), "inputs": json.dumps(features.NAMES), "remark": self.remark}
+        return bytes(save(self._state(), {"format": str(FORMAT), **about}))
+
+    def _state(self) -> dict[str, NDArray[np.float32]]:
+        return {
+            f"{2 * depth}.{part}": np.ascontiguousarray(values.T, np.float32)
             for depth, layer in enumerate(self.layers)
             for part, values in zip(("weight", "bias"), layer, strict=True)
         }
-        about = {"classes": json.dumps(self.classes), "inputs": json.dumps(features.NAMES), "remark": self.remark}
-        return bytes(save(tensors, {"format": str(FORMAT), **about}))
 
     @classmethod
     def decode(cls, content: bytes) -> "TraitModel":
@@ -73,7 +94,7 @@ class TraitModel:
         if int(about["format"]) > FORMAT:
             raise UserError("this model is from a newer fedmoji; upgrade to open it")
         (weights, bias), *rest = (
-            (stored[f"weight.{depth}"], stored[f"bias.{depth}"]) for depth in range(len(stored) // 2)
+            (stored[f"{stage}.weight"].T, stored[f"{stage}.bias"]) for stage in range(0, len(stored), 2)
         )
         row_of = dict(zip(json.loads(about["inputs"]), weights, strict=True))
         aligned = np.array([row_of.get(name, np.zeros_like(bias)) for name in features.NAMES])

@@ -38,7 +38,7 @@ def conduct(grid: Grid, job: Job) -> Outcome:
             journal = stack.enter_context(closing(Journal.create(checkpoint, plan, settings)))
 
         seed = None if settings.seed is None else b"%d" % settings.seed
-        outcome = investigate(PrivateSum(link, journal, seed), settings, job)
+        outcome = _investigate(PrivateSum(link, journal, seed), settings, job)
         if job.out:
             run_folder.write(job.out, outcome)
     if checkpoint:
@@ -65,7 +65,7 @@ def plan_for(job: Job) -> Plan:
     )
 
 
-def investigate(sums: PrivateSum, settings: Settings, job: Job) -> Outcome:
+def _investigate(sums: PrivateSum, settings: Settings, job: Job) -> Outcome:
     """Spends the plan's budget on the chosen tasks."""
     plan = sums.link.plan
     job.progress("Counting the phones", 0, 1)
@@ -75,7 +75,7 @@ def investigate(sums: PrivateSum, settings: Settings, job: Job) -> Outcome:
     findings: dict[str, Findings] = {}
     seed = int.from_bytes(plan.run[:7]) if settings.seed is None else settings.seed
     remark = remark_on(plan, job.source)
-    study = Study(sums, settings, cohort.phones, cohort.classes, cohort.groups, seed, remark, job.progress, findings)
+    study = Study(sums, settings, cohort.phones, cohort.classes, cohort.groups, seed, remark, job.progress)
     tasks = [task for task in settings.chosen_tasks if task != "trait" or len(cohort.classes) >= 2]
     for position, task in enumerate(tasks):
         findings[task] = TASKS[task](study, sums.remaining * share_of_next(tasks[position:]))

@@ -33,7 +33,6 @@ class Study:
     seed: int  # for public randomness, such as a network's first weights
     remark: str  # what every output must say of itself, such as that it is synthetic or not private; or ""
     progress: Progress
-    earlier: Mapping[str, Findings] = field(default_factory=dict)  # of the tasks that ran before
 
 
 def key_of(name: str) -> str:

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.stats import rankdata
 
 from client.answers.registry import answer
-from client.answers.trait import labels
+from client.answers.trait import activity_band, labels
 from client.batch import Batch, batches_for
 from client.features import inputs
 from client.phones import NOT_GIVEN, Phones
 from common import suggest_model, trait_model
 from common.arrays import Floats, Integers
+from common.features import ACTIVITY_BANDS
 from common.files import atomic_folder
 from common.progress import silent
 from common.queries.base import Query
@@ -24,7 +25,7 @@ from common.trait_model import TraitModel
 from server import estimates, run_folder
 from server.job import Outcome
 from server.private_sum import NoisySum
-from server.study import Json
+from server.study import Json, key_of
 from server.suggest.evaluation import evaluate as evaluate_suggestions
 from server.tasks import TASKS
 from server.trait.evaluation import scores
@@ -55,36 +56,40 @@ def figures(outcome: Outcome, phones: Sequence[Phones], role_secret: bytes) -> J
     batches = batches_for(outcome.plan, phones, role_secret)
     sums = ExactSums(batches)
     exact: Json = {"phones": estimates.count(sums.ask("size", Size(), 1).values[0], 0)}
-    study = replace(outcome.study, sums=sums, progress=silent, earlier={})
+    study = replace(outcome.study, sums=sums, progress=silent)
     if "stats" in outcome.findings:
         exact["stats"] = TASKS["stats"](study, outcome.plan.rho).result
     if "trait" in outcome.findings:
         model = TraitModel.decode(outcome.findings["trait"].files[trait_model.FILE_NAME])
-        exact["trait"] = model_scores(model, batches, outcome.study.settings.min_emoji_messages)
+        exact["trait"] = model_scores(model, batches, study.settings.min_emoji_messages, study.groups)
     if "suggest" in outcome.findings:
         suggester = SuggestModel.decode_file(outcome.findings["suggest"].files[suggest_model.FILE_NAME])
         exact["suggest"] = evaluate_suggestions(study, suggester, outcome.plan.rho)
     return exact
 
 
-def model_scores(model: TraitModel, batches: Sequence[Batch], min_emoji_messages: int) -> Json:
+def model_scores(
+    model: TraitModel, batches: Sequence[Batch], min_emoji_messages: int, groups: Sequence[str] = ()
+) -> Json:
     """The model's exact figures on the batches' evaluators."""
-    query, classes = (
-        InputMean(classes=model.classes, min_emoji_messages=min_emoji_messages),
-        len(model.classes),
-    )
-    truth, log_odds = [np.zeros(0, int)], [np.zeros((0, classes))]
+    query, classes = InputMean(classes=model.classes, min_emoji_messages=min_emoji_messages), len(model.classes)
+    facts, log_odds = [np.zeros((0, 3), int)], [np.zeros((0, classes))]
     for batch in batches:
         label = labels(query, batch)
         scored = batch.evaluates & (label != NOT_GIVEN)
-        truth.append(label[scored])
+        facts.append(np.column_stack([label, activity_band(batch), batch.group.among(groups)])[scored])
         log_odds.append(model.log_odds(inputs(batch.histories))[scored])
-    true, odds = np.concatenate(truth), np.concatenate(log_odds)
-    cells = np.bincount(true * classes + odds.argmax(axis=1), minlength=classes**2).reshape(classes, classes)
-    area = auc(true, odds)
-    return scores(cells.astype(float), 0, model.classes) | {
+    (true, band, group), odds = np.concatenate(facts).T, np.concatenate(log_odds)
+    cell, area = true * classes + odds.argmax(axis=1), auc(true, odds)
+
+    def scores_of(cells: Integers) -> Json:
+        return scores(np.bincount(cells, minlength=classes**2).reshape(classes, -1).astype(float), 0, model.classes)
+
+    return scores_of(cell) | {
         "classes": list(model.classes),
         "auc": None if area is None else estimates.estimate(area, area, area),
+        "by_activity": {name: scores_of(cell[band == index]) for index, name in enumerate(ACTIVITY_BANDS)},
+        "by_group": {key_of(name): scores_of(cell[group == index]) for index, name in enumerate(groups)},
     }
 
 

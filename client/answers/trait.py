@@ -22,6 +22,10 @@ def labels(query: TraitQuery, batch: Batch) -> Integers:
     return np.where(enough, batch.label.among(query.classes), NOT_GIVEN)
 
 
+def activity_band(batch: Batch) -> Integers:
+    return np.searchsorted(list(ACTIVITY_BANDS.values()), batch.histories.emoji_messages, "right") - 1
+
+
 @answers(InputMean)
 def input_mean(query: InputMean, batch: Batch) -> Vectors:
     label = labels(query, batch)
@@ -41,7 +45,7 @@ def confusion(query: Confusion, batch: Batch) -> Vectors:
     predicted = TraitModel.of(query.classes, query.network).logits(inputs(batch.histories)).argmax(axis=1)
     part: Integers = np.zeros(len(batch), int)
     if query.by_activity:
-        part = np.searchsorted(list(ACTIVITY_BANDS.values()), batch.histories.emoji_messages, "right") - 1
+        part = activity_band(batch)
     elif query.groups:
         part = batch.group.among(query.groups)
     cell = (part * classes + label) * classes + predicted

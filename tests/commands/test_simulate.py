@@ -159,11 +159,12 @@ def test_a_seed_repeats_a_run_and_marks_it_and_a_split_seed_does_neither(cli, ta
 
 
 def test_without_noise_the_figures_are_exact_and_claim_no_epsilon(cli, table, tmp_path):
-    cli("simulate", *table, *QUICK, "--trust", "none", "--exact", "--out", tmp_path / "run")
+    cli("simulate", *table, *QUICK, "--group", "region", "--trust", "none", "--exact", "--out", tmp_path / "run")
     result, exact = result_of(tmp_path / "run"), result_of(tmp_path / "run-exact")
     assert result["privacy"]["epsilon"] is None
     assert "Not private" in result["remark"]
-    assert result["trait"]["accuracy"] == exact["trait"]["accuracy"]
+    for figure in ("accuracy", "precision", "by_activity", "by_group"):
+        assert result["trait"][figure] == exact["trait"][figure]
     assert result["trait"]["auc"]["low"] <= exact["trait"]["auc"]["value"] <= result["trait"]["auc"]["high"]
 
 

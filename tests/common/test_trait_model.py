@@ -1,0 +1,48 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load, save
+from safetensors.torch import load as load_state_dict
+from scipy.special import softmax
+
+from client.features import inputs
+from common import features
+from common.errors import UserError
+from common.trait_model import FILE_NAME, TraitModel, metadata
+from simulations import synthetic
+from tests.queries.core import network
+
+MODEL = TraitModel.of(("a", "b", "c"), network(5, 3, spread=3))
+
+
+def test_the_file_is_the_state_dict_of_the_network_that_the_nodes_computed():
+    rows = inputs(synthetic.generate(np.arange(8)).histories)
+    plain = torch.nn.Sequential(torch.nn.Linear(features.COUNT, 5), torch.nn.Tanh(), torch.nn.Linear(5, 3))
+    plain.load_state_dict(load_state_dict(MODEL.encode()))
+    np.testing.assert_allclose(plain(torch.Tensor(rows.toarray())).detach(), MODEL.logits(rows), atol=1e-5)
+    np.testing.assert_allclose(MODEL.probabilities(rows), softmax(MODEL.logits(rows), axis=1), atol=1e-5)
+
+
+def test_a_model_from_before_an_emoji_existed_gives_it_no_weight():
+    tensors, about, new = load(MODEL.encode()), metadata(MODEL.encode()), features.NAMES.index("🥹")
+    tensors["0.weight"] = np.ascontiguousarray(np.delete(tensors["0.weight"], new, axis=1))
+    about["inputs"] = json.dumps([name for name in features.NAMES if name != "🥹"])
+    expected = MODEL.layers[0][0].copy()
+    expected[new] = 0
+    np.testing.assert_allclose(TraitModel.decode(save(tensors, about)).layers[0][0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (MODEL.encode()[:-9], "not a whole trait model"),
+        (save(load(MODEL.encode()), metadata(MODEL.encode()) | {"format": "2"}), "newer fedmoji"),
+    ],
+    ids=["cut short", "newer"],
+)
+def test_a_file_that_cannot_be_used_is_refused(tmp_path, content, cause):
+    (tmp_path / FILE_NAME).write_bytes(content)
+    with pytest.raises(UserError, match=cause):
+        TraitModel.load(tmp_path)
