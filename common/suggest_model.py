@@ -19,7 +19,7 @@ from common.arrays import Floats
 from common.errors import UserError
 from common.queries.base import Classes, Groups
 from common.trait_model import metadata
-from common.wire import Name, Packed, Wire, pack, unpack
+from common.wire import Many, Name, Packed, Wire, pack, unpack
 
 FORMAT = 1
 FILE_NAME = "suggest.safetensors"
@@ -27,6 +27,7 @@ FILE_NAME = "suggest.safetensors"
 SHOWN = 5
 MAX_EMOJI = 300
 MAX_WEIGHT = 100.0
+LEAST = 1e-12  # of a share or a lift, so that no product of them can underflow
 
 DateJoin = Literal["none", "early", "late"]
 DATE_ROWS = {"month": 12, "weekday": 7, "hour": 12}  # the hours go in pairs
@@ -64,7 +65,7 @@ _EVIDENCE_SCALE = 0.25  # brings the logarithm of the evidence to the range of t
 class Layout(Wire):
     """The rows and columns of the population's tables."""
 
-    emoji: Annotated[tuple[Name, ...], Field(min_length=SHOWN, max_length=MAX_EMOJI)]  # the frequent ones
+    emoji: Annotated[Many[Name], Field(min_length=SHOWN, max_length=MAX_EMOJI)]  # the frequent ones
     label: Name | None = None  # the column that the classes are values of
     classes: Classes = ()
     group: Name | None = None
@@ -102,8 +103,8 @@ class Tables(Wire):
         shares, lifts = unpack(self.shares), unpack(self.lifts)
         if len(shares) != len(self.layout.emoji) or len(lifts) != self.layout.cells:
             raise ValueError("the tables do not fit their layout")
-        if shares.min() <= 0 or lifts.min() <= 0:
-            raise ValueError("shares and lifts are positive")
+        if min(shares.min(), lifts.min()) < LEAST:
+            raise ValueError("a share or a lift is too small")
         return self
 
 

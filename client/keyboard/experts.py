@@ -144,12 +144,8 @@ class Experts:
         rows += [(_DATE, name, dates[name]) for name in dated]
 
         at, own_column = position[:plain], recalled.emoji[:plain]
-        column = np.where(own_column < frequent, own_column, RARE)
-        products = np.tile(recalled.counts[-1, :plain], (_KINDS, 1))
-        products[0] = np.sqrt(products[0] * population.shares[column])
-        products[1] *= population.lifts["after"][opener_row[at], column]
-        for name in dated:
-            products[2] *= population.lifts[name][dates[name][at], column]
+        date_of_entry = {name: dates[name][at] for name in dated}
+        products = self._products(own_column, recalled.counts[-1, :plain], opener_row[at], date_of_entry)
 
         slot = np.concatenate([position * (_CONTEXTS + 1) + context, at * (_CONTEXTS + 1) + _CONTEXTS])
         own = np.concatenate([recalled.counts, products], axis=1)
@@ -181,6 +177,15 @@ class Experts:
             evidence,
             inputs,
         )
+
+    def _products(self, column: Integers, counts: Floats, opener: Integers, dates: dict[str, Integers]) -> Floats:
+        """Own counts weighted by popularity, by the opener's row of the tables, and by the rows of the date."""
+        shares, lifts = self._population.shares, self._population.lifts
+        column = np.where(column < len(self._population.layout.emoji), column, RARE)
+        products = np.array([np.sqrt(counts * shares[column]), counts * lifts["after"][opener, column], counts])
+        for name, row in dates.items():
+            products[-1] *= lifts[name][row, column]
+        return products
 
     def _inputs(self, positions: Integers, weekday: Integers, repeats: Floats, kinds: Integers) -> Floats:
         """`common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""

@@ -28,7 +28,7 @@ class FrequentEmoji(Query):
 
     audience: ClassVar[Audience] = Audience.TRAINERS
 
-    count_weight: Annotated[float, Field(ge=0, le=1)]
+    count_weight: Annotated[float, Field(ge=0.01, le=1)]
 
     @property
     def dimension(self) -> int:
@@ -55,7 +55,7 @@ class SuggestUpdate(Query):
     model: SuggestModel
     examples: Annotated[int, Field(ge=EXAMPLE_STEP, le=MAX_EXAMPLES, multiple_of=EXAMPLE_STEP)]
     local_steps: Annotated[int, Field(ge=1, le=MAX_LOCAL_STEPS)]
-    learning_rate: Annotated[float, Field(gt=0, le=2)]
+    learning_rate: Annotated[float, Field(ge=1e-6, le=2)]
 
     @property
     def dimension(self) -> int:

@@ -16,7 +16,7 @@ _USABLE = 0.02  # the parts are asked for where every figure then still has less
 def evaluate(study: Study, model: SuggestModel, rho: float) -> Json:
     """Means over the people held out, each of whom replays their own history."""
     holdout = study.settings.holdout
-    unknown = _scores(np.zeros((len(ROWS), len(OUTCOMES))), 0) | {"parts": {}}
+    unknown: Json = _scores(np.zeros((len(ROWS), len(OUTCOMES))), 0) | {"parts": {}}
     if not holdout:
         return unknown
     by_part = study.sums.sigma(rho) * math.sqrt(len(PARTS) * len(ROWS)) < _USABLE * holdout * study.phones
