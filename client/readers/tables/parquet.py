@@ -19,15 +19,12 @@ def rows(file: File, wanted: Wanted) -> Rows:
             metadata = read_metadata(stream)
             header = metadata.schema.to_arrow_schema().names
             names = [None if at is None else header[at] for at in wanted.positions(file, header)]
-            chunks = [
-                chunk
-                for group in map(metadata.row_group, range(metadata.num_row_groups))
-                for chunk in map(group.column, range(group.num_columns))
-                if chunk.path_in_schema in names
-            ]
-            check_size(file, file.size, sum(chunk.total_uncompressed_size for chunk in chunks))
+            # Not by column: asking a damaged file for a column's metadata aborts the process inside Arrow.
+            groups = map(metadata.row_group, range(metadata.num_row_groups))
+            check_size(file, file.size, sum(group.total_byte_size for group in groups))
             # As a dictionary, a long text that many rows share is held once.
-            strings = list({chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"})
+            stored = map(metadata.schema.column, range(metadata.num_columns))
+            strings = [each.path for each in stored if each.path in names and each.physical_type == "BYTE_ARRAY"]
             table = ParquetFile(
                 stream, metadata=metadata, read_dictionary=strings, buffer_size=1 << 20, pre_buffer=False
             )

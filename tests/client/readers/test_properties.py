@@ -102,9 +102,17 @@ def test_any_field_of_another_type_gives_a_result_or_a_refusal(file, name):
     vary(document)
 
 
+def test_any_damaged_byte_of_a_parquet_footer_gives_a_result_or_a_refusal(file):
+    """Some of these abort the whole process, if the reader asks Arrow for a column's metadata."""
+    original = WRITERS["parquet"]([Message("Ana", at("2024-03-14"), "hi 😂")])
+    footer = len(original) - 8 - int.from_bytes(original[-8:-4], "little")
+    for position in range(footer, original.index(b"ARROW:schema")):
+        assert_result_or_refusal(save(file, original[:position] + b"\0" + original[position + 1 :]))
+
+
 def assert_result_or_refusal(file):
     try:
-        reading = reading_of(file, date_order=None)
+        reading = reading_of(file)
     except UserError as error:
         message = str(error)
     else:
