@@ -81,7 +81,7 @@ def _result(found: "Audit") -> dict[str, Any]:
 
 
 def _text(result: dict[str, Any]) -> str:
-    verdict = "The claim stands" if result["passed"] else "The claim is FALSE"
+    verdict = "The claim was not refuted" if result["passed"] else "The claim is FALSE"
     return "\n".join(
         [
             f"Claimed   ε = {result['epsilon_claimed']:g} at δ = {result['delta']:g}; trust {result['trust']}",

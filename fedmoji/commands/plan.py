@@ -107,7 +107,7 @@ def _errors(planned: Json) -> str:
 
 def _error(statistic: Json, whom: str) -> str:
     if whom not in statistic["error"]:
-        return "too few" if whom in statistic["phones_needed"] or not statistic["error"] else ""
+        return "too few" if whom in statistic["phones_needed"] or (whom == "all" and not statistic["error"]) else ""
     error = statistic["error"][whom]
     if statistic["unit"] == "PMI":
         return f"±{error:.2f} PMI"

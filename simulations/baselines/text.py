@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from client.history import DAY, wall_clock
 from client.phones import phone_ids
 from client.readers.file import File
-from client.readers.tables.columns import Wanted, cell_text
+from client.readers.tables.columns import Wanted, user_id
 from client.readers.tables.table import storage
 from client.readers.times import Times
 from client.vectors import one_hot
@@ -49,7 +49,7 @@ def _messages(table: Table) -> Iterator[tuple[int, str, object, str]]:
     file = File.at(table.data)
     _, _, rows = storage(file)
     for line, (user, time, text, *_) in rows(file, Wanted(dict.fromkeys(table.options.message_columns, ""))):
-        if name := cell_text(user):
+        if name := user_id(user):
             yield line, name, time, text if isinstance(text, str) else ""
 
 

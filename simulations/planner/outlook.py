@@ -52,7 +52,7 @@ def foresee(settings: Settings, phones: int, until: str | None = None) -> Outloo
             outlook.too_small.extend(forecast.too_small)
         else:
             result = TASKS[task](study, rho).result
-            for metric, name in MODEL_METRICS[task].items():
+            for metric, name in MODEL_METRICS[task].items() if settings.holdout else ():
                 error = _half_width(result[metric])
                 outlook.errors[name] = {} if error is None else {"all": error}
         outlook.spent[task] = sums.spent[before:]

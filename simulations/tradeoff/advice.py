@@ -49,17 +49,21 @@ def _on_model(results: Results, trust: Trust, metric: str, name: str, guess: Est
             f"largest class gives {percent(guess['value'])}: no ε can be recommended for it."
         )
     epsilon = smallest_epsilon(results, trust, metric, lambda value: value >= free["value"] - POINT - _ROUNDING)
+    found = results.figure(metric, trust, epsilon or largest) or loosest
     if epsilon is None:
-        return (
+        verdict = (
             f"{cohort}, no ε up to {largest:g} keeps {name} within one point of no privacy ({reference}): "
-            f"ε = {largest:g} gives {percent(loosest['value'])}. More phones narrow the gap."
+            f"ε = {largest:g} gives {percent(found['value'])}. More phones narrow the gap."
         )
-    found = results.figure(metric, trust, epsilon)
-    assert found is not None
-    shaky = results.sweep.repeats < 3 or found["high"] - found["low"] > 2 * POINT
-    return (
-        f"{cohort}, ε = {epsilon:g} is the smallest tried that keeps {name} within one point of no privacy: "
-        f"{percent(found['value'])} against {reference}." + " Confirm it with more --repeats." * shaky
+    else:
+        verdict = (
+            f"{cohort}, ε = {epsilon:g} is the smallest tried that keeps {name} within one point of no privacy: "
+            f"{percent(found['value'])} against {reference}."
+        )
+    spread = found["high"] - found["low"]
+    close = spread > max(2 * POINT, abs(free["value"] - POINT - found["value"]))
+    return verdict + " Chance could have decided this; confirm it with more --repeats." * (
+        close or results.sweep.repeats < 3
     )
 
 

@@ -42,7 +42,7 @@ def series(results: Results) -> dict[str, Series]:
     return (
         {trust.value: (FEDERATED, trust) for trust in results.sweep.trusts}
         | {FREE: (FEDERATED, Trust.NONE), dp_sgd.NAME: (dp_sgd.NAME, Trust.CENTRAL)}
-        | {name: (name, Trust.NONE) for name in (best_of_the_study(results), central.TEXT_MODEL)}
+        | {f"{name}, {FREE}": (name, Trust.NONE) for name in (best_of_the_study(results), central.TEXT_MODEL)}
     )
 
 

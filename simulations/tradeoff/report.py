@@ -11,9 +11,9 @@ from common.plan import Trust
 from common.privacy import accounting
 from server.estimates import Estimate
 from server.report.blocks import Block, Tile, beside, bullets, figure, folded, table, terms
-from server.report.charts import bars, lines
+from server.report.charts import Curve, bars, lines
 from server.report.page import Section, page
-from server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant, whole
+from server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant
 from simulations.baselines import central, dp_sgd
 from simulations.simulation import DEFAULT_NODES
 from simulations.tradeoff import curves
@@ -23,7 +23,7 @@ from simulations.tradeoff.statistics import TOP
 
 
 def _points(value: float) -> str:
-    return significant(round(100 * value, 3))
+    return significant(100 * value)
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,16 @@ class _Metric:
     form: Form
     unit: str = ""
     includes: tuple[float, ...] = ()  # on the axis
+    is_error: bool = False
 
 
 _ACCURACY = _Metric("accuracy", "Accuracy", percent)
 _AUC = _Metric("auc", "AUC", decimal)
 _MEMBERSHIP = _Metric("membership_auc", "The attacker's AUC", decimal)
 _STATISTICS = (
-    _Metric("emoji_message_rate_error", "Error of the emoji message rate", _points, "percentage points", (0,)),
-    _Metric("emoji_share_error", f"Error of the top {TOP} emoji's shares", _points, "percentage points", (0,)),
-    _Metric("class_rate_error", "Error of each class's rate", _points, "percentage points", (0,)),
+    _Metric("emoji_message_rate_error", "Error of the emoji message rate", _points, "percentage points", is_error=True),
+    _Metric("emoji_share_error", f"Error of the top {TOP} emoji's shares", _points, "percentage points", is_error=True),
+    _Metric("class_rate_error", "Error of each class's rate", _points, "percentage points", is_error=True),
     _Metric("top_emoji_found", f"Of the top {TOP} emoji, found", significant, "emoji", (0, TOP)),
 )
 _SUGGESTIONS = (_Metric("top_1", "First suggestion right", percent), _Metric("top_5", "Right among five", percent))
@@ -125,7 +126,8 @@ def _statistics(results: Results) -> Section | None:
         return None
     lead = (
         "How far the published figures are from the same phones' exact ones. A figure that the run leaves unknown "
-        "counts as 0, so a flat line at the top means that nothing was published."
+        "counts as 0, so a flat line at the top means that nothing was published. The errors level off because a "
+        "run that can afford it asks for more statistics; --stats narrows it."
     )
     return Section("statistics", "The statistics against ε", lead, _by_size(results, _STATISTICS))
 
@@ -144,17 +146,7 @@ def _phones(results: Results) -> Section | None:
     def chart(metric: _Metric, title: str, chosen: dict[str, curves.Series]) -> list[Block]:
         if not (drawn := curves.against_phones(results, metric.name, chosen)):
             return []
-        plot = lines(
-            drawn,
-            x_label="Phones",
-            y_label=metric.unit,
-            x_form=whole,
-            y_form=metric.form,
-            log_x=True,
-            y_includes=metric.includes,
-            levels=_levels(results, metric, results.sizes[-1]),
-        )
-        return [figure(title, plot)]
+        return [figure(title, _plot(results, metric, drawn, "Phones", results.sizes[-1]))]
 
     metrics = (_ACCURACY, _AUC, *_STATISTICS[:2], *_SUGGESTIONS)
     charts = [block for metric in metrics for block in chart(metric, metric.title, curves.series(results))]
@@ -248,22 +240,24 @@ def _by_size(results: Results, metrics: Sequence[_Metric]) -> list[Block]:
 
 def _against_epsilon(results: Results, metrics: Sequence[_Metric], phones: int) -> list[Block]:
     return [
-        figure(
-            metric.title,
-            lines(
-                drawn,
-                x_label="ε for the whole run",
-                y_label=metric.unit,
-                y_form=metric.form,
-                log_x=True,
-                y_includes=metric.includes,
-                levels=_levels(results, metric, phones),
-            ),
-            _cohort(results, phones),
-        )
+        figure(metric.title, _plot(results, metric, drawn, "ε for the whole run", phones), _cohort(results, phones))
         for metric in metrics
         if (drawn := curves.against_epsilon(results, metric.name, phones))
     ]
+
+
+def _plot(results: Results, metric: _Metric, drawn: dict[str, Curve], across: str, phones: int) -> Block:
+    """Errors span decades. Without privacy they are 0, which a logarithmic axis has no place for."""
+    return lines(
+        {name: curve for name, curve in drawn.items() if not (metric.is_error and name == curves.FREE)},
+        x_label=across,
+        y_label=metric.unit,
+        y_form=metric.form,
+        log_x=True,
+        log_y=metric.is_error,
+        y_includes=metric.includes,
+        levels=_levels(results, metric, phones),
+    )
 
 
 def _levels(results: Results, metric: _Metric, phones: int) -> dict[str, float]:

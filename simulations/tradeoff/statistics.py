@@ -43,6 +43,8 @@ class Truth:
 
     def errors(self, stats: Json) -> dict[str, float]:
         """A figure that the run leaves unknown counts as 0, and so as wholly wrong."""
+        if not self.top:
+            return {}
         rates = {who: abs(_value(stats["emoji_message_rate"].get(who)) - rate) for who, rate in self.rates.items()}
         shown = {emoji: share for emoji, share in stats["emoji_share"].get("all", {}).items() if share}
         errors = {

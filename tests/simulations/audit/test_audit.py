@@ -1,4 +1,4 @@
-"""The noise is the operating system's, as in a real run. Each test here fails by chance less than once in a million."""
+"""The noise is the operating system's, as in a real run. Each test here fails by chance less than once in 10,000."""
 
 import math
 import subprocess
