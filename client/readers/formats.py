@@ -21,6 +21,7 @@ _KNOWN = (
     "give a table (CSV, TSV, xlsx, JSON Lines, Parquet) or an export of WhatsApp, Telegram, Messenger, "
     "Instagram, X, Discord or SMS Backup & Restore"
 )
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?(\s*:)?')
 _HTML = "an export in HTML cannot be read; export again, and choose JSON as the format"
 
 
@@ -53,12 +54,13 @@ def read_logs(
             try:
                 log = read_messages(file, options, shared)
             except MissingColumns as error:
-                # With the text column and one more, these are messages, and leaving them out would be wrong.
-                if options.message_columns[2] in error.present and len(error.present) > 1:
-                    raise
                 refusal = error
-                if not (users and Path(file.name).resolve() == users.resolve()):
-                    left_out.append(file.place)
+                if users and Path(file.name).resolve() == users.resolve():
+                    continue
+                # With two of the three columns, these are messages, and leaving them out would be wrong.
+                if len(error.present) > 1:
+                    raise
+                left_out.append(file.place)
                 continue
         if log.kind is Kind.TABLE and not len(log) and not file.place:
             raise empty(file)
@@ -77,7 +79,10 @@ def read_logs(
 
 def _is_json_lines(file: File, options: ReadOptions) -> bool:
     """A table may have more columns, with the very names that an app's export is known by."""
-    first = re.match(r"\[?\s*\{[^{\[]*", file.opening)
+    if not file.opening.startswith(("{", "[")):
+        return False
+    keys_only = _STRING.sub(lambda string: string[0] if string[1] else "", file.opening)
+    first = re.match(r"\[?\s*\{[^{\[]*", keys_only)
     return first is not None and _names_columns(re.findall(r'"([^"]{1,100})"\s*:', first[0]), options)
 
 

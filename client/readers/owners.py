@@ -24,7 +24,7 @@ def owners_of(path: Path, logs: Sequence[Log]) -> list[str] | None:
     """
     # Zipping a folder of people puts one more folder around them, and that is not a person.
     wrapper = int(path.is_file() and len({log.root[:1] for log in logs}) == 1)
-    entries = [_stem(log.root[wrapper]) if len(log.root) > wrapper else "" for log in logs]
+    entries = [stem(log.root[wrapper]) if len(log.root) > wrapper else "" for log in logs]
     first: dict[object, int] = {}
     pairs = [(first.setdefault(entry, at), at) for at, entry in enumerate(entries)]
     pairs += [(first.setdefault((log.app, log.account.id), at), at) for at, log in enumerate(logs) if log.account]
@@ -45,5 +45,5 @@ def owners_of(path: Path, logs: Sequence[Log]) -> list[str] | None:
     return [names.get(number, UNNAMED) for number in person] if len(set(names.values())) == len(names) else None
 
 
-def _stem(entry: str) -> str:
+def stem(entry: str) -> str:
     return re.sub(r"\.(zip|js|json|xml|csv)$", "", entry, flags=re.IGNORECASE)

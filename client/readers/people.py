@@ -7,7 +7,7 @@ from pathlib import Path
 from client.readers.log import OWNER, Kind, Log
 from client.readers.names import is_me, listed
 from client.readers.overlap import linked, other_names
-from client.readers.owners import UNNAMED, owners_of
+from client.readers.owners import UNNAMED, owners_of, stem
 from common.errors import UserError
 
 # For each log, the person that each of its authors is. Authors who are left out are not read.
@@ -31,7 +31,10 @@ def identify(
             "if they are, give --me NAME, and if not, put each person's files in a folder named for them"
         )
     _check_unselected(path, logs, people, own_only)
-    return people, _assumptions(logs, people)
+    notes = _assumptions(logs, people)
+    if own_only and (chatters := _names(Kind.CHAT, logs, people)):
+        notes.append(f"The only writer, {listed(chatters)}, is taken to be you. If that is someone else, stop now.")
+    return people, notes
 
 
 def _names(kind: Kind, logs: Sequence[Log], people: People) -> list[str]:
@@ -45,7 +48,9 @@ def _check_unselected(path: Path, logs: Sequence[Log], people: People, own_only:
     if own_only and len(chatters) > 1:
         raise UserError(f"{path}: several people write here ({listed(chatters)}); say who you are with --me NAME")
     if own_only and all(log.has_unnamed_owner for log in logs):
-        raise UserError(f"{path}: only {listed(chatters)} writes here, who is not the owner; give a chat of your own")
+        raise UserError(
+            f"{path}: only {listed(chatters)} writes here, who is not the owner; give a chat in which you write"
+        )
     if own_only and len(owners) > 1:
         raise UserError(f"{path}: holds several archives ({listed(owners)}); say who you are with --me NAME")
     if chatters and owners:
@@ -68,6 +73,8 @@ def _assumptions(logs: Sequence[Log], people: People) -> list[str]:
             "If that is wrong, give a folder that has one folder for each person."
         )
     ids = _names(Kind.TABLE, logs, people)
+    if ids and (others := {*_names(Kind.CHAT, logs, people), *_names(Kind.ARCHIVE, logs, people)} - {*ids}):
+        notes.append(f"These writers are in no table, and count as further people: {listed(sorted(others))}.")
     spellings = Counter(user.casefold() for user in ids)
     if twins := [user for user in ids if spellings[user.casefold()] > 1]:
         notes.append(f"These ids differ only in case, and count as different people: {listed(twins)}.")
@@ -97,15 +104,14 @@ def _only(me: str, path: Path, logs: Sequence[Log], people: People) -> tuple[Peo
     mine = _matching(me, path, logs, people)
     user = min(mine) if len(mine) == 1 else me.split("|")[0].strip() or UNNAMED
     # An archive does not name its author, so it is mine, unless it lies beside one that bears my name.
-    owners = _names(Kind.ARCHIVE, logs, people)
-    my_archives = [owner for owner in owners if is_me(me, [owner])] or owners
-    chosen = [
-        {a: user for a, person in found.items() if person in (my_archives if log.kind is Kind.ARCHIVE else mine)}
-        for log, found in zip(logs, people, strict=True)
-    ]
-    notes = (
-        [f"The archives of {listed(owners)} are all taken as yours."] if owners == my_archives and owners[1:] else []
-    )
+    archives = {at: log for at, log in enumerate(logs) if log.kind is Kind.ARCHIVE and log.authors}
+    named = {at for at, log in archives.items() if is_me(me, [people[at][OWNER], *map(stem, log.root)])}
+    chosen = [{author: user for author, person in found.items() if person in mine} for found in people]
+    for at in archives:
+        chosen[at] = {OWNER: user} if at in (named or archives) else {}
+    notes = []
+    if not named and len(roots := sorted({"/".join(log.root) or "." for log in archives.values()})) > 1:
+        notes.append(f"These archives are all taken as yours: {listed(roots)}.")
     if without := [log.name for log, found in zip(logs, chosen, strict=True) if len(log) and not found]:
         names = listed(name.removeprefix(f"{path}/") for name in without)
         notes.append(f"--me matches no one in {names}. If you have another name there, give both: --me 'A|B'.")

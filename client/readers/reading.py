@@ -67,6 +67,9 @@ def read(
         way_out = f"choose among {listed(others)}" if others else "give a table that has it with --users"
         raise UserError(f"{users or path}: no column {name!r}; {way_out}")
 
+    if both := [name for name in names if name in of_users.found and name in of_messages.seen]:
+        notes.append(f"Both tables have {listed(both)}. Only the values in {users} are read.")
+
     chats = same_chats(logs)
     people, assumed = identify(path, logs, chats, options.me, own_only)
     writers = {person for found in people for person in found.values()}

@@ -84,8 +84,8 @@ class Times:
         written = [day for day in self._first_line if not day.fixed]
         for day in written:
             orders &= dict(day.readings).keys()
-            # In a folder, the option is for the files that need it: others may come from other phones.
-            if given and given not in dict(day.readings) and not self._file.place:
+            # In a folder of chats, the option is for those that need it: others may come from other phones.
+            if given and given not in dict(day.readings) and not (in_order and self._file.place):
                 raise self._about(day, f"is no date under --date-order {given}; give the order of the file")
             if not orders:
                 raise self._about(day, "is not in the order of the dates above it; write all dates one way")
@@ -99,6 +99,10 @@ class Times:
         first, last = (len({int(day.numbers[place]) for day in written}) for place in (0, -1))
         if len(dates) > 1 and last <= first and not days[0].east_asian:
             dates.pop("ymd", None)
+        # The rows of a table are many people's, and one odd date must not turn the others round.
+        if not in_order and list(dates) == ["ymd"]:
+            day = next(day for day in days if len(day.readings) == 1 or day is days[-1])
+            raise self._about(day, "seems to have the year in front; if all dates do, give --date-order ymd")
         for day, readings in zip(days, zip(*dates.values(), strict=True), strict=True):
             if len(set(readings)) > 1:
                 choices = " or ".join(

@@ -35,8 +35,9 @@ What is not kept
 
 What leaves this device
   Nothing now: this command only reads. If you join a study with `fedmoji client`, the history stays here, and
-  only noisy, masked sums computed from it leave. They cover a label or a group only if you give it with --share,
-  and stop when your --budget is spent. The server also sees that your node takes part, and how fast it answers.
+  only noisy, masked sums computed from it leave. They cover a label or a group only if you give it with --share
+  or --share-column, and stop when your --budget is spent. The server also sees that your node takes part, its IP
+  address, and how fast it answers.
   If you hand this file to someone else who runs the node, they can read all of it."""
 
 

@@ -52,6 +52,10 @@ def read(file: File, options: ReadOptions) -> Log:
             log.times.note(entry.day, entry.line)
             # On iOS, a group's title is the author of its system lines.
             log.skip(Skip(text), None if text is Skip.SYSTEM else entry.author)
+    # An export is named for the other person. If only they wrote, the one author is not the owner.
+    if len(log.authors) == 1:
+        title = rf"WhatsApp[^/]* {re.escape(next(iter(log.authors)))}( \(\d+\))?\.(txt|zip/[^/]+)$"
+        log.has_unnamed_owner = bool(re.search(title, file.name))
     return log
 
 
@@ -122,7 +126,7 @@ def _entries(file: File, me: str | None, log: Log) -> Iterator[_Entry]:
         length += len(line)
         if length > limits.LINE:
             raise file.too_long(entry.line if entry else number, "message")
-        uses_crlf = uses_crlf or line.endswith("\r\n")
+        uses_crlf = uses_crlf or (layout is _IOS and line.endswith("\r\n"))
         after_bare_lf = uses_crlf and not line.endswith("\r\n")
     if entry:
         yield entry

@@ -42,15 +42,18 @@ class Wanted:
         return self.required.keys() <= set(map(column_name, row))
 
     def header_among(self, file: File, rows: Sequence[Sequence[object]]) -> int:
-        """The best row, and of equals the widest: a title may well be the word "User"."""
+        """The first row with the columns, for a message below may name them too. A title may be the word "User"."""
         filled = [[cell_text(cell) for cell in row if cell_text(cell)] for row in rows]
         if not any(filled):
             raise empty(file)
+        for at, row in enumerate(filled):
+            if len(row) > 1 and self.is_header(row):
+                return at
         best = max(range(len(rows)), key=lambda at: (self.matches(filled[at]), len(filled[at])))
         if self.is_header(filled[best]):
             return best
         # A row is quoted only if it is plainly a header, for it may be a message.
-        plain = self.matches(filled[best]) or len(filled[best]) > 2
+        plain = self.matches(filled[best]) > 0
         is_names = plain and all(re.fullmatch(r"[^\W\d]\w*( \w+)?", cell) for cell in filled[best])
         raise self.missing(file, filled[best], quote=bool(is_names) and not any(filled[:best]))
 

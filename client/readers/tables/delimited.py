@@ -1,7 +1,6 @@
 """CSV and TSV. The separator is the one that makes a header."""
 
 import csv
-from collections import deque
 from itertools import islice
 from operator import itemgetter
 
@@ -25,10 +24,11 @@ def rows(file: File, wanted: Wanted) -> Rows:
     # Each row gets one more cell, an empty one, which stands for the columns that the table lacks.
     pick = itemgetter(*(width if at is None else at for at in wanted.positions(file, header)), width)
 
+    quotes_are_text = separator == "\t" and not _is_quoted(file, above, width)
     reader = csv.reader(
         islice(file.lines(), above, None),
         delimiter=separator,
-        quoting=csv.QUOTE_NONE if separator == "\t" and not _is_quoted(file, above) else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_NONE if quotes_are_text else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
         strict=True,
     )
@@ -45,7 +45,12 @@ def rows(file: File, wanted: Wanted) -> Rows:
                 row = row[:width] + [""] * (width - len(row))
             if row != header:
                 row.append("")
-                yield line, pick(row)
+                cells = pick(row)
+                if quotes_are_text and cells[0].startswith('"'):
+                    raise file.error(
+                        "this cell is quoted, but other quotes do not pair up; save the table as CSV", line
+                    )
+                yield line, cells
             line = above + reader.line_num + 1
     except csv.Error as error:
         if "limit" in str(error):
@@ -55,10 +60,19 @@ def rows(file: File, wanted: Wanted) -> Rows:
         ) from None
 
 
-def _is_quoted(file: File, above: int) -> bool:
+def _is_quoted(file: File, above: int, width: int) -> bool:
     """Spreadsheets quote the cells of a TSV as in CSV. Databases do not, and a quote is then text."""
+    reader = csv.reader(islice(file.lines(), above, None), delimiter="\t", strict=True)
+    start, doubtful = 1, 0
     try:
-        deque(csv.reader(islice(file.lines(), above, None), delimiter="\t", strict=True), maxlen=0)
+        for row in reader:
+            breaks = reader.line_num - start
+            # Two typed quotes can pair up by chance, and would swallow the rows between them.
+            if breaks and not doubtful and "".join(row).count("\t") >= breaks * (width - 1):
+                doubtful = above + start
+            start = reader.line_num + 1
     except csv.Error:
         return False
+    if doubtful:
+        raise file.error("a quoted cell seems to hold whole rows; save the table as CSV", doubtful)
     return True

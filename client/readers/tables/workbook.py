@@ -35,12 +35,13 @@ def _sheets(file: File, wanted: Wanted, stream: Any) -> Rows:
     book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
     sheets = [_values(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
     tops = [list(islice(sheet, limits.TITLE_ROWS)) for sheet in sheets]
-    everything = list(chain.from_iterable(tops))
-    best = wanted.matches(everything[wanted.header_among(file, everything)])
-    for top, rest in zip(tops, sheets, strict=True):
-        if max(map(wanted.matches, top), default=0) < best:
+    wanted.header_among(file, list(chain.from_iterable(tops)))  # refuses a workbook without the columns
+    headers = {at: wanted.header_among(file, top) for at, top in enumerate(tops) if any(map(wanted.is_header, top))}
+    best = max(wanted.matches(tops[at][above]) for at, above in headers.items())
+    for at, above in headers.items():
+        top, rest = tops[at], sheets[at]
+        if wanted.matches(top[above]) < best:
             continue
-        above = wanted.header_among(file, top)
         positions = wanted.positions(file, top[above])
         for number, row in enumerate(chain(top[above + 1 :], rest), above + 2):
             if row != top[above]:

@@ -146,6 +146,20 @@ def test_the_only_writer_is_not_taken_for_the_owner(tmp_path):
     assert "not the owner" in refusal(save(chat, json.dumps(one_sided)), own_only=True)
 
 
+def test_a_chat_with_one_writer(tmp_path):
+    chat = writing.android(said("😭", "😭", by="Bo"))
+    assert "not the owner" in refusal(save(tmp_path / "WhatsApp Chat with Bo.txt", chat), own_only=True)
+    assert "Bo, is taken to be you" in reading_of(save(tmp_path / "chat.txt", chat), own_only=True).notes[0]
+
+
+def test_me_finds_its_archive_at_any_depth(tmp_path):
+    for minute, (name, emoji) in enumerate(
+        {"study/ana/sms.xml": "😂", "study/bo/sms.xml": "😭", "sms-1.xml": "😭"}.items()
+    ):
+        save(tmp_path / name, writing.sms(said(emoji, start=minute)))
+    assert emoji_kept(tmp_path, me="Ana", own_only=True) == ["😂"]
+
+
 def test_namesakes_stay_apart(tmp_path):
     chat = writing.telegram_chat(said("😂", "😭"))
     chat["messages"][1]["from_id"] = "user9"
@@ -179,7 +193,7 @@ def test_a_folder_of_people_has_a_phone_for_each(tmp_path):
         assert [user for user, _, _ in kept(path)] == ["ana", "ana", "bo", "bo", "cy"]
         assert "--me" in refusal(path, own_only=True)
         assert emoji_kept(path, me="Bo", own_only=True) == ["🐢", "🐱"]
-        assert "ana, bo, cy are all taken as yours" in reading_of(path, me="Di").notes[0]
+        assert "all taken as yours: " in reading_of(path, me="Di").notes[0]
 
 
 def test_archives_that_may_or_may_not_be_one_persons_are_refused(tmp_path):

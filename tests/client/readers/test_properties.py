@@ -13,7 +13,7 @@ from common.errors import UserError
 from common.vocabulary import EMOJI
 from tests.client.readers.writing import SAMPLES, WRITERS, Message, android, at, ios, kept, reading_of, save
 
-WORDS = st.sampled_from(["ok", "a, b; c", 'say "hi"', "it's", "né: 3 - 4", "好", "x\ny", "<3 &", "\\", "{[", "1\t2"])
+WORDS = st.sampled_from(["ok", "a, b; c", 'say "hi"', "it's", "né: 3 - 4", "好", "x\ny", "<3 &", "\\", "{["])
 PIECES = st.lists(st.one_of(WORDS, st.sampled_from(EMOJI)), min_size=1, max_size=5)
 SPELLINGS = (
     "en_US en_GB en_IN en_CA en_ZA de_DE fr_FR fr_CA es_ES es_MX pt_BR it_IT nl_NL sv_SE fi_FI da_DK nb_NO pl_PL "

@@ -56,7 +56,8 @@ def test_ids_that_look_the_same_are_one_user(file):
 
 def test_other_column_names(file):
     save(file, delimited([("Author ID", "sent", "body"), *ROWS]))
-    assert "(it has author id, sent, body)" in refusal(file)
+    assert "--text-column" in refusal(file)
+    assert "(it has author id, sent, body)" in refusal(file, time_column="sent")
     assert kept(file, user_column="author id", time_column="Sent", text_column="body") == KEPT
 
 
@@ -89,6 +90,10 @@ def test_parquet_types(file):
         ("user,time,text\n\n", "empty"),
         ("user,text\na,secret", "no column 'time'"),
         ("a,2024-03-14,secret\n", "no column 'user' or 'time' or 'text'"),
+        ("ana,yesterday,secret\n", "no column"),
+        ('user\ttime\ttext\nx\t2024-03-14\t"so\na\t2024-03-14\t\nx\t2024-03-14\tthere"', "line 2: a quoted cell"),
+        ('user\ttime\ttext\n"b"\t2024-03-14\t\nx\t2024-03-14\t"so" there', "line 2: this cell is quoted"),
+        ("user,time,text\na,24/03/15,\nx,99/12/31,", "line 3: the date 99/12/31 seems"),
         ("user,time,text,Text\n", "two columns"),
         ('user,time,text\na,2024-03-14,"x\ny"\na,2024-03-14,my, secret\n', "line 4: 4 cells"),
         ('user,time,text\na,2024-03-14,"secret\na,2024-03-14,x\n', "line 2: a double quote"),
@@ -107,6 +112,19 @@ def test_bad_tables(file, content, cause):
     assert message.startswith(str(file))
     assert cause in message
     assert "secret" not in message
+
+
+def test_a_message_cannot_pass_for_the_header(file):
+    assert kept(save(file, delimited([HEADER, ROWS[0], ("NA", ROWS[1][1], "hi\nuser,time,text,more\nbye")]))) == KEPT
+
+
+def test_one_row_cannot_drop_or_turn_a_table_in_a_folder(tmp_path):
+    save(tmp_path / "a.json", json.dumps([{"user": "x", "text": "[hi]", "time": "03/04/2024"}], indent=1))
+    assert kept(tmp_path, date_order="dmy") == [("x", at("2024-04-03"), "")]
+    save(tmp_path / "b.jsonl", json_lines([HEADER, ("x", "03/14/2024", "")]))
+    assert "no date under --date-order dmy" in refusal(tmp_path, date_order="dmy")
+    save(tmp_path / "b.jsonl", json_lines([HEADER[:2], ("x", "2024-03-14")]))
+    assert "no column 'text'" in refusal(tmp_path, date_order="dmy")
 
 
 def test_a_missing_file(file):
