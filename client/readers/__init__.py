@@ -2,5 +2,6 @@
 
 from client.readers.options import ReadOptions
 from client.readers.reading import Reading, read
+from client.readers.tables.columns import NoRows
 
-__all__ = ["ReadOptions", "Reading", "read"]
+__all__ = ["NoRows", "ReadOptions", "Reading", "read"]

@@ -19,6 +19,7 @@ from client.readers.names import listed
 from client.readers.options import ReadOptions
 from client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
 from client.readers.people import People, identify
+from client.readers.tables.columns import NoRows
 from client.readers.tables.shared import SharedColumns
 from client.readers.tables.table import read_users
 from common.arrays import Integers, offsets, select
@@ -59,7 +60,10 @@ def read(
     zone = options.zone
     names = _shareable(columns, options)
     of_users = SharedColumns(names)
-    enrolled = read_users(File.at(users), options, of_users) if users else set()
+    try:
+        enrolled = read_users(File.at(users), options, of_users) if users else set()
+    except NoRows as error:
+        raise UserError(str(error)) from None  # callers take `NoRows` to be about the messages
     of_messages = SharedColumns([name for name in names if name not in of_users.found])
     logs, notes = read_logs(path, options, of_messages, users)
     for name in of_messages.values.keys() - of_messages.found:

@@ -14,6 +14,10 @@ from common.names import fold
 Rows = Iterator[tuple[int, Sequence[object]]]
 
 
+class NoRows(UserError):
+    """To the keyboard, an empty table of messages is a new phone."""
+
+
 class MissingColumns(UserError):
     """In a folder, a file with none of the columns is simply not a table of messages."""
 
@@ -80,8 +84,8 @@ class Wanted:
         )
 
 
-def empty(file: File) -> UserError:
-    return file.error("the file is empty; give one with at least one row of data")
+def empty(file: File) -> NoRows:
+    return NoRows(f"{file.name}: the file is empty; give one with at least one row of data")
 
 
 def column_name(cell: object) -> str:

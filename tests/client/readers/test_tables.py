@@ -7,6 +7,8 @@ import pytest
 from openpyxl import Workbook
 
 from client.phones import phone_ids
+from client.readers import NoRows
+from common.errors import UserError
 from tests.client.readers.writing import at, delimited, json_lines, kept, parquet, reading_of, refusal, save, workbook
 
 HEADER = ("user", "time", "text")
@@ -125,6 +127,14 @@ def test_one_row_cannot_drop_or_turn_a_table_in_a_folder(tmp_path):
     assert "no date under --date-order dmy" in refusal(tmp_path, date_order="dmy")
     save(tmp_path / "b.jsonl", json_lines([HEADER[:2], ("x", "2024-03-14")]))
     assert "no column 'text'" in refusal(tmp_path, date_order="dmy")
+
+
+def test_only_an_empty_table_of_messages_has_no_rows(file):
+    with pytest.raises(NoRows):
+        reading_of(save(file, "user,time,text\n"))
+    with pytest.raises(UserError) as caught:
+        reading_of(file, users=file)
+    assert not isinstance(caught.value, NoRows)
 
 
 def test_a_missing_file(file):
