@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from common.queries.base import Classes, Groups, Query
 from common.vocabulary import EMOJI
+from common.wire import Many
 
 MONTHS = 12 * 137  # from January 1970, past the last time that a history can hold
 MAX_PERIODS = 240
@@ -31,12 +32,12 @@ def _ascending(values: tuple[int, ...]) -> tuple[int, ...]:
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Chosen = Annotated[  # indices into the vocabulary
-    tuple[Annotated[int, Field(ge=0, lt=len(EMOJI))], ...],
+    Many[Annotated[int, Field(ge=0, lt=len(EMOJI))]],
     Field(min_length=1, max_length=MAX_CHOSEN),
     AfterValidator(_ascending),
 ]
 Edges = Annotated[  # the first month of each period, and the month after the last
-    tuple[Annotated[int, Field(ge=0, le=MONTHS)], ...],
+    Many[Annotated[int, Field(ge=0, le=MONTHS)]],
     Field(min_length=2, max_length=MAX_PERIODS + 1),
     AfterValidator(_ascending),
 ]
@@ -146,7 +147,7 @@ class Rate(Levels):
 class RateAbove(Levels):
     """Of a phone with a message: whether that share is above each threshold."""
 
-    thresholds: Annotated[tuple[Fraction, ...], Field(min_length=1, max_length=32)]
+    thresholds: Annotated[Many[Fraction], Field(min_length=1, max_length=32)]
 
     @property
     def items(self) -> int:
