@@ -10,9 +10,11 @@ from client.history import Histories
 from client.messages import Pattern
 from common import lexicon
 from common.arrays import Floats, Integers, offsets, owners
+from common.features import RATE_KNOTS
 
 SHARE_POWER = 0.25  # so that using an emoji at all counts for nearly as much as using it often
 HABIT_WEIGHT = 0.2  # keeps the 14 frequency and sentiment inputs together under a norm of 1
+CURVE_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,15 @@ def inputs(histories: Histories) -> sparse.csr_array:
         phone = owners(preference.indptr)
         preference.data /= np.sqrt(np.bincount(phone, preference.data**2))[phone]
         habits = [sparse.csr_array(HABIT_WEIGHT * np.sqrt(part)) for part in (frequency, raw.sentiment)]
-        _INPUTS[histories] = sparse.hstack([habits[0], preference, habits[1]], format="csr")
+        curve = sparse.csr_array(CURVE_WEIGHT * _between_knots(frequency[:, 0]))
+        _INPUTS[histories] = sparse.hstack([habits[0], preference, habits[1], curve], format="csr")
     return _INPUTS[histories]
+
+
+def _between_knots(rate: Floats) -> Floats:
+    """Each rate's weights on the two knots around it; zeros for a rate of 0."""
+    power = np.log2(np.maximum(rate, 2.0 ** RATE_KNOTS[0]))
+    return np.column_stack([np.interp(power, RATE_KNOTS, own) * (rate > 0) for own in np.eye(len(RATE_KNOTS))])
 
 
 def _per_list(values: np.ndarray, starts: Integers) -> Integers:

@@ -20,9 +20,15 @@ SENTIMENT = (
     "messages with a negative emoji",
     "messages with both",
 )
-NAMES = FREQUENCY + EMOJI + SENTIMENT
+# The trait model also gets the emoji message rate spread over these powers of two, since a class may have more
+# of both the lightest and the heaviest users. The study's men have nearly the women's mean rate, yet far fewer
+# of them pass 5%.
+RATE_KNOTS = (-9, -7.5, -6, -4.5, -3, -1.5, 0)
+
+NAMES = FREQUENCY + EMOJI + SENTIMENT + tuple(f"emoji message rate near 2^{knot}" for knot in RATE_KNOTS)
 COUNT = len(NAMES)
 PREFERENCE = slice(len(FREQUENCY), len(FREQUENCY) + len(EMOJI))
+RATE_CURVE = slice(COUNT - len(RATE_KNOTS), COUNT)
 
 # The study's bands of activity, by the least number of emoji messages.
 ACTIVITY_BANDS = {"1-19": 1, "20-39": 20, "40-59": 40, "60-79": 60, "80-99": 80, "100+": 100}

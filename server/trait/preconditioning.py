@@ -7,6 +7,7 @@ from common.arrays import Floats
 
 _LEVELS = np.concatenate([[0], np.geomspace(0.1, 30, 24)])  # what a sum may truly be, in σ
 _CLEAR = 8  # σ above which a sum is taken as it is
+_CURVE_NOISE = (0.001, 0.003)  # the rate's curve fades out between these: a small cohort only loses by it
 
 
 def denoised(sums: Floats, sigma: float) -> Floats:
@@ -31,6 +32,7 @@ def scale_for(centre: Floats, noise: float) -> Floats:
     one, which would use up the clip norm, though only as far as the others can be learned in its place.
     """
     scale = np.sqrt(centre / (centre + noise / 2) / (centre + max(20 * noise, 0.03)))
+    scale[features.RATE_CURVE] *= np.interp(noise, _CURVE_NOISE, (1, 0))
     return scale / max(scale.max(), 1e-9)
 
 

@@ -18,7 +18,7 @@ from server.trait.preconditioning import denoised, scale_for, typical_norm
 
 MEAN_SHARE = 0.1  # of the task's ρ
 COUNT_WEIGHT = 0.5
-MEAN_CLIP_NORM = 1.2
+MEAN_CLIP_NORM = 1.25
 
 CLIP_NORM = 0.4  # times the inputs' typical norm: a little over half of a first update
 MOMENTUM = 0.85

@@ -69,7 +69,7 @@ def tokens(text, vocabulary):
 
 def by_the_page(texts, about):
     names, positive, negative = (json.loads(about[key]) for key in ("features", "positive", "negative"))
-    vocabulary = names[9:-5]
+    vocabulary = names[9:-12]
     messages = [found for text in texts if any(found := tokens(text, vocabulary))]
     if not messages:
         return [0.0] * len(names)
@@ -104,6 +104,7 @@ def by_the_page(texts, about):
         *(0.2 * math.sqrt(value) for value in frequency),
         *(counts[sequence] ** 0.25 / length for sequence in vocabulary),
         *(0.2 * math.sqrt(value) for value in sentiment),
+        *(0.3 * max(0, 1 - abs(max(math.log2(frequency[0]), -9) - (1.5 * k - 9)) / 1.5) for k in range(7)),
     ]
 
 
@@ -148,7 +149,8 @@ def test_the_pages_example():
     assert row[:9] == pytest.approx([0.1732, 0.0950, 0.1082, 0.1082, 0.1155, 0, 0.1155, 0.1155, 0.1155], abs=5e-5)
     shares = {sequence: row[features.NAMES.index(sequence)] for sequence in "😂😭👍"}
     assert shares == pytest.approx({"😂": 0.6078, "😭": 0.6078, "👍": 0.5111}, abs=5e-5)
-    assert row[-5:] == pytest.approx([0.1549, 0.1265, 0.1633, 0.1633, 0.1155], abs=5e-5)
+    assert row[-7:] == pytest.approx([0, 0, 0, 0, 0, 0.0830, 0.2170], abs=5e-5)
+    assert row[-12:-7] == pytest.approx([0.1549, 0.1265, 0.1633, 0.1633, 0.1155], abs=5e-5)
 
 
 def test_the_file_names_its_classes_and_carries_the_runs_remark(exported):
