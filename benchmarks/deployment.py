@@ -19,6 +19,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import psutil
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
@@ -49,18 +50,24 @@ class Stopwatch:
     """A `Progress` that notes when the first release begins and ends."""
 
     def __init__(self, stop: bool) -> None:
-        self.stop, self.start, self.exchange = stop, 0.0, 0.0
+        self.stop, self.start, self.start_cpu, self.exchange = stop, 0.0, 0.0, 0.0
         accounting.rho_of(1, 1e-6)  # loads Opacus, which the server would otherwise do inside the release
 
     def __call__(self, stage: str, done: float, total: float) -> None:
         if stage != "Counting the phones":
             return
         if not done:
-            self.start = time.perf_counter()
+            self.start, self.start_cpu = time.perf_counter(), cpu_seconds()
             return
         self.exchange = (time.perf_counter() - self.start) / EXCHANGES
         if self.stop:
             raise Timed
+
+
+def cpu_seconds() -> float:
+    """Of this process and all that it has running."""
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return sum(times.user + times.system for times in map(psutil.Process.cpu_times, processes))
 
 
 def deployed(folder: Path, nodes: int, phones: int) -> dict[str, float]:
@@ -73,9 +80,9 @@ def deployed(folder: Path, nodes: int, phones: int) -> dict[str, float]:
             running.enter_context(kept([sys.executable, Path(__file__).resolve(), *node], stdout=subprocess.DEVNULL))
         settings, roster = Synthetic(phones).declared(), server.enrolment().roster
         launch(server, Job(settings, roster, "trial", folder / "run", checkpoint=True, progress=watch), False)
-        whole = time.perf_counter() - watch.start
+        whole, cpu = time.perf_counter() - watch.start, cpu_seconds() - watch.start_cpu
     exchanges = read_result(folder / "run")["server_saw"]["exchanges"]
-    return {"exchange": watch.exchange, "run": whole, "exchanges": exchanges, "mean_exchange": whole / exchanges}
+    return {"exchange": watch.exchange, "run": whole, "exchanges": exchanges, "cpu": cpu}
 
 
 def be_node(folder: Path, partition: int, nodes: int, phones: int) -> None:
@@ -134,8 +141,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ours = deployed(Path(scratch, "fedmoji"), given.nodes, given.phones)
         print(f"{given.nodes} nodes, {given.phones:,} synthetic phones, load average {os.getloadavg()[0]:.1f}")
-        print(f"fedmoji, a default run: {ours['run']:.1f} s, {ours['exchanges']} exchanges", end=", ")
-        print(f"{ours['mean_exchange']:.3f} s each with all computing")
+        print(f"fedmoji, a default run: {ours['run']:.1f} s, {ours['cpu']:.1f} CPU s, {ours['exchanges']} exchanges")
         print(f"fedmoji, first release: {ours['exchange']:.3f} s an exchange", flush=True)
         if not given.skip_stock:
             theirs = stock(Path(scratch, "stock"), given.nodes, given.phones)["exchange"]

@@ -31,16 +31,18 @@ class StockSuperLink:
         with kept(self._flwr("run", str(app), "--stream", *options)) as process:
             if process.wait():
                 raise UserError("`flwr run` did not start the app; its message is above")
-        while (status := self._status()) in ("pending", "starting", "running"):
+        while not (run := self._the_run())["status"].startswith("finished"):
             time.sleep(0.5)
-        if status != "finished:completed":
-            raise UserError(f"the run ended as {status}; its log is above")
+        if run["status"] != "finished:completed":
+            raise UserError(run["status-details"])
 
-    def _status(self) -> str:
+    def _the_run(self) -> dict[str, str]:
         with kept(self._flwr("ls", "--format", "json"), stdout=subprocess.PIPE) as process:
             assert process.stdout
             runs = json.load(process.stdout).get("runs")
-        return runs[0]["status"] if runs else "unknown"
+        if not runs:
+            raise UserError("Flower's SuperLink no longer reports the run; its log is above")
+        return runs[0]
 
     def _flwr(self, *arguments: str) -> list[str]:
         return ["env", f"FLWR_HOME={self.home}", "flwr", *arguments]
