@@ -49,7 +49,8 @@ class TraitModel:
         (weights, bias), *rest = self.layers
         values = inputs @ weights + bias
         for weights, bias in rest:
-            values = np.tanh(values) @ weights + bias
+            # Not `@`: BLAS rounds a row by its place, so one phone's absence would touch the others' scores.
+            values = np.einsum("ph,ch->pc", np.tanh(values), weights.T.copy()) + bias
         return np.asarray(values)
 
     def module(self) -> "torch.nn.Sequential":

@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 from scipy.special import chdtri, rel_entr
 
-from common.arrays import Floats
+from common.arrays import Floats, Integers
 from common.queries.atlas import EverUsed
 from common.vocabulary import EMOJI
 from server.atlas.figures import Figures, Ratios
@@ -26,7 +26,7 @@ def telling(survey: Survey) -> Chapter:
     used, names = means.ratios[rows, 0], [means.who[row].name for row in rows]
     emoji, classes = Axis.of("emoji", (EMOJI[index] for index in means.query.emoji)), Axis.of("class", names)
 
-    gap, candidates = _evidence(used), len(emoji.labels)
+    (gap, leans), candidates = _evidence(used), len(emoji.labels)
     information = _information(used).where(gap > 0).selected(gap, candidates).within(0, np.inf).mapped(np.square)
     base = _composition(used.count[:, 0], used.count_noise[:, 0]).figures()
     given = _composition(used.total.T, used.total_noise.T).figures()
@@ -43,7 +43,7 @@ def telling(survey: Survey) -> Chapter:
         {
             "emoji": sequence,
             "information": estimate,
-            "leans": keys[used.value[:, at].argmax()],
+            "leans": keys[leans[at]],
             "class_given_use": {key: given[at, row].estimate() for row, key in enumerate(keys)},
         }
         for (at,), (sequence,), estimate in tables[0].ranked()
@@ -61,13 +61,18 @@ def _composition(people: Floats, noise: Floats) -> Ratios:
     return Ratios.of(people, everyone, noise, noise.sum(axis=-1, keepdims=True), noise, share * (1 - share))
 
 
-def _evidence(used: Ratios) -> Floats:
-    """By how many σ each emoji passes a χ² test, corrected for their number, that all classes use it alike."""
+def _evidence(used: Ratios) -> tuple[Floats, Integers]:
+    """By how many σ each emoji passes a χ² test, corrected for their number, that all classes use it alike.
+
+    With it comes the class that most clearly uses it more than the rest. The highest noisy rate would not do:
+    that is most often a small class's.
+    """
     classes, emoji = used.total.shape
     common = np.clip(used.total.sum(axis=0) / used.count.sum(axis=0), 0, 1)
-    precision = 1 / (used.noise + np.maximum(used.sampling, common * (1 - common) / used.people))
-    statistic = (precision * (used.value - np.average(used.value, axis=0, weights=precision)) ** 2).sum(axis=0)
-    return np.sqrt(statistic) - np.sqrt(chdtri(classes - 1, ALPHA / emoji))
+    variance = used.noise + np.maximum(used.sampling, common * (1 - common) / used.people)
+    excess = used.value - np.average(used.value, axis=0, weights=1 / variance)
+    gap = np.sqrt((excess**2 / variance).sum(axis=0)) - np.sqrt(chdtri(classes - 1, ALPHA / emoji))
+    return gap, (excess / np.sqrt(variance - 1 / (1 / variance).sum(axis=0))).argmax(axis=0)
 
 
 def _information(used: Ratios) -> Figures:

@@ -35,17 +35,21 @@ def from_use(survey: Survey) -> Chapter:
 
 
 def factorise(counts: Counts, remark: str) -> Vectors | None:
-    """Only an emoji with a pair that clears the noise gets a vector; its weaker pairs then help to place it."""
+    """Only an emoji with a pair that clears the noise gets a vector, and only such pairs place it."""
     pmi = counts.pmi()
-    kept = np.flatnonzero((pmi.known & (pmi.low > 0)).any(axis=1))
+    # The lower end of the interval shrinks each PMI by its own doubt.
+    clear = np.where(pmi.known, np.maximum(pmi.low, 0), 0)
+    kept = np.flatnonzero(clear.any(axis=1))
     if len(kept) < _FEWEST:
         return None
-    # The lower end of the interval shrinks each PMI by its own doubt.
-    matrix = np.maximum(pmi.low, 0)[np.ix_(kept, kept)]
+    matrix = clear[np.ix_(kept, kept)]
     np.fill_diagonal(matrix, matrix.max(axis=1))  # an emoji is as near to itself as to any other
     values, directions = np.linalg.eigh(matrix)
     largest = np.flatnonzero(values > 0)[::-1][:_DIMENSIONS]
-    return Vectors(tuple(counts.emoji[at] for at in kept), directions[:, largest] * np.sqrt(values[largest]), remark)
+    rows = directions[:, largest] * np.sqrt(values[largest])
+    # An emoji that lies mostly outside these directions keeps a tiny vector, which could point anywhere.
+    placed = (rows**2).sum(axis=1) >= np.diag(matrix) / 4
+    return Vectors(tuple(counts.emoji[at] for at in kept[placed]), rows[placed], remark)
 
 
 def _drift(seasonal: Tallies, overall: Counts) -> Chapter:

@@ -3,14 +3,17 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
 from benchmarks import atlas_findings
 from benchmarks.atlas_trials import TrialSums, batches_of, study_of
+from client.phones import Attribute
 from common.vectors import SEASONS, Vectors, file_name
 from server import atlas
 from simulations import synthetic
+from simulations.exact import ExactSums
 
 COMMUNITY_OF = {emoji: name for name, members in synthetic.COMMUNITIES.items() for emoji in members}
 
@@ -28,6 +31,27 @@ def test_the_large_differences_and_the_telling_emoji(findings):
     assert atlas_findings.telling(findings.result) >= 6
     leans = {each["emoji"]: each["leans"] for each in findings.result["telling"]}
     assert (leans["👭"], leans["⚽"]) == ("female", "male")
+
+
+def test_no_emoji_leans_to_a_small_class_of_people_picked_at_random():
+    (batch,) = batches_of(synthetic.batches(8000), synthetic.LABEL)
+    names, codes = (*synthetic.CLASSES, "random"), batch.label.among(synthetic.CLASSES)
+    codes[::60] = 2
+    sums = TrialSums([replace(batch, label=Attribute(names, codes))])
+    telling = atlas.run(study_of(sums, names, stats="preference"), rho=0.3).result["telling"]
+    assert len(telling) > 10
+    assert "random" not in {each["leans"] for each in telling}
+
+
+def test_vectors_from_use_have_no_neighbours_made_of_noise(tmp_path):
+    batches = batches_of(synthetic.batches(8000), synthetic.LABEL)
+    for name, sums in (("private", TrialSums(batches)), ("exact", ExactSums(batches))):
+        (tmp_path / name).write_bytes(atlas.run(study_of(sums, (), stats="co-use"), rho=0.3).files[file_name(None)])
+    private, exact = Vectors.load(tmp_path / "private"), Vectors.load(tmp_path / "exact")
+    near = [(a, b) for a in private.emoji for b, cosine in private.nearest_to(a, 5) if cosine > 0.1]
+    near = [(a, b) for a, b in near if a in exact and b in exact]
+    related = [dict(exact.nearest_to(a, len(exact.emoji)))[b] > 0.05 for a, b in near]
+    assert sum(related) > 0.97 * len(near) > 100
 
 
 def test_linked_emoji_are_of_one_planted_community(findings):
