@@ -54,6 +54,7 @@ EXPERTS = {
     "goes with the last emoji": (0.2, 0.8, 1.0),
     "goes with the opener": (0.2, 0.8, 1.0),
     "suits the date": (1.0, 0.2, 1.0),
+    "in season, as the opener is": (0.3, 1.0, 0.0),
 }
 INPUTS = ("constant", "opens the message", "third or later", "history", "pause", "in a run", "repeats", "variety")
 DATE_INPUTS = ("season, sine", "season, cosine", "hour, sine", "hour, cosine", "weekend")

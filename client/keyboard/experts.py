@@ -20,10 +20,11 @@ _AT_ONCE = 512  # positions, so that their arrays stay in the processor's cache
 _CONTEXTS = 3  # anything, the emoji before, the two before
 _KINDS = len(HALF_LIVES)
 _OWN = (_CONTEXTS + 1) * _KINDS  # the three products of own counts and the tables ride along as one more context
-_LAST, _OPENER, _POPULAR, _MOST_POPULAR, _WITH_LAST, _WITH_OPENER, _DATE = range(_OWN, len(EXPERTS))
+_LAST, _OPENER, _POPULAR, _MOST_POPULAR, _WITH_LAST, _WITH_OPENER, _DATE, _SEASON = range(_OWN, len(EXPERTS))
 _BASE = 2**12  # above any column
 _YEAR = 365.2425 * DAY
 _SATURDAY = 5
+_IN_SEASON = 2  # the lift in a month from which an emoji belongs to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,10 @@ class Experts:
         dates = date_rows(self.typed.time[positions])
         dated = DATE_ROWS if population.layout.date != "none" else ()
         rows = [(_WITH_LAST, "after", last_row), (_WITH_OPENER, "after", opener_row)]
-        rows += [(_DATE, name, dates[name]) for name in dated]
+        if dated:
+            in_season = population.lifts["month"][dates["month"], opener_row] > _IN_SEASON
+            rows += [(_DATE, name, dates[name]) for name in dated]
+            rows.append((_SEASON, "month", np.where(in_season, dates["month"], NOTHING)))
 
         at, own_column = position[:plain], recalled.emoji[:plain]
         date_of_entry = {name: dates[name][at] for name in dated}
@@ -179,13 +183,13 @@ class Experts:
         )
 
     def _products(self, column: Integers, counts: Floats, opener: Integers, dates: dict[str, Integers]) -> Floats:
-        """Own counts weighted by popularity, by the opener's row of the tables, and by the rows of the date."""
+        """Own counts weighted by popularity at this date, by the opener's row of the tables, and by the date alone."""
         shares, lifts = self._population.shares, self._population.lifts
         column = np.where(column < len(self._population.layout.emoji), column, RARE)
-        products = np.array([np.sqrt(counts * shares[column]), counts * lifts["after"][opener, column], counts])
+        timely = counts
         for name, row in dates.items():
-            products[-1] *= lifts[name][row, column]
-        return products
+            timely = timely * lifts[name][row, column]
+        return np.array([np.sqrt(timely * shares[column]), counts * lifts["after"][opener, column], timely])
 
     def _inputs(self, positions: Integers, weekday: Integers, repeats: Floats, kinds: Integers) -> Floats:
         """`common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""

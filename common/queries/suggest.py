@@ -11,7 +11,7 @@ from common.suggest_model import Layout, SuggestModel, weight_count
 from common.vocabulary import EMOJI
 
 # Each table's part of the squared norm of a phone's counts.
-TABLE_WEIGHTS = {"after": 0.4, "month": 0.25, "weekday": 0.05, "hour": 0.1, "class": 0.1, "group": 0.1}
+TABLE_WEIGHTS = {"after": 0.55, "month": 0.15, "weekday": 0.02, "hour": 0.06, "class": 0.08, "group": 0.14}
 
 MINIBATCHES = 4  # at most; the local steps take them in turn
 EXAMPLE_STEP = 12  # a phone's examples then divide evenly into any number of minibatches

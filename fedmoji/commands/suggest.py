@@ -62,7 +62,7 @@ def suggest(
     text_column: TextColumn = "text",
     as_json: Annotated[bool, typer.Option("--json", help="JSON; with --replay, one line for each emoji.")] = False,
 ) -> None:
-    """Suggest the next emoji, from a run's model and the person's own history. Nothing is sent.
+    """Suggest the next emoji, from the model in the run folder DIR and the person's own history. Nothing is sent.
 
     Example: fedmoji suggest first --data chat.txt --me Ana --text "happy birthday 🎂"
     """
@@ -72,7 +72,7 @@ def suggest(
     from client.keyboard.keyboard import Keyboard
     from client.keyboard.owners import Owners, no_messages, unused
     from client.phones import Attribute
-    from client.readers import ReadOptions, read
+    from client.readers import NoRows, ReadOptions, read
     from client.readers.names import listed
     from common.suggest_model import SuggestModel
 
@@ -88,10 +88,16 @@ def suggest(
 
     messages, shared, notes = no_messages(me or ""), {}, [model.remark]
     if path:
-        reading = read(path, options, users=users, columns=share_column or [], own_only=True)
-        notes += reading.notes
-        if reading.messages.users:
-            messages, shared = reading.messages, dict(reading.shared)
+        try:
+            reading = read(path, options, users=users, columns=share_column or [], own_only=True)
+        except NoRows:
+            if replay or users:
+                raise
+            notes.append(f"{path} holds no messages, so this is the row for a new phone.")
+        else:
+            notes += reading.notes
+            if reading.messages.users:
+                messages, shared = reading.messages, dict(reading.shared)
     if data and len(messages.users) > 1:
         raise UserError(f"{data}: it holds several people ({listed(messages.users)}); choose one with --me")
     shared |= {name: Attribute((value,), np.zeros(len(messages.users), int)) for name, value in values.items()}

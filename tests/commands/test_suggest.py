@@ -116,6 +116,13 @@ def test_a_history_without_emoji_is_an_empty_one(cli, run, offer, table):
     assert cli("suggest", run, "--replay", table, "--json").out == ""
 
 
+def test_a_table_with_no_rows_is_a_new_phone(offer, table):
+    table.write_text("user,time,text\n")
+    offered = offer("--data", table, "--share", "language=es")
+    assert offered["suggested"][0] == "🙏"
+    assert "holds no messages" in offered["notes"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

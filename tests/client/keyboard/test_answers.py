@@ -35,9 +35,9 @@ def test_the_tables_count_frequent_emoji_and_no_repeats():
     def cells(name):
         return {(row, LAYOUT.emoji[column]): tables[name][row, column] for row, column in np.argwhere(tables[name])}
 
-    assert cells("after") == pytest.approx({(0, "❤️"): 0.4})
-    assert cells("month") == pytest.approx({(0, "😂"): 0.25 / 2, (0, "❤️"): 0.25 / 4, (1, "❤️"): 0.25 / 4})
-    assert cells("class") == pytest.approx({(1, "😂"): 0.05, (1, "❤️"): 0.05})
+    assert cells("after") == pytest.approx({(0, "❤️"): 0.55})
+    assert cells("month") == pytest.approx({(0, "😂"): 0.15 / 2, (0, "❤️"): 0.15 / 4, (1, "❤️"): 0.15 / 4})
+    assert cells("class") == pytest.approx({(1, "😂"): 0.04, (1, "❤️"): 0.04})
     assert cells("group") == {}
 
 

@@ -30,11 +30,11 @@ def replayed(people):
 
 
 def planted(emoji=COMMON, date="early", **cells):
-    """An untrained keyboard, whose tables have one strong lift at each (row, emoji) given."""
+    """An untrained keyboard, whose tables have strong lifts at each (row, emoji) given."""
     layout = Layout(emoji=emoji, classes=("female", "male"), groups=("en", "es"), date=date)
     lifts, shares = np.ones(layout.cells), 1 / np.arange(3, len(emoji) + 3)
     for table, (row, lifted) in cells.items():
-        layout.tables(lifts)[table.removesuffix("_")][row, emoji.index(lifted)] = 30
+        layout.tables(lifts)[table.removesuffix("_")][row, [emoji.index(each) for each in lifted.split()]] = 30
     tables = Tables(layout=layout, shares=pack(shares / shares.sum()), lifts=pack(lifts))
     return Keyboard(SuggestModel(tables=tables, weights=pack(np.zeros(weight_count(date)))))
 
@@ -95,6 +95,15 @@ def test_the_date_brings_up_its_emoji():
     keyboard = planted(month=(11, "🎄"))
     assert "🎄" in row(keyboard, time=DECEMBER)
     assert "🎄" not in row(keyboard, time=JULY)
+
+
+def test_an_emoji_in_season_brings_up_the_others_of_its_season():
+    keyboard, empty = planted(month=(11, "🎄 🎉")), phones_of([Person("owner")]).histories
+
+    def chance(begun, time):
+        return dict(keyboard.suggest(empty, time, scan(begun)[0])).get("🎉", 0)
+
+    assert chance("🎄", DECEMBER) > 1.3 * chance("🙏", DECEMBER) > chance("🎄", JULY)
 
 
 def test_a_model_with_no_date_ignores_it():
