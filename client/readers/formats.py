@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from client.readers.archives import Place, walk
@@ -10,19 +11,20 @@ from client.readers.file import File
 from client.readers.log import Kind, Log
 from client.readers.names import listed
 from client.readers.options import ReadOptions
+from client.readers.tables import records
 from client.readers.tables.columns import MissingColumns, Wanted, empty
 from client.readers.tables.shared import SharedColumns
 from client.readers.tables.table import read_messages
 from common.errors import UserError
 
 _EXPORTS = (x, sms, discord, telegram, meta, whatsapp)
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".ndjson", ".parquet")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".ndjson", ".parquet", ".feather", "sv.gz", ".jsonl.gz")
 _KNOWN = (
     "give a table (CSV, TSV, xlsx, JSON Lines, Parquet) or an export of WhatsApp, Telegram, Messenger, "
     "Instagram, X, Discord or SMS Backup & Restore"
 )
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?(\s*:)?')
 _HTML = "an export in HTML cannot be read; export again, and choose JSON as the format"
+_ODS = "an OpenDocument file cannot be read; save it as xlsx or CSV UTF-8"
 
 
 def read_logs(
@@ -31,72 +33,88 @@ def read_logs(
     """A log for each file with messages, and notes on the files that were left out."""
     logs: list[Log] = []
     attachments: set[Place] = set()
+    downloads: set[Place] = set()
     left_out: list[Place] = []
     refusal: UserError | None = None
+    unreadable: UserError | None = None
 
-    def is_attachment(place: Place) -> bool:
-        return any(place[:end] in attachments for end in range(1, len(place) + 1))
-
-    for file in walk(path, is_attachment):
-        exports = () if _is_json_lines(file, options) else _EXPORTS
+    for file in walk(path, lambda place: _is_within(place, attachments)):
+        exports = () if _is_json_table(file, options) else _EXPORTS
         export = next((export for export in exports if export.recognises(file)), None)
         if export:
             log = export.read(file, options)
         elif not file.place:
             _refuse_other_formats(file)
             log = read_messages(file, options, shared)
-        elif exports and not _may_be_table(file, options):
+        elif exports and not _may_be_table(file, options, _is_within(file.place, downloads)):
             left_out.append(file.place)
             if file.name.endswith(".html"):
                 refusal = refusal or UserError(f"{path}: {_HTML}")
+            elif file.name.lower().endswith(".ods/content.xml"):
+                raise UserError(f"{file.name.removesuffix('/content.xml')}: {_ODS}")
             continue
         else:
             try:
                 log = read_messages(file, options, shared)
             except MissingColumns as error:
-                refusal = error
+                is_named_a_table = file.name.lower().endswith(_TABLE_SUFFIXES)
+                if is_named_a_table:
+                    refusal = error
                 if users and Path(file.name).resolve() == users.resolve():
                     continue
                 # With two of the three columns, these are messages, and leaving them out would be wrong.
-                if len(error.present) > 1:
+                if len(error.present) > 1 and (is_named_a_table or options.message_columns[0] in error.present):
                     raise
                 left_out.append(file.place)
+                continue
+            except UserError as error:
+                if not exports or file.name.lower().endswith(_TABLE_SUFFIXES) or not records.are_records(file):
+                    raise
+                unreadable = unreadable or error
                 continue
         if log.kind is Kind.TABLE and not len(log) and not file.place:
             raise empty(file)
         log.settle()
-        attachments |= log.attachments
+        attachments.update(log.attachments)
+        if log.root != log.place:
+            downloads.add(log.root)
         logs.append(log)
 
+    # JSON that cannot be read may be a table. Only in an app's download is it taken for one of the app's files.
+    if unreadable and (not downloads or any(log.kind is Kind.TABLE for log in logs)):
+        raise unreadable
     if not any(len(log) or log.skipped for log in logs):
         raise refusal or UserError(f"{path}: no messages were found; {_KNOWN}")
     # An app's download is full of other files, which are no news.
-    if any(log.root != log.place for log in logs):
+    if downloads:
         left_out = [place for place in left_out if len(place) == 1 and place[0].endswith((".txt", *_TABLE_SUFFIXES))]
     names = listed(map("/".join, left_out))
     return logs, [f"Not read, as they hold no messages in a known format: {names}."] if left_out else []
 
 
-def _is_json_lines(file: File, options: ReadOptions) -> bool:
+def _is_within(place: Place, folders: set[Place]) -> bool:
+    return any(place[:end] in folders for end in range(len(place) + 1))
+
+
+def _is_json_table(file: File, options: ReadOptions) -> bool:
     """A table may have more columns, with the very names that an app's export is known by."""
-    if not file.opening.startswith(("{", "[")):
-        return False
-    keys_only = _STRING.sub(lambda string: string[0] if string[1] else "", file.opening)
-    first = re.match(r"\[?\s*\{[^{\[]*", keys_only)
-    return first is not None and _names_columns(re.findall(r'"([^"]{1,100})"\s*:', first[0]), options)
+    return records.are_records(file) and _names_columns(records.opening_keys(file), options)
 
 
-def _names_columns(cells: list[str], options: ReadOptions) -> bool:
+def _names_columns(cells: Iterable[str], options: ReadOptions) -> bool:
     return Wanted(dict.fromkeys(options.message_columns, "")).is_header(cells)
 
 
-def _may_be_table(file: File, options: ReadOptions) -> bool:
+def _may_be_table(file: File, options: ReadOptions, in_download: bool) -> bool:
     if not file.opening:
         return False
     if file.name.endswith(".txt") and file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise file.not_utf8()
     if file.name.lower().endswith(_TABLE_SUFFIXES) or file.head.startswith(b"PAR1"):
         return True
+    # Only all of its records can tell. An app's own JSON, which may be gigabytes, is spared that.
+    if records.are_records(file):
+        return not in_download
     cells = re.split(r'[",;\t|]', file.opening[:2000].partition("\n")[0])
     return _names_columns(cells, options) and not file.name.lower().endswith((".js", ".html"))
 

@@ -22,6 +22,7 @@ class Skip(enum.StrEnum):
     FORWARDED = "forwards and retweets"
     REACTION = "reactions"
     DRAFT = "drafts and unsent messages"
+    EDITED = "other versions of an edited post"
     REPEATED = "already read in an overlapping export"
 
 
@@ -54,7 +55,6 @@ class Log:
         self.skipped: Counter[tuple[str | None, Skip]] = Counter()
 
         self.shown: dict[str, str] = {}  # the names of authors who are known by an id
-        self.has_unnamed_owner = False  # whether the authors are known not to include the owner
         self.account: Account | None = None
         self.root = file.place  # the place of the download that the file is a part of
         self.attachments: set[tuple[str, ...]] = set()  # places of files and folders that were only sent

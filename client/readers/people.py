@@ -31,10 +31,7 @@ def identify(
             "if they are, give --me NAME, and if not, put each person's files in a folder named for them"
         )
     _check_unselected(path, logs, people, own_only)
-    notes = _assumptions(logs, people)
-    if own_only and (chatters := _names(Kind.CHAT, logs, people)):
-        notes.append(f"The only writer, {listed(chatters)}, is taken to be you. If that is someone else, stop now.")
-    return people, notes
+    return people, _assumptions(logs, people)
 
 
 def _names(kind: Kind, logs: Sequence[Log], people: People) -> list[str]:
@@ -47,16 +44,23 @@ def _check_unselected(path: Path, logs: Sequence[Log], people: People, own_only:
     chatters, owners = _names(Kind.CHAT, logs, people), _names(Kind.ARCHIVE, logs, people)
     if own_only and len(chatters) > 1:
         raise UserError(f"{path}: several people write here ({listed(chatters)}); say who you are with --me NAME")
-    if own_only and all(log.has_unnamed_owner for log in logs):
-        raise UserError(
-            f"{path}: only {listed(chatters)} writes here, who is not the owner; give a chat in which you write"
-        )
     if own_only and len(owners) > 1:
         raise UserError(f"{path}: holds several archives ({listed(owners)}); say who you are with --me NAME")
     if chatters and owners:
         raise UserError(
             f"{path}: holds chats and also a personal archive, whose owner would count as a second person; "
             f"say who that is with --me NAME (the chats have {listed(chatters)})"
+        )
+    ids = _names(Kind.TABLE, logs, people)
+    if ids and (others := sorted({*chatters, *owners}.difference(ids))):
+        raise UserError(
+            f"{path}: holds a table and also exports by {listed(others)}, who may be in the table under another id "
+            "and would count twice; give only the tables or only the exports, or read one person with --me NAME"
+        )
+    if own_only and chatters:
+        raise UserError(
+            f"{path}: only {listed(chatters)} writes here, who may be the other person; "
+            "if it is you, give that name with --me NAME"
         )
 
 
@@ -73,8 +77,6 @@ def _assumptions(logs: Sequence[Log], people: People) -> list[str]:
             "If that is wrong, give a folder that has one folder for each person."
         )
     ids = _names(Kind.TABLE, logs, people)
-    if ids and (others := {*_names(Kind.CHAT, logs, people), *_names(Kind.ARCHIVE, logs, people)} - {*ids}):
-        notes.append(f"These writers are in no table, and count as further people: {listed(sorted(others))}.")
     spellings = Counter(user.casefold() for user in ids)
     if twins := [user for user in ids if spellings[user.casefold()] > 1]:
         notes.append(f"These ids differ only in case, and count as different people: {listed(twins)}.")
@@ -106,6 +108,11 @@ def _only(me: str, path: Path, logs: Sequence[Log], people: People) -> tuple[Peo
     # An archive does not name its author, so it is mine, unless it lies beside one that bears my name.
     archives = {at: log for at, log in enumerate(logs) if log.kind is Kind.ARCHIVE and log.authors}
     named = {at for at, log in archives.items() if is_me(me, [people[at][OWNER], *map(stem, log.root)])}
+    if not named and len(owners := sorted({people[at][OWNER] for at in archives})) > 1:
+        raise UserError(
+            f"{path}: holds the archives of {listed(owners)}, and --me matches none; "
+            "give yours, or several of yours as --me 'A|B'"
+        )
     chosen = [{author: user for author, person in found.items() if person in mine} for found in people]
     for at in archives:
         chosen[at] = {OWNER: user} if at in (named or archives) else {}

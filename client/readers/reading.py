@@ -54,25 +54,21 @@ def read(
 ) -> Reading:
     """Reads a file, a folder or a zip.
 
-    `columns` are taken from the `users` table, or else from the messages. With `own_only`, a chat of several
-    people needs `options.me`; without, each of its authors is a user.
+    `columns` are taken from the `users` table and from the messages, which must agree. With `own_only`, a chat
+    needs `options.me`; without, each of its authors is a user.
     """
     zone = options.zone
     names = _shareable(columns, options)
-    of_users = SharedColumns(names)
+    given = SharedColumns(names)
     try:
-        enrolled = read_users(File.at(users), options, of_users) if users else set()
+        enrolled = read_users(File.at(users), options, given) if users else set()
     except NoRows as error:
         raise UserError(str(error)) from None  # callers take `NoRows` to be about the messages
-    of_messages = SharedColumns([name for name in names if name not in of_users.found])
-    logs, notes = read_logs(path, options, of_messages, users)
-    for name in of_messages.values.keys() - of_messages.found:
-        others = [seen for seen in of_users.seen | of_messages.seen if seen not in options.message_columns]
+    logs, notes = read_logs(path, options, given, users)
+    for name in given.values.keys() - given.found:
+        others = [seen for seen in given.seen if seen not in options.message_columns]
         way_out = f"choose among {listed(others)}" if others else "give a table that has it with --users"
         raise UserError(f"{users or path}: no column {name!r}; {way_out}")
-
-    if both := [name for name in names if name in of_users.found and name in of_messages.seen]:
-        notes.append(f"Both tables have {listed(both)}. Only the values in {users} are read.")
 
     chats = same_chats(logs)
     people, assumed = identify(path, logs, chats, options.me, own_only)
@@ -90,7 +86,7 @@ def read(
         notes.append(f"{repeated_rows:,} rows are the same as rows of another table. All of them are counted.")
     if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
         notes.append('No message holds an emoji. If they turned into "?", save the table as "CSV UTF-8".')
-    shared = {name: (of_users if name in of_users.found else of_messages).attribute(name, everyone) for name in names}
+    shared = {name: given.attribute(name, everyone) for name in names}
     return Reading(messages, shared, dict(formats), skipped, (*notes, *assumed), zone)
 
 

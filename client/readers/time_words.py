@@ -20,8 +20,8 @@ _HALVES = {"am": frozenset(range(12)), "pm": frozenset(range(12, 24))}
 _LONGEST_PHRASE = 5
 # What people and older phones write, and CLDR no longer lists.
 _OLDER_HALVES = {
-    "am": ("vorm", "上午", "午前", "오전", "дп", "am"),
-    "pm": ("nachm", "下午", "午後", "오후", "пп", "pm"),
+    "am": ("vorm", "上午", "午前", "오전", "дп", "मपू", "am"),
+    "pm": ("nachm", "下午", "午後", "오후", "пп", "मउ", "pm"),
 }
 _FILLERS = "t at of st nd rd th h hrs uhr um à a às as las alle ore om o kl klo er г ч в น พศ"
 
@@ -129,5 +129,7 @@ def _period_hours(locale: Locale) -> dict[int | str, frozenset[int]]:
     for period, (rule, *_) in locale.day_period_rules.get(None, {}).items():
         first = rule.get("at", rule.get("from", 0)) // 3600
         length = (rule["before"] // 3600 - first) % 24 if "before" in rule else 1
+        if str(period).startswith("night") and first + length == 24:
+            length += 5  # CLDR may end the night at midnight, but "12:05 at night" is not at noon
         hours[period] = frozenset(hour % 24 for hour in range(first, first + length))
     return hours

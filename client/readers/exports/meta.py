@@ -37,13 +37,15 @@ _NOTICES = {
         '|(set|cleared) (the|your|his|her|their)( own)? nickname|created a poll:|voted for ")( ?.+)?',
         f"{_WHO}(changed the (group photo|chat (theme|colou?rs?))|(un)?pinned a message|(left|created) the group"
         "|(added|removed) .+ (to|from) the group|.+ (in|to) the poll|(added|removed) .+ as (a|the) word effects?.*"
-        "|(started|joined|missed) (an?|the|your) (video |audio )?(call|chat)( (from|with) .+)?|started sharing video)",
+        "|(started|joined|missed) (an?|the|your) (video |audio )?(call|chat)( (from|with) .+)?|started sharing video"
+        "|wasn.t notified about this message .+)",
         f"{_WHO}(has?t (das emoji|die schnellreaktion|den spitznamen|die gruppe) .+ (festgelegt|geändert|genannt)"
         "|(a|avez) défini (l.emoji|la réaction rapide|le pseudo|le surnom) .+"
         "|(estableci(ó|ste)|cambi(ó|aste)) (el emoji|la reacción rápida|el apodo) .+"
         "|definiu (o emoji|a reação rápida|o apelido) .+|hai? impostato (l.emoji|la reazione rapida|il soprannome) .+)",
         "(the )?(video|audio) (call|chat) ended|this poll is no longer available"
-        "|you are now connected on messenger|you can now (message and call|call) each other.*",
+        "|you are now connected on messenger|you can now (message and call|call) each other.*"
+        r"|you waved at [\w ]+!",
     ),
 }
 _NOTICE = re.compile(
@@ -91,7 +93,7 @@ def _message(message: dict[str, Any], line: int, log: Log) -> None:
         log.skip(Skip.SYSTEM)
     elif message.get("is_unsent") or message.get("isUnsent"):
         log.skip(Skip.DELETED, author)
-    elif not text or "sticker" in message:
+    elif not text or "sticker" in message or _is_shared_post(message, text):
         log.skip(Skip.MEDIA, author)
     elif reason := _notice(text, author):
         log.skip(reason, author)
@@ -99,6 +101,12 @@ def _message(message: dict[str, Any], line: int, log: Log) -> None:
         time = message.get("timestamp_ms", message.get("timestamp"))
         log.times.add(time, line)
         log.add(author, text, (str(time), text))
+
+
+def _is_shared_post(message: dict[str, Any], text: str) -> bool:
+    """In any language, Instagram gives a shared post a sentence such as "You sent an attachment." as its text."""
+    share = message.get("share")
+    return isinstance(share, dict) and "original_content_owner" in share and text.endswith((".", "。", "।"))
 
 
 def _repaired(text: object) -> str:

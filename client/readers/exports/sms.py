@@ -19,7 +19,7 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _REACTION = re.compile(
     r"((Liked|Loved|Disliked|Laughed at|Emphasi[sz]ed|Questioned|Removed (an? [\w ]{1,20}|\S{1,15}) from"
     r"|Reacted (with a sticker|\S{1,15}) to) ([“\"].*[”\"]|an? (image|movie|attachment|photo|video))"
-    r"|\u200a?\u200b\S{1,15}\u200b.*[“\"„«].*|[^\w\s]\S{0,14} to “.*”)[\s\u200b]*",
+    r"|\u200a?\u200b\S{1,15}\u200b.*[“\"„«].*|[^\w\s]\S{0,14} to [“\"].*[”\"])[\s\u200b]*",
     re.DOTALL,
 )
 

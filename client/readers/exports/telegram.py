@@ -35,11 +35,11 @@ def read(file: File, options: ReadOptions) -> Log:
 
 
 def _chat_or_account(stream: JsonStream, log: Log, me: str | None) -> None:
-    chat: dict[str, Any] = {}
+    chat = ""
     for key in stream.fields():
         if key == "messages":
             for line, message in stream.records():
-                _message(message, str(chat.get("id")), line, log)
+                _message(message, chat, line, log)
         elif key in ("chats", "left_chats"):
             for inner in stream.fields():
                 if inner == "list":
@@ -49,13 +49,10 @@ def _chat_or_account(stream: JsonStream, log: Log, me: str | None) -> None:
                     stream.skip()
         elif key == "personal_information":
             _owner(stream.value(), log, me)
-        elif key in ("name", "type", "id"):
-            chat[key] = stream.value()
+        elif key == "id":
+            chat = str(stream.value())
         else:
             stream.skip()
-    # A chat of two is named for the other person. If only they wrote, the one author is not the owner.
-    if chat.get("type") == "personal_chat" and log.kind is Kind.CHAT and list(log.shown.values()) == [chat.get("name")]:
-        log.has_unnamed_owner = True
 
 
 def _owner(person: Any, log: Log, me: str | None) -> None:
@@ -103,8 +100,12 @@ def _person(written: object) -> str:
 
 def _plain(text: Any) -> str:
     """Formatted text is a list of strings and entities."""
-    pieces = (
-        piece.get("text") if isinstance(piece, dict) else piece
-        for piece in (text if isinstance(text, list) else [text])
-    )
+    pieces = map(_of_entity, text if isinstance(text, list) else [text])
     return "".join(piece for piece in pieces if isinstance(piece, str))
+
+
+def _of_entity(piece: Any) -> Any:
+    if not isinstance(piece, dict):
+        return piece
+    # The app fills in the name of whoever is mentioned, with any emoji in it.
+    return "@name" if piece.get("type") == "mention_name" else piece.get("text")

@@ -52,10 +52,6 @@ def read(file: File, options: ReadOptions) -> Log:
             log.times.note(entry.day, entry.line)
             # On iOS, a group's title is the author of its system lines.
             log.skip(Skip(text), None if text is Skip.SYSTEM else entry.author)
-    # An export is named for the other person. If only they wrote, the one author is not the owner.
-    if len(log.authors) == 1:
-        title = rf"WhatsApp[^/]* {re.escape(next(iter(log.authors)))}( \(\d+\))?\.(txt|zip/[^/]+)$"
-        log.has_unnamed_owner = bool(re.search(title, file.name))
     return log
 
 

@@ -47,7 +47,7 @@ _DELETED = (
     "(आपने )?यह (मैसेज|संदेश) (डिलीट|मिटा|हटा).{0,20}|तुम्ही हा मेसेज हटवला",
     "(আপনি )?এই (মেসেজটি|বার্তাটি) (বাদ|মুছে).{0,20}",
     "[您你]已?[删刪]除了?(此|这条|這則)(消息|訊息|信息)|(此|这条|這則)(消息|訊息|信息)已被?[删刪]除",
-    "このメッセージ(を削除しました|は削除されました)|삭제[한된] 메시지입니다|이 메시지(를 삭제했|는 삭제되었)습니다",
+    "(この)?メッセージ(を削除しました|は削除されました)|삭제[한된] 메시지입니다|이 메시지(를 삭제했|는 삭제되었)습니다",
 )
 _SYSTEM = (
     r"(missed|silenced) (group )?(voice|video) call|waiting for this message(\. .*)?",
@@ -66,6 +66,8 @@ _OMITTED = (
     "(bild|video|audio|sticker|gif|dokument) weggelassen|(afbeelding|video|audio|sticker|gif) weggelaten",
     "(imagen|imagem|v[ií]deo|[aá]udio|sticker|figurinha|gif|documento) (omitid|ocultad)[oa]",
     "(image|vidéo|audio|sticker|gif|document) (absente?|omise?|retiré)|(immagine|video|audio|sticker) omess[oa]",
+    r".{1,150}: https?://foursquare\.com/v/\w+",
+    r"(ה?(תמונה|סרטון|וידאו|שמע|מדבקה|סטיקר|מסמך)|gif)( \S+)? הושמטה?",
 )
 _WORDED = re.compile(
     "|".join(
@@ -75,12 +77,18 @@ _WORDED = re.compile(
 )
 
 # In brackets, WhatsApp writes words of some language. People write <3, <b> and <😂>.
-_BRACKETED = re.compile(r"<(?=[^\W\d])(?![a-zA-Z]*>)[^<>=\n\u203c-\u2b55\U0001f000-\U0001faff]{3,80}>$")
+_PICTURES = "\u203c-\u2b55\U0001f000-\U0001faff"
+_BRACKETED = re.compile(rf"<{_MARK}?(?=[^\W\d])(?![a-zA-Z]*>)[^<>=\n{_PICTURES}]{{3,80}}>$")
 _NAMED_FILE = re.compile(r"<[^\W\d][^<>:\n]{1,30}[:：]\s?\u200e?([^<>/\n]{1,255}\.\w{2,8})>")
-_SUFFIX = f"(?i:{MEDIA}|txt|[ct]sv|xlsx?|zip|jsonl?|xml|epub|rar)"
-_ANDROID_FILE = re.compile(rf"(.{{1,255}}\.{_SUFFIX}) ?[(（][^()]{{2,30}}[)）]")
+_SUFFIX = f"(?i:{MEDIA}|txt|[ct]sv|xlsx?|zip|jsonl?|xml|epub|rar|7z|gz|od[stp]|rtf|ics|gpx|html|pages|numbers|pkpass)"
+_ANDROID_FILE = re.compile(rf"(.{{1,255}}\.{_SUFFIX}|DOC-\d{{8}}-WA\d+\.?) ?[(（][^()\d{_PICTURES}]{{2,30}}[)）]")
+_OLD_IOS_FILE = re.compile(rf"(.{{1,255}}\.{_SUFFIX}) <{_MARK}?[^\W\d]{{2,30}}>")
 _DOCUMENT = re.compile(rf".{{1,255}}(\.{_SUFFIX}| • {_MARK}?\d.{{0,30}})")
-_POLL = re.compile(r"[^\W\d]+ ?:\n[^\n]*(\n[^\W\d]+ ?: [^\n]{0,200}\(\d[^()\n]{0,20}\))++")
+_COLON, _VOTES = "[ \u00a0\u202f]?[:：]", r"[^\n]{0,200}[(（][^()\n\d]{0,10}\d[^()\n]{0,20}[)）]"
+_POLL = re.compile(rf"([^\s\d:：]{{1,20}}){_COLON}\n[^\n]*\n([^\n\d:：]{{1,20}}{_COLON}){_VOTES}(?:\n\2{_VOTES})*+")
+_EVENT = re.compile(r"EVENT: .*\nEvent Start time: ", re.DOTALL)
+# The app fills in the name of whoever is mentioned, with any emoji in it.
+_MENTION = re.compile("@\u2068[^\u2068\u2069\n]{1,100}\u2069")
 _FORWARDED = re.compile(r"\[(Forwarded( many times)?|Weitergeleitet|Reenviado|Transféré|Encaminhada|Inoltrato)\]")
 
 
@@ -89,6 +97,8 @@ def typed(text: str, marked: bool) -> tuple[str | Skip, str | None]:
 
     `marked` says that the line began with a mark, which on iOS means that something is attached.
     """
+    if text.endswith(">") and (file := _OLD_IOS_FILE.fullmatch(text)):
+        return Skip.MEDIA, file[1]
     if text.endswith(">") and (edited := _BRACKETED.search(text, max(1, len(text) - _LONGEST_NOTICE))):
         text = text if _NAMED_FILE.fullmatch(edited[0]) else text[: edited.start()].rstrip(_BLANK)
     caption, attached = _caption(text, marked)
@@ -97,7 +107,7 @@ def typed(text: str, marked: bool) -> tuple[str | Skip, str | None]:
     if caption is None:
         return _notice(text.strip(_BLANK)) or (Skip.MEDIA if marked else Skip.SYSTEM), None
     caption = caption.strip(_BLANK)
-    return _notice(caption) or caption or Skip.MEDIA, attached
+    return _notice(caption) or _MENTION.sub("@name", caption) or Skip.MEDIA, attached
 
 
 def _caption(text: str, marked: bool) -> tuple[str | None, str | None]:
@@ -113,6 +123,8 @@ def _caption(text: str, marked: bool) -> tuple[str | None, str | None]:
         return rest, None
     if text.lstrip("\u200f").startswith(_MARK):
         return None, None
+    if marked and text.startswith("\u200f") and _MARK not in text and not scan(text)[0]:
+        return None, None  # in a right-to-left language, the placeholder has that direction's mark
     caption, mark, placeholder = text.rstrip(_BLANK).rpartition(_MARK)
     if marked and mark and not scan(placeholder)[0]:
         return _unless_document(caption), None  # the caption comes first, then "image omitted"
@@ -131,6 +143,8 @@ def _notice(text: str) -> Skip | None:
         )
         if worded and worded.lastgroup:
             return Skip[worded.lastgroup]
-    if text.endswith(")") and _POLL.fullmatch(text.replace(_MARK, "")) and text.partition(":")[0].isupper():
+    poll = _POLL.fullmatch(text.replace(_MARK, "")) if text.endswith((")", "）")) else None
+    # A poll's heading is in capitals. In a script without them, it takes two options to tell it from a typed list.
+    if poll and (poll[1].isupper() or (poll[1] == poll[1].upper() and text.count(f"\n{poll[2]}") > 1)):
         return Skip.MEDIA
-    return None
+    return Skip.MEDIA if _EVENT.match(text) else None

@@ -1,6 +1,7 @@
 """The archive of an X (Twitter) account: data/tweets.js and its further parts, and data/account.js."""
 
 import re
+from typing import Any
 
 from client.readers.file import File
 from client.readers.json_stream import json_stream
@@ -21,6 +22,7 @@ def read(file: File, options: ReadOptions) -> Log:
     log = Log(file, options, "X archive", Kind.ARCHIVE)
     if file.place and _USUAL_NAME.fullmatch(file.place[-1]):
         log.root = file.place[: -2 if file.place[-2:-1] == ("data",) else -1]
+    edited: set[str] = set()
     with json_stream(file) as stream:
         stream.skip_past("=")
         for line, record in stream.records():
@@ -35,6 +37,12 @@ def read(file: File, options: ReadOptions) -> Log:
             if _RETWEET.match(text):
                 log.skip(Skip.FORWARDED, OWNER)
                 continue
+            # Each version of an edited post has an id of its own.
+            if first := _first_version(tweet):
+                if first in edited:
+                    log.skip(Skip.EDITED, OWNER)
+                    continue
+                edited.add(first)
             # X appends a link for each picture, which nobody typed.
             for holder in (tweet.get("entities"), tweet.get("extended_entities")):
                 if isinstance(holder, dict) and holder.get("media") and (links := _LINK.findall(text)):
@@ -46,3 +54,10 @@ def read(file: File, options: ReadOptions) -> Log:
             else:
                 log.skip(Skip.MEDIA, OWNER)
     return log
+
+
+def _first_version(tweet: dict[str, Any]) -> str | None:
+    match tweet.get("edit_info"):
+        case {"edit": {"initialTweetId": first}} | {"initial": {"editTweetIds": [first, _, *_]}}:
+            return str(first)
+    return None

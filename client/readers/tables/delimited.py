@@ -1,14 +1,21 @@
 """CSV and TSV. The separator is the one that makes a header."""
 
 import csv
+import re
+from collections.abc import Iterator
 from itertools import islice
 from operator import itemgetter
 
 from client.readers import limits
 from client.readers.file import File
 from client.readers.tables.columns import Rows, Wanted
+from common.errors import UserError
 
 _SEPARATORS = ",;\t|"
+_OPENS = re.compile(r'"((?:[^"]++|"")*+)("?)')
+_CLOSES = re.compile(r'(?:[^"]++|"")*+"')
+
+_Split = Iterator[tuple[int, list[str]]]
 
 
 def rows(file: File, wanted: Wanted) -> Rows:
@@ -24,33 +31,27 @@ def rows(file: File, wanted: Wanted) -> Rows:
     # Each row gets one more cell, an empty one, which stands for the columns that the table lacks.
     pick = itemgetter(*(width if at is None else at for at in wanted.positions(file, header)), width)
 
-    quotes_are_text = separator == "\t" and not _is_quoted(file, above, width)
-    reader = csv.reader(
-        islice(file.lines(), above, None),
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if quotes_are_text else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
+    is_bare = separator == "\t" and not _is_quoted(file, above)
+    for line, row in _bare(file, above) if is_bare else _quoted(file, above, separator):
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise file.error(
+                    f"{len(row)} cells, where the header has {width}; "
+                    f"put a text that holds {separator!r} in double quotes, and write no row names",
+                    line,
+                )
+            row = row[:width] + [""] * (width - len(row))
+        if row != header:
+            row.append("")
+            yield line, pick(row)
+
+
+def _quoted(file: File, above: int, separator: str) -> _Split:
+    reader = csv.reader(islice(file.lines(), above, None), delimiter=separator, skipinitialspace=True, strict=True)
     line = above + 1
     try:
         for row in reader:
-            if len(row) != width:
-                if "".join(row[width:]).strip():
-                    raise file.error(
-                        f"{len(row)} cells, where the header has {width}; "
-                        f"put a text that holds {separator!r} in double quotes",
-                        line,
-                    )
-                row = row[:width] + [""] * (width - len(row))
-            if row != header:
-                row.append("")
-                cells = pick(row)
-                if quotes_are_text and cells[0].startswith('"'):
-                    raise file.error(
-                        "this cell is quoted, but other quotes do not pair up; save the table as CSV", line
-                    )
-                yield line, cells
+            yield line, row
             line = above + reader.line_num + 1
     except csv.Error as error:
         if "limit" in str(error):
@@ -60,19 +61,45 @@ def rows(file: File, wanted: Wanted) -> Rows:
         ) from None
 
 
-def _is_quoted(file: File, above: int, width: int) -> bool:
-    """Spreadsheets quote the cells of a TSV as in CSV. Databases do not, and a quote is then text."""
-    reader = csv.reader(islice(file.lines(), above, None), delimiter="\t", strict=True)
-    start, doubtful = 1, 0
+def _is_quoted(file: File, above: int) -> bool:
+    """Spreadsheets quote the cells of a TSV as in CSV. Databases do not, and a quote is then text.
+
+    One user's quote can decide this, so every row that both ways accept must come out the same in both.
+    """
+    # Two typed quotes can pair up by chance. Any row that they swallow leaves a line break and a tab in the cell.
     try:
-        for row in reader:
-            breaks = reader.line_num - start
-            # Two typed quotes can pair up by chance, and would swallow the rows between them.
-            if breaks and not doubtful and "".join(row).count("\t") >= breaks * (width - 1):
-                doubtful = above + start
-            start = reader.line_num + 1
-    except csv.Error:
+        doubtful = next(
+            (
+                line
+                for line, row in _quoted(file, above, "\t")
+                if any("\t" in cell and ("\n" in cell or "\r" in cell) for cell in row)
+            ),
+            None,
+        )
+    except UserError:
         return False
     if doubtful:
-        raise file.error("a quoted cell seems to hold whole rows; save the table as CSV", doubtful)
+        raise _ambiguous(file, doubtful)
     return True
+
+
+def _bare(file: File, above: int) -> _Split:
+    """A row a line. Quotes around a whole cell are dropped, and others are text."""
+    opened = 0
+    for line, source in enumerate(islice(file.lines(), above, None), above + 1):
+        row = [cell.lstrip(" ") for cell in source.rstrip("\r\n").split("\t")]
+        for at, cell in enumerate(row if '"' in source else ()):
+            if opened and _CLOSES.fullmatch(cell):
+                raise _ambiguous(file, opened)
+            if '"' in cell.replace('""', ""):
+                opened = 0
+            if quoted := _OPENS.fullmatch(cell):
+                if quoted[2]:
+                    row[at] = quoted[1].replace('""', '"')
+                else:
+                    opened = line
+        yield line, row
+
+
+def _ambiguous(file: File, line: int) -> UserError:
+    return file.error("a quoted cell starts here, or else two typed quotes pair up; save the table as CSV", line)

@@ -1,6 +1,7 @@
 """JSON Lines, and a JSON array of the same records."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,22 +10,52 @@ from client.readers.json_stream import is_too_deep, json_stream
 from client.readers.tables.columns import Rows, Wanted, column_name
 
 _LAYOUTS = 1024
+_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*:)?|[\[\]{}]')
 
 
 def rows(file: File, wanted: Wanted) -> Rows:
+    _require_columns(file, wanted)
     layouts: dict[tuple[str, ...], list[str | None]] = {}
-    for line, record in _array(file) if file.opening.startswith("[") else _lines(file):
-        if not record:
-            continue
+    for line, record in _records(file):
         keys = tuple(record)
         if keys not in layouts:
-            # Writers may leave out an empty value, but the first record has to show that this is the table.
-            known = [name for name in wanted.found if name not in map(column_name, keys)]
             if len(layouts) == _LAYOUTS:
                 layouts.clear()
-            header = [*keys, *known]
+            header = [*keys, *(name for name in wanted.required if name not in map(column_name, keys))]
             layouts[keys] = [None if at is None else header[at] for at in wanted.positions(file, header)]
         yield line, [None if key is None else record.get(key) for key in layouts[keys]]
+
+
+def are_records(file: File) -> bool:
+    """As opposed to some other JSON, such as one object over many lines."""
+    return bool(re.match(r'\{[ \t]*["}]|\[\s*\{', file.opening))
+
+
+def opening_keys(file: File) -> set[str]:
+    """The keys of the first records, without those of the objects inside them."""
+    keys, depth = set(), -int(file.opening.startswith("["))
+    for token in _TOKEN.finditer(file.opening):
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        if token[2] and depth == 1:
+            keys.add(token[1])
+    return keys
+
+
+def _require_columns(file: File, wanted: Wanted) -> None:
+    """Writers may leave out an empty value, so no one record says which columns the table has."""
+    names: dict[str, None] = {}
+    for _, record in _records(file):
+        names |= dict.fromkeys(
+            name for name in map(column_name, record) if name in wanted.required or len(names) < _LAYOUTS
+        )
+        if wanted.required.keys() <= names.keys():
+            return
+    if names:
+        raise wanted.missing(file, list(names))
+
+
+def _records(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
+    return _array(file) if file.opening.startswith("[") else _lines(file)
 
 
 def _array(file: File) -> Iterator[tuple[int, dict[str, Any]]]:

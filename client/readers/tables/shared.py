@@ -25,7 +25,10 @@ class SharedColumns:
             if cell == values.get(user) or not (value := tidy(cell_text(cell))):
                 continue
             if fold(values.setdefault(user, value)) != fold(value):
-                raise Conflict(f"user {listed([user])} has two different values of {name!r}; keep one")
+                raise Conflict(
+                    f"user {listed([user])} has two different values of {name!r}, in this table or in two; "
+                    "keep one, and leave a missing value empty (not NA)"
+                )
 
     def attribute(self, name: str, users: Sequence[str]) -> Attribute:
         given = [self.values[name].get(user) for user in users]

@@ -1,5 +1,6 @@
 """The two tables, messages and users, whichever way they are stored."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from client.readers import limits
@@ -13,7 +14,10 @@ from client.readers.tables.shared import Conflict, SharedColumns
 
 _OPTIONS = ("--user-column", "--time-column", "--text-column")
 _NESTED = (list, dict)
+_R_ESCAPES = re.compile(r"(?:<U\+(?:000[01])?[0-9A-F]{4}>)+")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)")
 _UNREAD = {
+    b"ARROW1": "a Feather file; save it as Parquet",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV UTF-8",
     b"\x1f\x8b": "compressed with gzip; unpack it, or put it in a zip",
     b"7z\xbc\xaf": "a 7z archive; unpack it, and give the folder",
@@ -32,11 +36,19 @@ def read_messages(file: File, options: ReadOptions, shared: SharedColumns) -> Lo
             _require_blank(file, cells, line, unit)
             continue
         if isinstance(cells[0], _NESTED) or isinstance(text, _NESTED):
-            raise file.error("the user or the text is a list or an object; make it a string", line, unit)
+            raise file.error(
+                'the user or the text is a list or an object; make it a string (in pandas: orient="records")',
+                line,
+                unit,
+            )
+        if user not in log.authors:
+            _require_all_digits(file, cells[0], line, unit)
         if not isinstance(text, str):
             text = ""
         elif len(text) > limits.LINE:
             raise file.too_long(line, "cell")
+        elif "<U+" in text:
+            text = _R_ESCAPES.sub(_unescaped, text)
         log.times.add(time, line)
         log.add(user, text, text if file.place else None)
         if wanted.optional:
@@ -52,6 +64,7 @@ def read_users(file: File, options: ReadOptions, shared: SharedColumns) -> set[s
     users = set()
     for line, cells in rows(file, wanted):
         if user := user_id(cells[0]):
+            _require_all_digits(file, cells[0], line, unit)
             users.add(user)
             _share(file, shared, user, cells[1:], line, unit)
         else:
@@ -77,6 +90,20 @@ def storage(file: File) -> tuple[str, str, Callable[[File, Wanted], Rows]]:
     if file.opening.startswith("{") or "".join(file.opening[:200].split()).startswith(("[{", "[]")):
         return "JSON table", "line", records.rows
     return "CSV or TSV table", "line", delimited.rows
+
+
+def _unescaped(run: re.Match[str]) -> str:
+    """Where its locale is not UTF-8, R writes an emoji as <U+0001F602>, or as its two UTF-16 units."""
+    units = "".join(chr(int(code, 16)) for code in run[0][3:-1].split("><U+"))
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _require_all_digits(file: File, user: object, line: int, unit: str) -> None:
+    """Rounding gives several people one id, and so one phone."""
+    if user >= 2**53 if isinstance(user, float) else _ROUNDED_ID.fullmatch(cell_text(user)):
+        raise file.error(
+            "the user id is a long number that has lost digits; write the table again, with the ids as text", line, unit
+        )
 
 
 def _require_blank(file: File, cells: Sequence[object], line: int, unit: str) -> None:

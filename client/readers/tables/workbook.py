@@ -40,7 +40,8 @@ def _sheets(file: File, wanted: Wanted, stream: Any) -> Rows:
     best = max(wanted.matches(tops[at][above]) for at, above in headers.items())
     for at, above in headers.items():
         top, rest = tops[at], sheets[at]
-        if wanted.matches(top[above]) < best:
+        # Any sheet may have a column of users, but one with all three columns holds messages.
+        if len(wanted.required) == 1 and wanted.matches(top[above]) < best:
             continue
         positions = wanted.positions(file, top[above])
         for number, row in enumerate(chain(top[above + 1 :], rest), above + 2):

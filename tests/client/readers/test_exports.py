@@ -54,6 +54,8 @@ DOWNLOADS = {
     "meta": {
         "messages/inbox/bo_1/message_1.json": writing.messenger(said("🎉", start=1) + said("😭", by="Bo")),
         "messages/inbox/bo_1/message_2.json": writing.messenger(said("😂")),
+        "logged/views.json": '[{"text": "😭", "time": 1710450300}]',
+        "logged/deep.json": f'[{{"tree": {"[" * 99}{"]" * 99}}}]',
         "messages/inbox/bo_1/files/chat.txt": writing.android(said("😭")),
         "__MACOSX/messages/._message_1.json": b"\0\5",
     },
@@ -81,6 +83,8 @@ def test_a_whole_download_as_a_folder_a_zip_and_twice_over(tmp_path, app):
         "Ana reacted ❤ to your message",
         "Hat mit 👍🏽 auf deine Nachricht reagiert",
         "Liked a message",
+        "You waved at Bo!",
+        "Ana wasn't notified about this message because they're in quiet mode.",
         "You sent an attachment.",
         "Ana sent an attachment.",
         "You set the quick reaction to 🐢.",
@@ -94,7 +98,13 @@ def test_meta_notices(tmp_path, notice):
 
 
 @pytest.mark.parametrize(
-    "reaction", ["Loved “see you 😂”", "Reacted 🎉 to “see you”", "\u200a\u200b👍\u200b to “\u200asee you\u200a”\u200a"]
+    "reaction",
+    [
+        "Loved “see you 😂”",
+        "Reacted 🎉 to “see you”",
+        '🎉 to "see you"',
+        "\u200a\u200b👍\u200b to “\u200asee you\u200a”\u200a",
+    ],
 )
 def test_sms_reactions(tmp_path, reaction):
     assert emoji_kept(save(tmp_path / "s.xml", writing.sms(said("Loved it 😍", reaction)))) == ["😍"]
@@ -121,6 +131,29 @@ def test_the_link_to_a_picture_was_not_typed(tmp_path):
     assert reading.messages.pattern.tolist() == [1]
 
 
+def test_an_edited_post_counts_once(tmp_path):
+    versions = [{"edit": {"initialTweetId": "7"}}, {"initial": {"editTweetIds": ["7", "8"]}}, {}, {}]
+    posts = [
+        {"id_str": str(number), "created_at": "2024-03-14", "full_text": text, "edit_info": version}
+        for number, text, version in zip((8, 7, 6, 5), "😂😭🎉🎉", versions, strict=True)
+    ]
+    file = save(tmp_path / "tweets.js", f"window.YTD.tweets.part0 = {json.dumps(posts)}")
+    assert emoji_kept(file) == ["😂", "🎉", "🎉"]
+
+
+def test_a_telegram_mention_is_a_contacts_name(tmp_path):
+    chat = writing.telegram_chat(said(""))
+    chat["messages"][0]["text"] = [{"type": "mention_name", "text": "Bo 🐢"}, {"type": "custom_emoji", "text": "😂"}]
+    assert emoji_kept(save(tmp_path / "result.json", json.dumps(chat))) == ["😂"]
+
+
+def test_a_shared_instagram_post_in_any_language(tmp_path):
+    chat = json.loads(writing.messenger(said("Вы отправили вложение.", "Вы отправили вложение.", "look 😂")))
+    for message in chat["messages"][:2]:
+        message["share"] = {"share_text": "😭", "original_content_owner": "bo"}
+    assert emoji_kept(save(tmp_path / "m.json", json.dumps(chat))) == ["", "😂"]
+
+
 def test_discord_times_are_utc_in_any_zone(tmp_path):
     assert kept(save(tmp_path / "m.json", writing.discord(said("😂"))), timezone="Asia/Tokyo")[0][1] == START
 
@@ -139,17 +172,26 @@ def test_a_client_must_say_who_it_is(tmp_path):
     assert len(reading_of(SAMPLES / "table.csv", own_only=True).messages.users) == 3
 
 
-def test_the_only_writer_is_not_taken_for_the_owner(tmp_path):
-    chat = save(tmp_path / "a.txt", writing.android(said("😭", by="Bo") + said("<Media omitted>")))
-    assert "--me" in refusal(chat, own_only=True)
-    one_sided = writing.telegram_chat(said("😭", by="Bo")) | {"name": "Bo", "type": "personal_chat"}
-    assert "not the owner" in refusal(save(chat, json.dumps(one_sided)), own_only=True)
+@pytest.mark.parametrize("write", [writing.android, writing.ios, writing.telegram, writing.messenger])
+def test_the_only_writer_is_not_taken_for_the_owner(tmp_path, write):
+    chat = save(tmp_path / "chat", write(said("😭", "😭", by="Bo")))
+    assert "only Bo writes here" in refusal(chat, own_only=True)
+    assert emoji_kept(chat, own_only=True, me="Bo") == emoji_kept(chat) == ["😭", "😭"]
 
 
-def test_a_chat_with_one_writer(tmp_path):
-    chat = writing.android(said("😭", "😭", by="Bo"))
-    assert "not the owner" in refusal(save(tmp_path / "WhatsApp Chat with Bo.txt", chat), own_only=True)
-    assert "Bo, is taken to be you" in reading_of(save(tmp_path / "chat.txt", chat), own_only=True).notes[0]
+@pytest.mark.parametrize("write", [writing.android, writing.sms])
+@pytest.mark.parametrize("own_only", [False, True])
+def test_a_table_and_an_export_do_not_make_two_phones_of_one_person(tmp_path, write, own_only):
+    save(tmp_path / "table.csv", writing.WRITERS["csv"](said("😂", by="ana s")))
+    save(tmp_path / "export", write(said("🎉", start=1)))
+    assert "would count twice" in refusal(tmp_path, own_only=own_only)
+    assert kept(tmp_path, own_only=own_only, me="ana s|Ana") == [("ana s", START, "😂"), ("ana s", START + 60, "🎉")]
+
+
+def test_a_chat_may_add_to_the_users_of_a_table(tmp_path):
+    save(tmp_path / "table.csv", writing.WRITERS["csv"](said("😂")))
+    save(tmp_path / "chat.txt", writing.android(said("🎉", start=1)))
+    assert [user for user, _, _ in kept(tmp_path)] == ["Ana", "Ana"]
 
 
 def test_me_finds_its_archive_at_any_depth(tmp_path):
@@ -193,7 +235,8 @@ def test_a_folder_of_people_has_a_phone_for_each(tmp_path):
         assert [user for user, _, _ in kept(path)] == ["ana", "ana", "bo", "bo", "cy"]
         assert "--me" in refusal(path, own_only=True)
         assert emoji_kept(path, me="Bo", own_only=True) == ["🐢", "🐱"]
-        assert "all taken as yours: " in reading_of(path, me="Di").notes[0]
+        assert "archives of ana, bo, cy, and --me matches none" in refusal(path, me="Di")
+        assert emoji_kept(path, me="ana|cy") == ["😂", "🎉", "🦊"]
 
 
 def test_archives_that_may_or_may_not_be_one_persons_are_refused(tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from common.errors import UserError
 from common.vocabulary import EMOJI
-from tests.client.readers.writing import SAMPLES, WRITERS, Message, android, at, ios, kept, reading_of, save
+from tests.client.readers.writing import SAMPLES, WRITERS, Message, android, at, delimited, ios, kept, reading_of, save
 
 WORDS = st.sampled_from(["ok", "a, b; c", 'say "hi"', "it's", "né: 3 - 4", "好", "x\ny", "<3 &", "\\", "{["])
 PIECES = st.lists(st.one_of(WORDS, st.sampled_from(EMOJI)), min_size=1, max_size=5)
@@ -62,6 +62,41 @@ def test_whatsapp_in_every_locale_is_right_or_asks(file, locale, history, write,
     assert kept(file, me="Ana", date_order=order) == expected
     with contextlib.suppress(UserError):
         assert kept(file, me="Ana") == expected
+
+
+TYPED = st.lists(st.sampled_from(['"', '"', " ", "a", "😂"]), max_size=4).map("".join)
+
+
+@settings(max_examples=400)
+@given(
+    others=st.lists(st.tuples(st.sampled_from("ab"), TYPED, st.sampled_from(["", "\n", "\t"])), min_size=1, max_size=3),
+    quoted=st.booleans(),
+    added=st.lists(st.tuples(st.integers(0, 3), TYPED, st.sampled_from(["\n", "\n\n"])), min_size=1, max_size=2),
+)
+def test_one_users_quotes_do_not_change_the_others_in_a_tsv(file, others, quoted, added):
+    def of_others(lines):
+        reading = reading_of(save(file, "".join(["user\tg\ttime\ttext\n", *lines])), columns=["g"])
+        messages, label = reading.messages, reading.shared["g"]
+        return [
+            (messages.users[user], label.values[label.codes[user]], pattern, end - start)
+            for user, pattern, start, end in zip(
+                messages.user, messages.pattern, messages.emoji_start, messages.emoji_start[1:], strict=False
+            )
+            if messages.users[user] != "x"
+        ]
+
+    lines = [
+        delimited([(user, "f", "2024-03-14", text + inside + text)], delimiter="\t", quoting=1)
+        if quoted
+        else f"{user}\tf\t2024-03-14\t{text}\n"
+        for user, text, inside in others
+    ]
+    with contextlib.suppress(UserError):
+        alone = of_others(lines)
+        assert [user for user, *_ in alone] == [user for user, *_ in others]
+        for place, text, end in added:
+            lines.insert(place, f"x\tm\t2024-03-14\t{text}{end}")
+        assert of_others(lines) == alone
 
 
 ORIGINALS = [path.read_bytes() for path in sorted(SAMPLES.iterdir())] + [

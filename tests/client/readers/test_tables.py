@@ -9,7 +9,18 @@ from openpyxl import Workbook
 from client.phones import phone_ids
 from client.readers import NoRows
 from common.errors import UserError
-from tests.client.readers.writing import at, delimited, json_lines, kept, parquet, reading_of, refusal, save, workbook
+from tests.client.readers.writing import (
+    at,
+    delimited,
+    json_lines,
+    kept,
+    parquet,
+    reading_of,
+    refusal,
+    save,
+    workbook,
+    zipped,
+)
 
 HEADER = ("user", "time", "text")
 ROWS = [("007", "2024-03-14T21:05:00", 'a, "b"\nc 😂'), ("NA", "2024-03-15T08:00:00", "")]
@@ -24,6 +35,10 @@ AS_SAVED = {
     "spaces after commas": 'user, time, text\n007, 2024-03-14T21:05:00, "a, 😂"\nNA, 2024-03-15T08:00:00',
     "trailing separators": delimited([HEADER, *((*row, "", "") for row in ROWS)]),
     "TSV with bare quotes": 'user\ttime\ttext\n007\t2024-03-14T21:05:00\t"a" 😂\nNA\t2024-03-15T08:00:00\t"b\n',
+    "R's TSV": 'user\ttime\ttext\n"007"\t2024-03-14 21:05:00\t"a \\"b\\" 😂"\n"NA"\t2024-03-15 08:00:00\tNA',
+    "R's escapes": delimited([HEADER, ("007", ROWS[0][1], "<U+0001F602> <U+FFFFFFFF>"), ROWS[1]]),
+    "R's escaped units": delimited([HEADER, ("007", ROWS[0][1], "<U+D83D><U+DE02>"), ROWS[1]]),
+    "JSON without empty values": '{"user": "NA", "time": "2024-03-15T08:00"}\n{}\n' + json_lines([HEADER, ROWS[0]]),
     "padded CSV": delimited(PADDED),
     "padded JSON Lines": "\ufeff\n" + json_lines(PADDED).replace("}\n", "}\r\n\r\n"),
     "padded Parquet": parquet(PADDED),
@@ -94,7 +109,9 @@ def test_parquet_types(file):
         ("a,2024-03-14,secret\n", "no column 'user' or 'time' or 'text'"),
         ("ana,yesterday,secret\n", "no column"),
         ('user\ttime\ttext\nx\t2024-03-14\t"so\na\t2024-03-14\t\nx\t2024-03-14\tthere"', "line 2: a quoted cell"),
-        ('user\ttime\ttext\n"b"\t2024-03-14\t\nx\t2024-03-14\t"so" there', "line 2: this cell is quoted"),
+        ('user\ttime\ttext\nx\t2024-03-14\t "so\n\na\t2024-03-14\nx\t2024-03-14\tthere"', "line 2: a quoted cell"),
+        ('user\ttime\ttext\nx\t2024-03-14\t"so" there\na\t2024-03-14\t"a\nsecret"', "line 3: a quoted cell"),
+        ('{"user": {"0": "a"}, "time": {"0": 1710450300000}, "text": {"0": "secret"}}', 'orient="records"'),
         ("user,time,text\na,24/03/15,\nx,99/12/31,", "line 3: the date 99/12/31 seems"),
         ("user,time,text,Text\n", "two columns"),
         ('user,time,text\na,2024-03-14,"x\ny"\na,2024-03-14,my, secret\n', "line 4: 4 cells"),
@@ -105,6 +122,8 @@ def test_parquet_types(file):
         ("user,time,text\n".encode("utf-16"), "CSV UTF-8"),
         ('{"user": "a", "time": "2024-03-14", "text": ""}\n{"user": "secret', "line 2: not a whole JSON"),
         ('{"user": "a", "time": "2024-03-14", "text": ["secret"]}', "line 1: the user or the text is a list"),
+        ("user;time;text\n1e+05;2024-03-14;\n1,23457E+17;2024-03-14;secret", "line 3: the user id is a long number"),
+        (json_lines([HEADER, (1.2345678901234568e17, "2024-03-14", "")]), "line 1: the user id is a long number"),
         (b"PAR1 cut", "damaged"),
         (b"\xd0\xcf\x11\xe0", "xlsx"),
     ],
@@ -127,6 +146,52 @@ def test_one_row_cannot_drop_or_turn_a_table_in_a_folder(tmp_path):
     assert "no date under --date-order dmy" in refusal(tmp_path, date_order="dmy")
     save(tmp_path / "b.jsonl", json_lines([HEADER[:2], ("x", "2024-03-14")]))
     assert "no column 'text'" in refusal(tmp_path, date_order="dmy")
+
+
+@pytest.mark.parametrize("name", ["b.json", "b.jsonl", "b"])
+@pytest.mark.parametrize("as_array", [False, True])
+@pytest.mark.parametrize(
+    ("first", "is_refused"),
+    [
+        ({"tags": [{"Timestamp": 1, "Contents": 2, "from_id": 3}], "user": "x", "time": "2024-03-16"}, False),
+        ({"note": "n" * 70_000, "user": "x", "time": "2024-03-16", "text": ""}, False),
+        ({"user": "x"}, True),
+        ({"note": "n" * 70_000, "tree": json.loads("[" * 99 + "]" * 99)}, True),
+    ],
+)
+def test_an_odd_first_record_does_not_drop_a_file(tmp_path, name, as_array, first, is_refused):
+    save(tmp_path / "a.csv", delimited([HEADER, ROWS[0]]))
+    records = [first, dict(zip(HEADER, ROWS[1], strict=True))]
+    save(tmp_path / name, json.dumps(records, indent=1) if as_array else "\n".join(map(json.dumps, records)))
+    if is_refused:
+        assert f"{name}, line" in refusal(tmp_path)
+    else:
+        assert kept(tmp_path)[:2] == KEPT
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("b.csv.gz", b"\x1f\x8b"), ("b.feather", b"ARROW1"), ("b.ods", zipped({"content.xml": "<a/>"}))],
+)
+def test_a_table_in_an_unread_format_is_not_left_out_of_a_folder(tmp_path, name, content):
+    save(tmp_path / "a.csv", delimited([HEADER, *ROWS]))
+    assert refusal(save(tmp_path / name, content).parent).startswith(f"{tmp_path / name}: ")
+
+
+def test_a_sheet_without_the_label_is_read_too(file):
+    save(file, workbook([(*HEADER, "gender"), (*ROWS[0], "f")], [HEADER, ROWS[1]]))
+    assert kept(file, columns=["gender"]) == KEPT
+
+
+def test_a_label_in_both_tables_is_read_user_by_user(tmp_path, file):
+    save(file, delimited([(*HEADER, "gender"), (*ROWS[0], "f"), (*ROWS[1], "m")]))
+
+    def users(gender):
+        records = [{"user": "007"}, {"user": "NA", "gender": gender}, {"user": "x", "gender": "f"}]
+        return save(tmp_path / "users.jsonl", "\n".join(map(json.dumps, records)))
+
+    assert reading_of(file, users(" M"), ["gender"]).shared["gender"].among(["f", "m"]).tolist() == [0, 1, 0]
+    assert "line 4: user NA has two different values" in refusal(file, users=users("f"), columns=["gender"])
 
 
 def test_only_an_empty_table_of_messages_has_no_rows(file):

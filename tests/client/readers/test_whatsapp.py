@@ -30,6 +30,7 @@ def file(tmp_path):
         "14.03.24 г., 21:05 ч. - ",
         "14.03.2024 ÖS 9:05 - ",
         "14/3/24, रात 9:05 - ",
+        "१४/३/२४, ९:०५ म.उ. - ",
         "21:05, 14/03/2024 - ",
         "\u200f١٤\u200f/٣\u200f/٢٠٢٤، ٩:٠٥ م - ",
         "\ufeff[14.03.24, 21:05:00] ",
@@ -62,6 +63,14 @@ def test_how_locales_start_a_line(file, start):
         "",
         "Standort: https://maps.google.com/?q=52.5,13.4",
         "POLL:\nLunch? 🍕\nOPTION: yes 👍 (2 votes)\nOPTION: no (0 votes)",
+        "SONDAGE\u00a0:\nMidi ? 🍕\nOPTION\u00a0: oui 👍 (1\u00a0vote)\nOPTION\u00a0: non (0 vote)",
+        "投票：\n午餐？🍕\n選項：好 👍（1 票）\n選項：不（0 票）",
+        "EVENT: Party 🎉\nEvent Start time: 1710450300000\nEvent Cancelled: false",
+        "Café 🐢 (1 High St): https://foursquare.com/v/4abc",
+        "DOC-20240314-WA0001. (file attached)",
+        "2017-03-14-PHOTO-00000012.jpg <\u200eattached>",
+        "<\u200eimage omitted>",
+        "costs 🎉.ods (file attached)",
         "[Forwarded] wow 😱",
     ],
 )
@@ -74,6 +83,9 @@ def test_android_notices_are_not_messages(file, notice):
     [
         ("<3 you >", ""),
         ("<grin>", ""),
+        ("see notes.pdf (page 3 😂)", "😂"),
+        ("@\u2068Bo 🐢\u2069 hi 😂", "😂"),
+        ("清单：\n今天\n苹果：🍎（2 个）", "🍎"),
         ("<😂 ha>", "😂"),
         ("you deleted this message 😡", "😡"),
         ("see example.com (great)", ""),
@@ -108,6 +120,17 @@ def test_ios_marks(file):
 def test_marks_of_a_right_to_left_phone_are_not_placeholders(file):
     lines = ["\u200fשלום 👋", "\u200f<המדיה לא נכללה>", "\u202bכן \u200eok 😂\u202c"]
     assert emoji_kept(save(file, "".join(f"\u200f14.3.2024, 21:05 - Ana: {line}\n" for line in lines))) == ["👋", "😂"]
+
+
+def test_an_ios_placeholder_in_a_right_to_left_language(file):
+    start = "[14.3.2024, 21:05:00] Ana: \u200f"
+    save(file, f"\u200e{start}لم يتم إدراج الصورة\r\n{start}התמונה הושמטה\r\n{start}שלום\r\n")
+    assert emoji_kept(file) == [""]
+
+
+@pytest.mark.parametrize("night", ["at night", "de la noche", "nachts"])
+def test_twelve_at_night_is_not_noon(file, night):
+    assert kept(save(file, f"14/03/2024, 12:05 {night} - Ana: a"))[0][1] == at("2024-03-14T00:05")
 
 
 def test_a_chat_saved_as_utf16_in_a_folder(file):
