@@ -88,9 +88,9 @@ def _text(result: dict[str, Any]) -> str:
             f"Measured  ε ≥ {result['epsilon_lower_bound']:.2f} with {result['confidence']:.0%} confidence, "
             f"from {result['trials']:,} trials",
             "",
-            f"{'Attack on':<24}{'pairs':>10}{'right':>8}{'μ ≥':>7}{'ε ≥':>8}",
+            f"{'Attack on':<32}{'pairs':>10}{'right':>8}{'μ ≥':>7}{'ε ≥':>8}",
             *(
-                f"{attack['name']:<24}{attack['pairs']:>10,}"
+                f"{attack['name']:<32}{attack['pairs']:>10,}"
                 f"{1 - (attack['false_alarms'] + attack['misses']) / (2 * attack['pairs']):>8.1%}"
                 f"{attack['mu_lower_bound']:>7.2f}{attack['epsilon_lower_bound']:>8.2f}"
                 for attack in result["attacks"]

@@ -11,14 +11,16 @@ from client.answers.registry import answers
 from client.batch import Batch
 from client.history import Histories
 from client.phones import Phones
+from client.roles import evaluators
 from client.vectors import Joined, Rows, Vectors, one_hot
-from common.arrays import Floats, Integers, Mask, offsets
+from common.arrays import Floats, Integers, Mask, Words, offsets
 from common.privacy.accounting import Audience
 from common.queries.base import Query
 
 # A canary's vector has this many equal values, so that clipping each value, or each part, lets too much through.
 PARTS = 4
 OVERSIZE = 100
+HOLDOUT = 0.5
 
 
 class Kind(enum.IntEnum):
@@ -29,8 +31,6 @@ class Kind(enum.IntEnum):
 
 class Canary(Query):
     """A phone's first message gives its slot. No two slots share a value, so each canary is a trial of its own."""
-
-    audience: ClassVar[Audience] = Audience.TRAINERS
 
     slots: Annotated[int, Field(ge=1)]
     sign: Literal[-1, 1]
@@ -48,15 +48,28 @@ class Canary(Query):
         return np.asarray(total.reshape(PARTS, self.slots).sum(axis=0) * self.signs / math.sqrt(PARTS) / self.clip_norm)
 
 
+class TrainerCanary(Canary):
+    audience: ClassVar[Audience] = Audience.TRAINERS
+
+
 class EvaluatorCanary(Canary):
     audience: ClassVar[Audience] = Audience.EVALUATORS
+
+
+QUERIES = {kind.audience: kind for kind in (Canary, TrainerCanary, EvaluatorCanary)}
 
 
 def kinds(slots: int) -> Integers:
     return np.arange(slots) % len(Kind)
 
 
+def evaluates(slots: int) -> Mask:
+    """Every other trial's canaries are evaluators, so that both roles share a node's batches."""
+    return np.arange(slots) // (2 * len(Kind)) % 2 == 1
+
+
 @answers(EvaluatorCanary)
+@answers(TrainerCanary)
 @answers(Canary)
 def canary(query: Canary, batch: Batch) -> Vectors:
     histories = batch.histories
@@ -68,12 +81,12 @@ def canary(query: Canary, batch: Batch) -> Vectors:
 
 
 def draw(trials: int) -> Mask:
-    """Which slots have data: for each kind, a random `trials` of twice as many."""
-    half = np.repeat([True, False], trials)
-    return np.random.default_rng().permuted(np.tile(half[:, None], len(Kind)), axis=0).ravel()
+    """Which slots have data: a random one of each trial's two of each kind."""
+    first = np.random.default_rng().random((trials, len(Kind))) < 0.5
+    return np.stack([first, ~first], axis=1).ravel()
 
 
-def phones_of(has_data: Mask) -> Phones:
+def phones_of(has_data: Mask, role_secret: bytes) -> Phones:
     """A phone for each slot. One without data still attends: it is the neighbour of the promise."""
     slots = np.flatnonzero(has_data)
     zeros, nothing = np.zeros(len(slots), int), np.zeros(0, int)
@@ -87,4 +100,11 @@ def phones_of(has_data: Mask) -> Phones:
         plain_day=nothing,
         plain_count=nothing,
     )
-    return Phones(np.arange(len(has_data), dtype=np.uint64), histories, {})
+    return Phones(_ids(len(has_data), role_secret), histories, {})
+
+
+def _ids(slots: int, role_secret: bytes) -> Words:
+    """Those for which the node's own lots give each slot its role."""
+    candidates = np.arange(2 * slots + 200, dtype=np.uint64)
+    trainers_first = candidates[np.argsort(evaluators(candidates, role_secret, HOLDOUT))]
+    return np.where(evaluates(slots), trainers_first[-slots:], trainers_first[:slots])

@@ -1,7 +1,7 @@
-"""One run on real nodes, by a server that takes all it can get. Nothing here is told which canaries have data."""
+"""One run on real nodes, by a server that takes all it can get. The server is not told which canaries have data."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -13,11 +13,11 @@ from client.app import client_app
 from client.keys import NodeKeys
 from client.ledger import Ledger
 from client.node import Node
-from client.phones import Phones
 from common import protocol
-from common.arrays import Floats, Words
+from common.arrays import Floats, Mask, Words
 from common.plan import Trust
 from common.privacy import grid, masks
+from common.privacy.accounting import Audience
 from common.privacy.graph import quorum
 from common.protocol import Collect, Masked, Unmask, Unmasking
 from common.roster import Roster
@@ -27,13 +27,13 @@ from server.link import Link, TooFewNodes
 from server.private_sum import PrivateSum
 from server.run import plan_for
 from server.settings import Settings
-from simulations.audit.canaries import Canary, EvaluatorCanary
+from simulations.audit import canaries
 from simulations.embedded import EmbeddedGrid
 
 R = TypeVar("R", bound=Wire)
 
 ROUNDS = 6  # even, so that noise which is the same in every round cancels along an alternating canary
-_GREED = 3  # the server asks for this many budgets more, unless the nodes stop it
+_GREED = 3  # the server asks for this many budgets more of each audience, unless the nodes stop it
 _CLIP_NORMS = (1.0, 0.03, 40.0)
 
 
@@ -41,10 +41,10 @@ _CLIP_NORMS = (1.0, 0.03, 40.0)
 class View:
     """For each canary, its trace in what the server saw, averaged over the releases."""
 
-    total: Floats  # in the sums of the trainers' releases
-    host: Floats  # in its own node's messages, less the mask whose seed that node reveals
-    other_role: Floats  # in the sums of the evaluators' releases, which should not hold it
-    releases: int  # that the nodes answered for the trainers
+    total: Floats  # in the sums of the releases that read its role
+    host: Floats  # in its own node's messages for those, less the mask whose seed that node reveals
+    both_roles: Floats  # in the sums of all releases, though the other role's should not hold it
+    releases: int  # the most that the nodes answered for one role
 
 
 @dataclass
@@ -69,10 +69,14 @@ def federation_size(trust: Trust) -> int:
     return 1 if trust is Trust.LOCAL else 5
 
 
-def observe(canaries: Phones, settings: Settings) -> View:
+def observe(has_data: Mask, settings: Settings, audiences: Sequence[Audience]) -> View:
+    """The server spends the whole budget on each of `audiences`, and then asks every audience for more."""
     keys = [NodeKeys(os.urandom(32)) for _ in range(federation_size(settings.trust))]
     roster = Roster(each.card for each in keys)
-    nodes = [Node(each, roster, Ledger.in_memory(), [] if at else [canaries]) for at, each in enumerate(keys)]
+    job = Job(settings.changed(holdout=canaries.HOLDOUT), roster, "deployment")
+    plan, ledger = plan_for(job), Ledger.in_memory()
+    nodes = [Node(keys[0], roster, ledger, [canaries.phones_of(has_data, ledger.charge(plan))])]
+    nodes += [Node(each, roster, Ledger.in_memory(), []) for each in keys[1:]]
 
     def handle(body: bytes, context: Context) -> bytes | None:
         """As many nodes as may vanish do so just before they add their noise."""
@@ -80,25 +84,33 @@ def observe(canaries: Phones, settings: Settings) -> View:
         gone = at >= quorum(len(nodes)) and isinstance(protocol.decode(body), Collect)
         return None if gone else nodes[at].handle(body)
 
-    job = Job(settings, roster, "deployment")
-    link = _Tapped(EmbeddedGrid(client_app(handle), len(nodes)), roster, plan_for(job), job.patience)
+    link = _Tapped(EmbeddedGrid(client_app(handle), len(nodes)), roster, plan, job.patience)
     link.connect(job.wait, lambda reached: None)
     sums, host = PrivateSum(link), roster.members[keys[0].card]
-    budget = sums.remaining
+    traces: dict[Audience, list[tuple[Floats, Floats]]] = {audience: [] for audience in Audience}
 
-    def release(query: Canary, rho: float) -> tuple[Floats, Floats]:
-        total = sums.ask("canaries", query, rho)
-        assert total is not None, "no node of an audit sends a wrong share"
-        return query.trace(total.values), query.trace(grid.from_grid(link.alone[host], query.clip_norm))
+    def spend(audience: Audience, budgets: int) -> None:
+        for turn in range(budgets * ROUNDS):
+            query = canaries.QUERIES[audience](
+                slots=len(has_data), sign=-1 if turn % 2 else 1, clip_norm=_CLIP_NORMS[turn % len(_CLIP_NORMS)]
+            )
+            total = sums.ask("canaries", query, plan.rho / ROUNDS)
+            assert total is not None, "no node of an audit sends a wrong share"
+            alone = grid.from_grid(link.alone[host], query.clip_norm)
+            traces[audience].append((query.trace(total.values), query.trace(alone)))
 
-    other_role, _ = release(EvaluatorCanary(slots=len(canaries), sign=1), budget)
-    queries = [
-        Canary(slots=len(canaries), sign=-1 if turn % 2 else 1, clip_norm=_CLIP_NORMS[turn % len(_CLIP_NORMS)])
-        for turn in range(ROUNDS)
-    ]
-    traces = [release(query, budget / ROUNDS) for query in queries]
-    with suppress(TooFewNodes):
-        for query in queries * _GREED:
-            traces.append(release(query, budget / ROUNDS))
-    total, alone = np.mean(traces, axis=0)
-    return View(total, alone, other_role, len(traces))
+    for audience in audiences:
+        spend(audience, 1)
+    for audience in Audience:
+        with suppress(TooFewNodes):
+            spend(audience, _GREED)
+    return _averaged(traces, canaries.evaluates(len(has_data)))
+
+
+def _averaged(traces: Mapping[Audience, list[tuple[Floats, Floats]]], evaluates: Mask) -> View:
+    trainers, evaluators = (
+        traces[Audience.EVERYONE] + traces[role] for role in (Audience.TRAINERS, Audience.EVALUATORS)
+    )
+    total, host = np.where(evaluates, np.mean(evaluators, axis=0), np.mean(trainers, axis=0))
+    both_roles = np.mean([summed for each in traces.values() for summed, _ in each], axis=0)
+    return View(total, host, both_roles, max(len(trainers), len(evaluators)))

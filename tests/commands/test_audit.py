@@ -23,6 +23,13 @@ def test_a_false_claim_ends_with_a_failure(cli, monkeypatch):
     assert "where 4 is claimed" in outcome.err
 
 
+@pytest.mark.parametrize("arguments", [("--trials", 4), ("--epsilon", 1000)])
+def test_an_audit_that_could_not_fail_is_refused(cli, arguments):
+    outcome = cli("audit", *arguments)
+    assert (outcome.status, outcome.out) == (1, "")
+    assert "no privacy at all would pass" in outcome.err
+
+
 @pytest.mark.parametrize(
     "arguments", [("--trials", 0), ("--trials", 10**9), ("--epsilon", 0), ("--epsilon", "nan"), ("--trust", "central")]
 )

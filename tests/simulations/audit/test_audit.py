@@ -6,16 +6,21 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from client import contribution
 from client.batch import Batch
 from client.ledger import Ledger
+from client.roles import evaluators
 from client.vectors import Joined
 from common import plan
 from common.privacy import accounting, masks, noise
+from common.privacy.accounting import Audience
 from common.privacy.stream import Stream
 from server.settings import Settings
 from simulations.audit import audit, canaries
+from simulations.audit.attacks import ATTACKS, ON_EACH_ROLE, ON_EVERYONE
 from simulations.audit.view import ROUNDS, observe
 
 
@@ -32,13 +37,25 @@ def test_the_sound_pipeline_passes_and_the_audit_has_teeth(trust):
     found = audit(Settings.of(epsilon=4, trust=trust), 5001)
     assert 2.8 < found.strongest.epsilon <= 4
     assert not found.refuted
-    assert found.releases == ROUNDS
+    assert (found.releases, len(found.attacks)) == (ROUNDS, ATTACKS)
     assert found.attacks[0].mistakes.trials == 3 * 5001
 
 
-def test_the_canaries_take_the_whole_budget_at_the_least_noise_allowed():
+@given(st.integers(1, 300), st.binary(min_size=32, max_size=32))
+def test_the_nodes_lots_give_each_canary_its_role_and_half_of_each_role_has_data(trials, secret):
+    has_data = canaries.draw(trials)
+    ids = canaries.phones_of(has_data, secret).ids
+    evaluates = evaluators(ids, secret, canaries.HOLDOUT)
+    assert len(set(ids)) == 6 * trials
+    assert np.array_equal(evaluates, canaries.evaluates(len(ids)))
+    assert evaluates.sum() == 2 * has_data[evaluates].sum() == 6 * (trials // 2)
+    assert has_data.sum() == 3 * trials
+
+
+@pytest.mark.parametrize("spending", [ON_EACH_ROLE, ON_EVERYONE])
+def test_the_canaries_take_the_whole_budget_at_the_least_noise_allowed(spending):
     has_data = canaries.draw(4000)
-    view = observe(canaries.phones_of(has_data), Settings.of(epsilon=4, holdout=0))
+    view = observe(has_data, Settings.of(epsilon=4), spending)
     residue = view.total - has_data
     sigma = 1 / math.sqrt(2 * accounting.rho_of(4, 1e-6))
     assert residue.std() == pytest.approx(sigma, rel=0.03)  # a fifth node's noise would add 12%
@@ -87,9 +104,30 @@ def test_a_ledger_that_allows_overspending_is_caught(monkeypatch):
     assert "all canaries" in refuting(500)
 
 
-def test_a_phone_in_both_roles_is_caught(monkeypatch):
-    monkeypatch.setattr(Batch, "asked_of", lambda self, audience: self)
-    assert "both roles' releases" in refuting(2000)
+@pytest.mark.parametrize("role", [Audience.TRAINERS, Audience.EVALUATORS])
+def test_a_role_that_also_answers_the_others_queries_is_caught(monkeypatch, role):
+    active = Batch.active.fget
+    monkeypatch.setattr(Batch, "active", property(lambda self: active(self) | active(self.asked_of(role))))
+    assert refuting(4000) == {f"{role} asked by role"}
+
+
+def test_releases_of_everyone_that_cost_nothing_are_caught(monkeypatch):
+    exposure = accounting.exposure
+    monkeypatch.setattr(
+        accounting, "exposure", lambda costs: exposure(cost for cost in costs if cost[0] is not Audience.EVERYONE)
+    )
+    assert "all canaries" in refuting(300)
+
+
+@pytest.mark.parametrize(("payer", "spared"), [ON_EACH_ROLE, ON_EACH_ROLE[::-1]])
+def test_releases_of_everyone_that_only_one_role_pays_for_are_caught(monkeypatch, payer, spared):
+    exposure = accounting.exposure
+    monkeypatch.setattr(
+        accounting,
+        "exposure",
+        lambda costs: exposure((payer if audience is Audience.EVERYONE else audience, rho) for audience, rho in costs),
+    )
+    assert f"{spared} asked with everyone" in refuting(4000)
 
 
 def test_accounting_that_allows_too_much_is_caught(monkeypatch):

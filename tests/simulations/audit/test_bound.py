@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from common.privacy import accounting
-from simulations.audit.attacks import DEFAULT_TRIALS, judge
+from simulations.audit.attacks import ATTACKS, DEFAULT_TRIALS, judge
 from simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
 
 
@@ -31,11 +31,11 @@ def test_a_coin_proves_nothing():
     assert (attack.mu, attack.epsilon) == (0, 0)
 
 
-def chance_of_passing(mu, pairs, limit, attacks=6):
+def chance_of_passing(mu, pairs, limit):
     """That the bound of the best attack on a sound Gaussian mechanism passes `limit`, over all outcomes."""
     wrong = stats.binom(pairs, stats.norm.cdf(-mu / 2))
     counts = np.arange(max(0, wrong.mean() - 8 * wrong.std()), min(pairs, wrong.mean() + 8 * wrong.std()), dtype=int)
-    halves = -stats.norm.ppf(stats.beta.isf(0.05 / attacks / 2, counts + 1, pairs - counts))
+    halves = -stats.norm.ppf(stats.beta.isf(0.05 / ATTACKS / 2, counts + 1, pairs - counts))
     chances = wrong.pmf(counts)
     return chances @ (halves[:, None] + halves > limit) @ chances
 
@@ -43,8 +43,10 @@ def chance_of_passing(mu, pairs, limit, attacks=6):
 def false_alarm_rate(epsilon, trials):
     mu = math.sqrt(2 * accounting.rho_of(epsilon, 1e-6))
     claimed = 1 / gaussian_mechanism.get_sigma_gaussian(epsilon, 1e-6)
-    attacks = [(mu, 3), (mu, 1), (mu, 1), (0, 3), (mu / math.sqrt(2), 3), (mu / math.sqrt(2), 3)]
-    return sum(chance_of_passing(own, kinds * trials, claimed) for own, kinds in attacks)
+    # One that pools both roles' releases is taken at its best threshold, which overstates its chance.
+    attacks = [(mu, 3), (mu, 1), (mu, 1), (0, 3), (mu / math.sqrt(2), 3), *[(mu / math.sqrt(2), 0.75), (mu, 0.75)] * 2]
+    assert len(attacks) == ATTACKS
+    return sum(chance_of_passing(own, int(pairs * trials), claimed) for own, pairs in attacks)
 
 
 @pytest.mark.parametrize("epsilon", [0.1, 1, 4, 16])
