@@ -1,18 +1,22 @@
 """Flower's Fleet client, for a server that is not trusted."""
 
 import ssl
+from base64 import b64encode
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import httpx
 from cryptography.hazmat.primitives.asymmetric import ec
 from flwr.app import Message
+from flwr.common.constant import TIMESTAMP_HEADER
 from flwr.common.serde import message_to_proto
 from flwr.proto.fleet_pb2 import ActivateNodeRequest, PullMessagesRequest, PullMessagesResponse, PushMessagesRequest
 from flwr.proto.heartbeat_pb2 import SendNodeHeartbeatRequest
 from flwr.proto.node_pb2 import Node
-from flwr.supercore.primitives.asymmetric import public_key_to_bytes
-from flwr.supercore.protobuf.client import ProtobufRequestContext
+from flwr.supercore.constant import FLEET_HTTP_PUBLIC_KEY_HEADER, FLEET_HTTP_SIGNATURE_HEADER
+from flwr.supercore.primitives.asymmetric import public_key_to_bytes, sign_message
+from flwr.supercore.protobuf.client import ProtobufCall, ProtobufRequestContext
 from flwr.supernode.fleet_http_client import FleetHttpClient
-from flwr.supernode.node_auth_http_interceptor import NodeAuthHttpInterceptor
 from google.protobuf.message import Message as ProtoMessage
 
 from common.deployment.envelope import opened
@@ -42,7 +46,7 @@ class Connection(FleetHttpClient):
         # Not Flower's constructor: its HTTP client follows redirects, and reads an answer of any size.
         self._client = httpx.Client(transport=_Bounded(verify=tls), timeout=_TIMEOUT, trust_env=False)
         self._base_url = f"https://{invitation.address}"
-        self._interceptors = (NodeAuthHttpInterceptor(key, key.public_key()),)
+        self._interceptors = (_Signer(key),)
         self._retry_invoker = None
         self._public_key = public_key_to_bytes(key.public_key())
 
@@ -67,6 +71,22 @@ class Connection(FleetHttpClient):
         """The answer, before any parsing."""
         request = self._client.build_request("POST", self._base_url + path, content=call.SerializeToString())
         return self._send(ProtobufRequestContext(path, call, request)).raise_for_status().content
+
+
+@dataclass(frozen=True)
+class _Signer:
+    """Flower's node authentication, with a coarser time: its own gives the node's clock to the microsecond."""
+
+    key: ec.EllipticCurvePrivateKey
+
+    def intercept(self, context: ProtobufRequestContext, call_next: ProtobufCall) -> httpx.Response:
+        # Flower takes a time up to five minutes old, so the middle of that allows for a clock that is off either way.
+        time = (datetime.now(UTC) - timedelta(minutes=2)).replace(second=0, microsecond=0).isoformat()
+        headers = context.request.headers
+        headers[TIMESTAMP_HEADER] = time
+        headers[FLEET_HTTP_PUBLIC_KEY_HEADER] = b64encode(public_key_to_bytes(self.key.public_key())).decode()
+        headers[FLEET_HTTP_SIGNATURE_HEADER] = b64encode(sign_message(self.key, time.encode())).decode()
+        return call_next(context)
 
 
 class _Bounded(httpx.HTTPTransport):

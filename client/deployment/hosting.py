@@ -1,6 +1,7 @@
 """A deployed node: its folder, its phones and its ledger behind the `ClientApp`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from flwr.app import Context
 from flwr.clientapp import ClientApp
@@ -10,12 +11,20 @@ from client.deployment.folder import NodeFolder
 from client.deployment.supernode import attend
 from client.ledger import Balance, Ledger
 from client.node import Node
-from client.phones import Phones
+from client.phones import Phones, phone_ids
 from common import protocol
 from common.deployment.enrolment import Enrolment
 from common.plan import Plan, Trust
 from common.privacy.accounting import epsilon_of
 from common.protocol import Open
+
+
+def with_lasting_id(phones: Phones) -> Phones:
+    """A role follows from the id, and a person who changed roles within a run would pay for both.
+
+    An export names its owner by a display name, which can differ after a restart. So a lone phone gets a fixed id.
+    """
+    return replace(phones, ids=phone_ids(["owner"])) if len(phones) == 1 else phones
 
 
 def host(
@@ -38,7 +47,7 @@ def host(
         say(f"Roster: {enrolment.summary}")
         if first and not vouched:
             say("It is now pinned, on the server's word. Check that the other members see this fingerprint.")
-        node = Node(folder.keys, enrolment.roster, ledger, phones)
+        node = Node(folder.keys, enrolment.roster, ledger, [with_lasting_id(part) for part in phones])
         runs = len(ledger.balance.runs)
 
         def handle(body: bytes, context: Context) -> bytes:
@@ -46,7 +55,7 @@ def host(
             reply = node.handle(body)
             if len((balance := ledger.balance).runs) > runs and isinstance(opened := protocol.decode(body), Open):
                 runs = len(balance.runs)
-                say(f"Joined {_described(opened.request.plan)}. Budget now: {_spent(balance)}.")
+                say(f"Joined {_described(opened.request.plan, balance.delta)}. Budget now: {_spent(balance)}.")
             return reply
 
         return client_app(handle)
@@ -54,10 +63,11 @@ def host(
     attend(folder.invitation, folder.link_key, app_for, say)
 
 
-def _described(plan: Plan) -> str:
+def _described(plan: Plan, delta: float) -> str:
+    """Its ε is at the ledger's `delta`: the plan's own δ is the server's choice."""
     # The names are the server's, and `repr` keeps control characters off the terminal.
     columns = "".join(f", {use} {name!r}" for use, name in (("label", plan.label), ("group", plan.group)) if name)
-    return f"run {plan.run.hex()[:16]}: ε = {plan.epsilon:g}, trust {plan.trust}{columns}"
+    return f"run {plan.run.hex()[:16]}: ε = {epsilon_of(plan.rho, delta):.2f}, trust {plan.trust}{columns}"
 
 
 def _spent(balance: Balance) -> str:

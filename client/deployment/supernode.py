@@ -52,12 +52,13 @@ def attend(
 
 
 def answer(app: ClientApp, node: int, message: Message) -> Message:
-    # Made first, so that whether it can be made depends on the message alone.
-    failure = Message(Error(ErrorCode.CLIENT_APP_RAISED_EXCEPTION), reply_to=message)
     try:
-        return app(message, Context(message.metadata.run_id, node, {}, RecordDict(), {}))
+        reply = app(message, Context(message.metadata.run_id, node, {}, RecordDict(), {}))
     except Exception:  # its text could quote the node's data
-        return failure
+        reply = Message(Error(ErrorCode.CLIENT_APP_RAISED_EXCEPTION), reply_to=message)
+    # Flower stamps a reply with the node's clock, which would time the work to the microsecond.
+    reply.metadata.created_at, reply.metadata.ttl = message.metadata.created_at, message.metadata.ttl
+    return reply
 
 
 @contextlib.contextmanager
@@ -98,7 +99,7 @@ def _stop_if_lasting(error: BaseException, invitation: Invitation) -> None:
     if status == HTTPStatus.UNAUTHORIZED:
         raise UserError(
             f"{invitation.address}: the server refused this node's signed time; set the clocks of both "
-            "machines right, to within 5 seconds"
+            "machines right, to within 2 minutes"
         )
     cause: BaseException | None = error
     while cause:

@@ -1,6 +1,7 @@
 """A server and five clients as real processes. One story is played, and each test reads a part of it."""
 
 import json
+import re
 import signal
 from types import SimpleNamespace
 
@@ -246,9 +247,12 @@ def test_a_trial_on_a_node_that_has_no_data_and_insists_on_local_trust(cli, tmp_
         start("server", "server", "server").until("Ready")
         client = start("client", "client", "client-1", "--no-data", "--budget", 2, "--trust", "local")
         run = ("run", tmp_path / "server", *PLAN, "--rounds", 1, "--epsilon", 1, "--out", tmp_path / "out")
+        run += ("--delta", 1e-4)
         refused, outcome = cli(*run), cli(*run, "--trust", "local")
     assert "1 of 1 nodes refused" in refused.err
     assert outcome.status == 0, outcome.err
     result = json.loads((tmp_path / "out" / "result.json").read_text())
     assert (result["source"], "A trial" in outcome.out) == ("trial", True)
-    assert "trust local, label 'pet'. Budget now: ε = 1.00 spent of 2" in client.output
+    # At the node's own δ, which is smaller, the same noise is a larger ε.
+    cost, spent = re.search(r"ε = (\S+), trust local, label 'pet'. Budget now: ε = (\S+) spent", client.output).groups()
+    assert 1.2 < float(cost) == float(spent) < 2

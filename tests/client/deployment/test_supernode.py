@@ -22,6 +22,7 @@ BEAT, PULL, PUSH = "/v1/fleet/send-node-heartbeat", "/v1/fleet/pull-messages", "
 
 class StandIn(BaseHTTPRequestHandler):
     def do_POST(self):
+        self.server.times.append(self.headers["flwr-timestamp"])
         self.server.requests.append((self.path, self.rfile.read(int(self.headers["content-length"]))))
         if self.path == BEAT:
             self.server.over.wait()
@@ -42,6 +43,7 @@ def meet(tmp_path):
     """Runs a node until the stand-in has given all its `answers`, and turns the node away."""
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as stand_in:
         stand_in.requests, stand_in.over, stand_in.said, stand_in.rosters = [], threading.Event(), [], []
+        stand_in.times = []
 
         def meet(answers, handle=lambda body, context: body, impostor=False, end="does not know this node"):
             def app_for(roster):
@@ -68,7 +70,7 @@ def meet(tmp_path):
 
 
 def delivering(kind="query"):
-    metadata = Metadata(5, "question", 1, 9, "", "", 2e9, 4e9, kind)
+    metadata = Metadata(5, "question", 1, 9, "", "", 1.75e9, 60.0, kind)
     message = Message(metadata=metadata, content=RecordDict({"fedmoji": ConfigRecord({"body": b"hello"})}))
     pulled = PullMessagesResponse(messages_list=[message_to_proto(message)])
     bodies = [b"", ActivateNodeResponse(node_id=9).SerializeToString(), pulled.SerializeToString(), b""]
@@ -85,6 +87,12 @@ def test_the_installed_app_answers_and_no_bundle_is_asked_for(meet):
     stand_in = meet(delivering(), lambda body, context: body.upper())
     assert b"HELLO" in reply_to(stand_in).content.SerializeToString()
     assert {path for path, _ in stand_in.requests} <= {ROSTER, ACTIVATE, BEAT, PULL, PUSH}
+
+
+def test_nothing_that_a_node_sends_times_its_work(meet):
+    stand_in = meet(delivering())
+    assert (reply_to(stand_in).metadata.created_at, reply_to(stand_in).metadata.ttl) == (1.75e9, 60)
+    assert {time.partition("T")[2][5:] for time in stand_in.times} == {":00+00:00"}
 
 
 @pytest.mark.parametrize("kind", ["query", "train"])
