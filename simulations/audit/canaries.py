@@ -68,9 +68,6 @@ def evaluates(slots: int) -> Mask:
     return np.arange(slots) // (2 * len(Kind)) % 2 == 1
 
 
-@answers(EvaluatorCanary)
-@answers(TrainerCanary)
-@answers(Canary)
 def canary(query: Canary, batch: Batch) -> Vectors:
     histories = batch.histories
     has_data = histories.emoji_messages > 0
@@ -78,6 +75,10 @@ def canary(query: Canary, batch: Batch) -> Vectors:
     slot[has_data] = histories.time[histories.message_start[:-1][has_data]] % query.slots
     norms = query.clip_norm * np.where(kinds(query.slots) == Kind.OVERSIZED, OVERSIZE, 1)
     return Joined([Rows(one_hot(slot, query.slots) * (query.signs * norms / math.sqrt(PARTS)))] * PARTS)
+
+
+for kind in QUERIES.values():
+    answers(kind)(canary)
 
 
 def draw(trials: int) -> Mask:

@@ -109,8 +109,8 @@ def observe(has_data: Mask, settings: Settings, audiences: Sequence[Audience]) -
 
 def _averaged(traces: Mapping[Audience, list[tuple[Floats, Floats]]], evaluates: Mask) -> View:
     trainers, evaluators = (
-        traces[Audience.EVERYONE] + traces[role] for role in (Audience.TRAINERS, Audience.EVALUATORS)
+        np.array(traces[Audience.EVERYONE] + traces[role]) for role in (Audience.TRAINERS, Audience.EVALUATORS)
     )
-    total, host = np.where(evaluates, np.mean(evaluators, axis=0), np.mean(trainers, axis=0))
+    total, host = np.where(evaluates, evaluators.mean(axis=0), trainers.mean(axis=0))
     both_roles = np.mean([summed for each in traces.values() for summed, _ in each], axis=0)
     return View(total, host, both_roles, max(len(trainers), len(evaluators)))
