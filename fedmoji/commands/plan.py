@@ -66,9 +66,9 @@ def _budget(planned: Json) -> str:
     lines = [f"{'Budget':<54}{'of ρ':>7}{'multiplier':>12}  paid by"]
     for release in planned["releases"]:
         name = release["name"] + (f" × {release['count']}" if release["count"] > 1 else "")
+        share = f"{release['share']:.1%}" if release["share"] >= 0.001 else "<0.1%"
         lines.append(
-            f"  {release['task']:<9}{name:<43}{release['share']:>7.1%}{release['noise_multiplier']:>12,.1f}  "
-            f"{release['audience']}"
+            f"  {release['task']:<9}{name:<43}{share:>7}{release['noise_multiplier']:>12,.1f}  {release['audience']}"
         )
     if any(release["audience"] == "evaluators" for release in planned["releases"]):
         lines.append("  A phone is a trainer or an evaluator, so those two costs do not add.")
@@ -107,7 +107,8 @@ def _errors(planned: Json) -> str:
 
 def _error(statistic: Json, whom: str) -> str:
     if whom not in statistic["error"]:
-        return "too few" if whom in statistic["phones_needed"] or (whom == "all" and not statistic["error"]) else ""
+        asked_of_more = statistic["phones_needed"] or (() if statistic["error"] else ("all",))
+        return "too few" if whom in asked_of_more else ""
     error = statistic["error"][whom]
     if statistic["unit"] == "PMI":
         return f"±{error:.2f} PMI"

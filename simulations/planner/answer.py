@@ -1,6 +1,7 @@
 """All that `fedmoji plan` says, as JSON."""
 
 import math
+import re
 from typing import Any
 
 from client import ledger
@@ -106,8 +107,8 @@ def _runs(run: Plan, runs: int) -> Json:
 
 
 def _names(option: str, text: str, most: int) -> str | None:
-    if not text.strip().isdecimal():
+    if not re.fullmatch(r"\s*[-+]?[\d.]*\s*", text):
         return text
-    if float(text) > most:
-        raise UserError(f"{option}: give at most {most}, not {text}")
+    if not text.strip().isdecimal() or float(text) > most:
+        raise UserError(f"{option}: give names with commas between, or a whole number up to {most}, not {text!r}")
     return ",".join(map(str, range(int(text)))) or None

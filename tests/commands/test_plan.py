@@ -48,7 +48,10 @@ def test_a_cohort_that_is_too_small_is_told_so(cli):
         ("--trust", "none"),
         ("--classes", 1),
         ("--classes", 0, "--tasks", "trait"),
+        ("--classes", ""),
         ("--groups", 10**9),
+        ("--groups", -2),
+        ("--groups", 2.5),
         ("--tasks", "everything"),
     ],
 )
