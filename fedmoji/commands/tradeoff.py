@@ -43,12 +43,21 @@ def tradeoff(
     """
     from common.progress import bars
     from simulations.tradeoff.advice import advice
+    from simulations.tradeoff.checkpoint import path_beside
     from simulations.tradeoff.run import REPORT, TABLE, run
     from simulations.tradeoff.sweep import Sweep
 
     sweep = Sweep.of(**options)
-    with bars() as progress:
-        results = run(sweep, out, overwrite, progress, lambda note: print(note, file=sys.stderr))
+    try:
+        with bars() as progress:
+            results = run(sweep, out, overwrite, progress, lambda note: print(note, file=sys.stderr))
+    except KeyboardInterrupt:
+        if (kept := path_beside(out)).exists():
+            print(
+                f"Interrupted. The same command goes on from {kept}, which holds exact scores and is not private.",
+                file=sys.stderr,
+            )
+        raise
     for paragraph in (results.remark, *advice(results)):
         print(textwrap.fill(paragraph, 100), end="\n\n")
     print(f"Report  {out / REPORT}\nTable   {out / TABLE}")

@@ -69,23 +69,31 @@ def _on_model(results: Results, trust: Trust, metric: str, name: str, guess: Est
 
 def _on_statistics(results: Results, trust: Trust) -> str | None:
     largest = results.sweep.epsilons[-1]
-    error = results.figure("emoji_message_rate_error", trust, largest)
     found = results.figure("top_emoji_found", trust, largest)
-    if error is None or found is None:
+    if found is None:
         return None
-    for_rate = smallest_epsilon(results, trust, "emoji_message_rate_error", lambda value: value <= POINT / 2)
     for_top = smallest_epsilon(results, trust, "top_emoji_found", lambda value: value >= _MOST_OF_THE_TOP)
-    rate = (
-        f"is within half a point from ε = {for_rate:g}"
-        if for_rate
-        else f"is still off by {100 * error['value']:.1f} points at ε = {largest:g}"
-    )
     top = (
         f"{_MOST_OF_THE_TOP} of the top {TOP} emoji are found from ε = {for_top:g}"
         if for_top
         else f"{found['value']:.2g} of the top {TOP} emoji are found at ε = {largest:g}"
     )
-    return f"Among {results.sizes[-1]:,} phones, the emoji message rate {rate}, and {top}."
+    return f"Among {results.sizes[-1]:,} phones, the emoji message rate {_on_rate(results, trust)}, and {top}."
+
+
+def _on_rate(results: Results, trust: Trust) -> str:
+    """The mean error is of the repeats that published the rate, so it counts only where all of them did."""
+    largest = results.sweep.epsilons[-1]
+    error = results.figure("emoji_message_rate_error", trust, largest)
+    always = smallest_epsilon(results, trust, "emoji_message_rate_published", lambda share: share == 1)
+    close = smallest_epsilon(results, trust, "emoji_message_rate_error", lambda value: value <= POINT / 2)
+    if error is None:
+        return f"is too noisy to publish even at ε = {largest:g}"
+    if always is None:
+        return f"is published in only some repeats even at ε = {largest:g}"
+    if close is None:
+        return f"is still off by {100 * error['value']:.2f} points at ε = {largest:g}"
+    return f"is within half a point from ε = {max(always, close):g}"
 
 
 def _on_local(results: Results, trust: Trust) -> str | None:

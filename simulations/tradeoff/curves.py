@@ -4,7 +4,7 @@ from common.plan import Trust
 from server.report.charts import Curve
 from simulations.baselines import central, dp_sgd
 from simulations.tradeoff.results import Results
-from simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY
+from simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, TRUSTS
 
 FREE = "no privacy"
 STUDY_MODELS = tuple(name for name in central.MODELS if name not in (central.MAJORITY, central.TEXT_MODEL))
@@ -59,4 +59,8 @@ def _used(trust: Trust, epsilon: float) -> float:
 
 
 def _known(curves: dict[str, Curve]) -> dict[str, Curve]:
-    return {name: curve for name, curve in curves.items() if any(curve.values())}
+    """A trust that published nothing stays, or another would take its colour. FREE alone is not worth a chart."""
+    known = {name for name, curve in curves.items() if any(curve.values())}
+    if known <= {FREE}:
+        return {}
+    return {name: curve for name, curve in curves.items() if name in known or name in TRUSTS}

@@ -125,9 +125,9 @@ def _statistics(results: Results) -> Section | None:
     if not results.figure("emoji_shown"):
         return None
     lead = (
-        "How far the published figures are from the same phones' exact ones. A figure that the run leaves unknown "
-        "counts as 0, so a flat line at the top means that nothing was published. The errors level off because a "
-        "run that can afford it asks for more statistics; --stats narrows it."
+        "How far the published figures are from the same phones' exact ones. A rate's error is of the repeats that "
+        "published it, and its line has a gap where none did. A top emoji that a run leaves out costs its whole share. "
+        "The errors level off because a run that can afford it asks for more statistics; --stats narrows it."
     )
     return Section("statistics", "The statistics against ε", lead, _by_size(results, _STATISTICS))
 

@@ -42,18 +42,21 @@ class Truth:
         )
 
     def errors(self, stats: Json) -> dict[str, float]:
-        """A figure that the run leaves unknown counts as 0, and so as wholly wrong."""
+        """A rate that the run leaves unknown has no error. A top emoji that it leaves out costs its whole share."""
         if not self.top:
             return {}
-        rates = {who: abs(_value(stats["emoji_message_rate"].get(who)) - rate) for who, rate in self.rates.items()}
+        published = {who: rate["value"] for who, rate in stats["emoji_message_rate"].items() if rate}
+        rates = {who: abs(published[who] - rate) for who, rate in self.rates.items() if who in published}
+        classes = self.rates.keys() - {"all"}
         shown = {emoji: share for emoji, share in stats["emoji_share"].get("all", {}).items() if share}
         errors = {
             "emoji_message_rate_error": [error for who, error in rates.items() if who == "all"],
-            "class_rate_error": [error for who, error in rates.items() if who != "all"],
+            "class_rate_error": [rates[who] for who in sorted(classes)] if classes <= rates.keys() else [],
             "emoji_share_error": [abs(_value(shown.get(emoji)) - share) for emoji, share in self.top.items()],
         }
         ranked = sorted(shown, key=lambda emoji: -shown[emoji]["value"])[:TOP]
         return {name: float(np.mean(each)) for name, each in errors.items() if each} | {
+            "emoji_message_rate_published": float("all" in rates),
             "top_emoji_found": len(self.top.keys() & set(ranked)),
             "emoji_shown": len(shown),
         }

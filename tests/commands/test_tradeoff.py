@@ -46,7 +46,8 @@ def test_the_table_has_every_point_once(swept):
         ]
         assert sorted(found) == sorted((*point, phones) for point in points for phones in ("200", "1500"))
     assert all(float(row["low"]) <= float(row["mean"]) <= float(row["high"]) for row in rows)
-    assert {(row["repeats"], row["data"]) for row in rows} == {("2", "synthetic")}
+    assert {row["data"] for row in rows} == {"synthetic"}
+    assert {row["repeats"] for row in rows if not row["metric"].endswith("rate_error")} == {"2"}
     assert {row["model"] for row in rows if row["task"] == "baseline"} == {
         "majority guess",
         "ridge",
@@ -127,7 +128,9 @@ def interrupted(cli, tmp_path, monkeypatch):
         return measure(cohort, trial)
 
     monkeypatch.setattr(trials.Cohort, "measure", stopping)
-    assert cli("tradeoff", *TINY, "--repeats", 2, "--out", tmp_path / "out").status != 0
+    outcome = cli("tradeoff", *TINY, "--repeats", 2, "--out", tmp_path / "out")
+    assert outcome.status != 0
+    assert "out.unfinished, which holds exact scores and is not private" in outcome.err
     assert [path.name for path in tmp_path.iterdir()] == ["out.unfinished"]
     return begun
 
@@ -136,7 +139,7 @@ def test_the_same_command_resumes_on_the_same_splits(cli, tmp_path, interrupted)
     outcome = cli("tradeoff", *TINY, "--repeats", 2, "--out", tmp_path / "out")
     assert "4 of 6 trials" in outcome.err
     assert (len(interrupted), len(set(interrupted)), len({secret for _, secret in interrupted})) == (7, 6, 1)
-    assert {row["repeats"] for row in rows_of(tmp_path / "out")} == {"2"}
+    assert {row["repeats"] for row in rows_of(tmp_path / "out") if not row["metric"].endswith("rate_error")} == {"2"}
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     assert "--overwrite" in cli("tradeoff", *TINY, "--out", tmp_path / "out").err
 

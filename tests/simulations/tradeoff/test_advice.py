@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from common.plan import Trust
 from simulations.tradeoff.advice import advice, smallest_epsilon
 from simulations.tradeoff.results import Results
+from simulations.tradeoff.statistics import Truth
 from simulations.tradeoff.sweep import EPSILONS, FEDERATED, Point, Sweep, Trial
 
 
@@ -36,6 +37,29 @@ def test_the_recommendation_is_the_smallest_epsilon_from_which_on_one_point_is_l
 
 def test_a_model_that_is_useless_without_privacy_earns_no_recommendation():
     assert "no ε can be recommended" in advice(results([0.51] * 5, free=0.51))[0]
+
+
+@pytest.mark.parametrize(
+    ("publishing", "value", "words"),
+    [
+        ((0, 0, 0, 0, 0), 0.002, "too noisy to publish even at ε = 8"),
+        ((0, 0, 1, 2, 2), 0.002, "published in only some repeats even at ε = 8"),
+        ((0, 3, 2, 3, 3), 0.002, "within half a point from ε = 4"),
+        ((3, 3, 3, 3, 3), 0.021, "still off by 2.00 points at ε = 8"),
+    ],
+)
+def test_a_rate_is_recommended_only_where_every_repeat_published_it(publishing, value, words):
+    sweep, truth = Sweep.of(phones="1000"), Truth({"all": 0.001}, {"🔥": 1.0})
+    measured = {
+        Trial(Point(FEDERATED, Trust.DISTRIBUTED, epsilon, 1000), repeat): {
+            "stats": truth.errors(
+                {"emoji_message_rate": {"all": {"value": value} if repeat < count else None}, "emoji_share": {}}
+            )
+        }
+        for epsilon, count in zip(EPSILONS, publishing, strict=True)
+        for repeat in range(3)
+    }
+    assert words in advice(Results.of(sweep, sweep.settings, (1000,), measured))[0]
 
 
 @given(st.lists(st.sampled_from([0.25, 0.75]), min_size=5, max_size=5))

@@ -25,9 +25,16 @@ def test_errors_worked_out_by_hand(tmp_path):
     assert truth.errors(published) == pytest.approx(
         {
             "emoji_message_rate_error": 0.05,
-            "class_rate_error": (0.05 + 0.25) / 2,
+            "emoji_message_rate_published": 1,
             "emoji_share_error": (0.025 + 0.375) / 2,
             "top_emoji_found": 1,
             "emoji_shown": 2,
         }
     )
+    published["emoji_message_rate"]["b"] = figure(0.1)
+    assert truth.errors(published)["class_rate_error"] == pytest.approx((0.05 + 0.15) / 2)
+
+
+def test_an_unknown_rate_has_no_error_however_small_the_true_one():
+    errors = Truth({"all": 0.001}, {"🔥": 1.0}).errors({"emoji_message_rate": {"all": None}, "emoji_share": {}})
+    assert errors == {"emoji_message_rate_published": 0, "emoji_share_error": 1, "top_emoji_found": 0, "emoji_shown": 0}
