@@ -19,9 +19,7 @@ _PHONES_AT_A_TIME = 100  # some 300,000 rows
 @app.command()
 def population(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for messages.csv and users.csv.")],
-    phones: Annotated[
-        int, typer.Option(metavar="N", help="How many phones; each takes about 150 kB.")
-    ] = 1000,
+    phones: Annotated[int, typer.Option(metavar="N", help="How many phones; each takes about 150 kB.")] = 1000,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the two files in DIR.")] = False,
 ) -> None:
     """Write the synthetic population as messages.csv and users.csv, an example of the input.
@@ -81,6 +79,5 @@ def _write(out: Path, phones: int) -> int:
         messages.write(MESSAGES_HEADER)
         users.write(USERS_HEADER)
         return sum(
-            write_rows(np.arange(start, min(start + _PHONES_AT_A_TIME, phones)), messages, users)
-            for start in starts
+            write_rows(np.arange(start, min(start + _PHONES_AT_A_TIME, phones)), messages, users) for start in starts
         )

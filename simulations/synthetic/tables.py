@@ -61,7 +61,5 @@ def _texts(histories: Histories) -> pa.Array:
     pattern = histories.pattern[message]
     only, apart, in_a_row = (pattern & flag > 0 for flag in (Pattern.ONLY, Pattern.APART, Pattern.IN_A_ROW))
     after_words = np.where(position == 0, ~only, apart & ((position == 1) | ~in_a_row))
-    pieces = pc.binary_join_element_wise(
-        pc.if_else(after_words, f"{_WORDS} ", ""), _EMOJI.take(histories.emoji), ""
-    )
+    pieces = pc.binary_join_element_wise(pc.if_else(after_words, f"{_WORDS} ", ""), _EMOJI.take(histories.emoji), "")
     return pc.binary_join(pa.ListArray.from_arrays(histories.emoji_start, pieces), " ")

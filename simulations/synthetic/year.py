@@ -17,9 +17,7 @@ _DAY, _HOUR = np.divmod(np.arange(DAYS * 24), 24)
 _WEEKDAY = (_DAY + PERIOD[0].weekday()) % 7
 MONTH = (FIRST_DAY + _DAY).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12 + 1
 
-MESSAGES_BY_HOUR = np.array(
-    [8, 5, 3, 2, 1, 2, 4, 8, 11, 12, 13, 14, 16, 16, 15, 15, 16, 18, 20, 22, 24, 23, 19, 13]
-)
+MESSAGES_BY_HOUR = np.array([8, 5, 3, 2, 1, 2, 4, 8, 11, 12, 13, 14, 16, 16, 15, 15, 16, 18, 20, 22, 24, 23, 19, 13])
 _BY_WEEKDAY = np.array([92, 92, 94, 97, 107, 112, 106])
 _BY_MONTH = np.array([92, 98, 94, 95, 97, 99, 100, 101, 102, 104, 105, 115])
 
