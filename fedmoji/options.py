@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, UserColumn
-
 Options = dict[str, Any]  # by parameter name, with None for "not given"
+
+_READING = "Reading the input"
 
 
 def option(panel: str, metavar: str, text: str, default: str | None = None) -> Any:
@@ -28,14 +28,27 @@ def data_options(
     users: Annotated[
         Path | None, option("Data", "FILE", "A table with `user` and the label and group columns.")
     ] = None,
-    me: Me = None,
-    date_order: DateOrder = None,
-    timezone: Timezone = "UTC",
-    user_column: UserColumn = "user",
-    time_column: TimeColumn = "time",
-    text_column: TextColumn = "text",
 ) -> None:
-    """Where the messages are, and how to read them."""
+    """Where the messages are."""
+
+
+def reading_options(
+    me: Annotated[
+        str | None,
+        option(_READING, "NAME", "Read only this person's messages. For several names: 'Ana|Ana Silva'."),
+    ] = None,
+    date_order: Annotated[
+        str | None, option(_READING, "dmy|mdy|ymd", "How to read 03/04/2024, where the file leaves it open.")
+    ] = None,
+    timezone: Annotated[
+        str,
+        option(_READING, "TZ", "The writers' zone, such as Europe/Berlin. Times without one are in it.", "UTC"),
+    ] = "UTC",
+    user_column: Annotated[str, option(_READING, "NAME", "The column of a table with the user ids.", "user")] = "user",
+    time_column: Annotated[str, option(_READING, "NAME", "The column of a table with the times.", "time")] = "time",
+    text_column: Annotated[str, option(_READING, "NAME", "The column of a table with the text.", "text")] = "text",
+) -> None:
+    """How to read messages: the fields of `client.readers.ReadOptions`."""
 
 
 def cohort_options(
@@ -97,6 +110,7 @@ def privacy_options(
     """What the run may cost."""
 
 
+DATA = (data_options, reading_options)
 PLAN = (privacy_options, cohort_options, task_options)
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from common.errors import UserError
-from common.files import atomic_folder, check_folder
+from common.files import atomic_folder, check_file, check_folder
 from server import report
 from server.job import Outcome
 from server.study import Json
@@ -14,9 +14,13 @@ RESULT = "result.json"
 REPORT = "report.html"
 
 
-def check(folder: Path, overwrite: bool) -> None:
+def check(folder: Path, overwrite: bool, transcript: Path | None = None) -> None:
     """Before any work. Other programs write a result.json too, Telegram for one, and theirs are never replaced."""
     check_folder(folder, overwrite, RESULT, REPORT)
+    if transcript:
+        check_file(transcript, overwrite)
+        if transcript.resolve().is_relative_to(folder.resolve()):
+            raise UserError(f"{transcript}: the transcript does not belong in the run folder; put it beside")
 
 
 def write(folder: Path, outcome: Outcome) -> None:

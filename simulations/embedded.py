@@ -5,47 +5,25 @@ from collections.abc import Iterable
 
 from flwr.app import Context, Message, RecordDict
 from flwr.clientapp import ClientApp
-from flwr.serverapp import Grid, ServerApp
-from flwr.supercore.run import Run
-from flwr.supercore.task_identity import TaskIdentity
+
+from common.flower_grid import OneRunGrid
 
 _RUN_ID = 1
-_SERVER_ID = 1
 _FIRST_NODE_ID = 2
 
 
-class EmbeddedGrid(Grid):
+class EmbeddedGrid(OneRunGrid):
     """A node answers as soon as it is sent a message. As on Ray, its `partition-id` says which one it is."""
 
     def __init__(self, client: ClientApp, nodes: int) -> None:
-        TaskIdentity.run_id, TaskIdentity.task_id, TaskIdentity.node_id = _RUN_ID, _RUN_ID, _SERVER_ID
-        self._client, self._run = client, Run.create_empty(_RUN_ID)
+        super().__init__(_RUN_ID)
+        self._client = client
         self._contexts = {
             node: Context(_RUN_ID, node, {"partition-id": partition, "num-partitions": nodes}, RecordDict(), {})
             for partition, node in enumerate(range(_FIRST_NODE_ID, _FIRST_NODE_ID + nodes))
         }
         self._message_ids = map(str, itertools.count())
         self._replies: dict[str, Message] = {}
-
-    def serve(self, server: ServerApp) -> None:
-        server(self, Context(_RUN_ID, _SERVER_ID, {}, RecordDict(), {}))
-
-    def set_run(self, run: Run) -> None:
-        self._run = run
-
-    @property
-    def run(self) -> Run:
-        return self._run
-
-    def create_message(
-        self,
-        content: RecordDict,
-        message_type: str,
-        dst_node_id: int,
-        group_id: str,
-        ttl: float | None = None,
-    ) -> Message:
-        return Message(content, dst_node_id, message_type, ttl=ttl, group_id=group_id)
 
     def get_node_ids(self) -> list[int]:
         return list(self._contexts)
@@ -60,6 +38,3 @@ class EmbeddedGrid(Grid):
 
     def pull_messages(self, message_ids: Iterable[str]) -> list[Message]:
         return [self._replies.pop(sent) for sent in message_ids]
-
-    def send_and_receive(self, messages: Iterable[Message], *, timeout: float | None = None) -> list[Message]:
-        return self.pull_messages(self.push_messages(messages))

@@ -11,7 +11,6 @@ from typing import Any, Literal, Self
 from client.phones import Phones
 from client.readers import ReadOptions
 from common.errors import UserError
-from common.files import check_file
 from common.privacy.stream import derive
 from common.progress import Progress
 from server import run_folder
@@ -101,13 +100,9 @@ class Simulation:
         return folder.with_name(f"{folder.name}-exact") if self.exact or self.source == "synthetic" else None
 
     def check_outputs(self) -> None:
-        run_folder.check(self.out, self.overwrite)
+        run_folder.check(self.out, self.overwrite, self.transcript)
         if self.exact_out:
             run_folder.check(self.exact_out, self.overwrite)
-        if self.transcript:
-            check_file(self.transcript, self.overwrite)
-            if self.transcript.resolve().is_relative_to(self.out.resolve()):
-                raise UserError(f"{self.transcript}: the transcript does not belong in the run folder; put it beside")
 
     def job(self, phones: Callable[[], Sequence[Phones]], progress: Progress) -> Job:
         """`phones` is for what only a simulation can do: find undeclared names, and compute exact figures."""

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from common.errors import UserError
-from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, UserColumn
+from fedmoji.options import Options, reading_options, taking
 from fedmoji.service import TIME_FORMAT, say, until_stopped
 
 app = typer.Typer(add_completion=False)
@@ -21,7 +21,9 @@ class OwnerTrust(enum.StrEnum):
 
 
 @app.command()
+@taking(reading_options)
 def client(
+    options: Options,
     folder: Annotated[Path, typer.Argument(metavar="NODE", help="The folder that `fedmoji join` made.")],
     data: Annotated[
         Path | None,
@@ -67,12 +69,6 @@ def client(
             "first roster that the server shows is pinned.",
         ),
     ] = None,
-    me: Me = None,
-    date_order: DateOrder = None,
-    timezone: Timezone = "UTC",
-    user_column: UserColumn = "user",
-    time_column: TimeColumn = "time",
-    text_column: TextColumn = "text",
 ) -> None:
     """Run a node until stopped. Only masked, noisy sums leave it, and only within its budget.
 
@@ -88,7 +84,7 @@ def client(
         from client.readers import ReadOptions, read
         from common.plan import Trust
 
-        options = ReadOptions(me, date_order, timezone, user_column, time_column, text_column)
+        how = ReadOptions(**options)
         values = declared_values(share or [], share_column or [])
         vouched = None if roster is None else parse_fingerprint(roster)
         node = NodeFolder.open(folder)
@@ -96,7 +92,7 @@ def client(
             hosted = []
             # Before connecting, so that the server sees neither a failure to read nor the time it takes.
             if data:
-                reading = read(data, options, users=users, columns=share_column or [], own_only=True)
+                reading = read(data, how, users=users, columns=share_column or [], own_only=True)
                 hosted.append(with_values(reading.phones(), values))
                 for note in reading.notes:
                     say(note)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, UserColumn
+from fedmoji.options import Options, reading_options, taking
 
 if TYPE_CHECKING:
     from client.history import Histories
@@ -42,14 +42,10 @@ What leaves this device
 
 
 @app.command(epilog='Example: fedmoji inspect "WhatsApp Chat with Bruno.txt" --me Ana')
+@taking(reading_options)
 def inspect(
+    options: Options,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A chat export or a table: a file, a folder or a zip.")],
-    me: Me = None,
-    date_order: DateOrder = None,
-    timezone: Timezone = "UTC",
-    user_column: UserColumn = "user",
-    time_column: TimeColumn = "time",
-    text_column: TextColumn = "text",
     as_json: Annotated[
         bool, typer.Option("--json", help="One line for each message: its user, its time in UTC and its emoji.")
     ] = False,
@@ -60,7 +56,7 @@ def inspect(
     """
     from client.readers import ReadOptions, read
 
-    reading = read(path, ReadOptions(me, date_order, timezone, user_column, time_column, text_column))
+    reading = read(path, ReadOptions(**options))
     for note in reading.notes:
         print(note, file=sys.stderr)
     lines = _json_lines(reading.messages) if as_json else _consent_screen(reading)

@@ -8,22 +8,18 @@ from typing import Annotated
 
 import typer
 
-from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, UserColumn
+from fedmoji.options import Options, reading_options, taking
 from fedmoji.summary import printable
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
+@taking(reading_options)
 def predict(
+    options: Options,
     run: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run with the task `trait`.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Messages: a table, a chat export or a folder.")],
-    me: Me = None,
-    date_order: DateOrder = None,
-    timezone: Timezone = "UTC",
-    user_column: UserColumn = "user",
-    time_column: TimeColumn = "time",
-    text_column: TextColumn = "text",
     as_json: Annotated[bool, typer.Option("--json", help="JSON Lines, one for each user.")] = False,
 ) -> None:
     """Apply a run's trait model on this machine. Nothing is sent. Use it only on people who agreed to it.
@@ -35,8 +31,8 @@ def predict(
     from common.trait_model import TraitModel
 
     model = TraitModel.load(run)
-    options = ReadOptions(me, date_order, timezone, user_column, time_column, text_column)
-    reading = read(file, options, own_only=True)
+    how = ReadOptions(**options)
+    reading = read(file, how, own_only=True)
     for note in filter(None, (model.remark, *reading.notes)):
         print(note, file=sys.stderr)
     for prediction in predictions(model, reading.messages.users, reading.phones()):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fedmoji.options import PLAN, Options, Overwrite, data_options, option, taking
+from fedmoji.options import DATA, PLAN, Options, Overwrite, option, taking
 from fedmoji.summary import summary
 
 app = typer.Typer(add_completion=False)
@@ -19,7 +19,7 @@ class Engine(enum.StrEnum):
 
 
 @app.command()
-@taking(data_options, *PLAN)
+@taking(*DATA, *PLAN)
 def simulate(
     options: Options,
     phones: Annotated[int | None, option("Data", "N", "The size of the synthetic population.", "20,000")] = None,

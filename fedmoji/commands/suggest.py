@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from common.errors import UserError
-from fedmoji.reading import DateOrder, Me, TextColumn, TimeColumn, Timezone, UserColumn
+from fedmoji.options import Options, reading_options, taking
 from fedmoji.summary import printable
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ _LAST_SECOND = 2**32 - 1
 
 
 @app.command()
+@taking(reading_options)
 def suggest(
+    options: Options,
     run: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run with the task `suggest`.")],
     data: Annotated[
         Path | None,
@@ -54,12 +56,6 @@ def suggest(
     users: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table with a row for each user, for --share-column.")
     ] = None,
-    me: Me = None,
-    date_order: DateOrder = None,
-    timezone: Timezone = "UTC",
-    user_column: UserColumn = "user",
-    time_column: TimeColumn = "time",
-    text_column: TextColumn = "text",
     as_json: Annotated[bool, typer.Option("--json", help="JSON; with --replay, one line for each emoji.")] = False,
 ) -> None:
     """Suggest the next emoji, from the model in the run folder DIR and the person's own history. Nothing is sent.
@@ -76,20 +72,19 @@ def suggest(
     from client.readers.names import listed
     from common.suggest_model import SuggestModel
 
-    path = replay or data
+    path, how = replay or data, ReadOptions(**options)
     if replay and (data, text, at) != (None, None, None):
         raise UserError("--replay goes through a whole history; leave out --data, --text and --at, or --replay")
-    if path is None and (me or users or share_column):
+    if path is None and (how.me or users or share_column):
         raise UserError("--me, --users and --share-column are about a file of messages; give it with --data")
-    options = ReadOptions(me, date_order, timezone, user_column, time_column, text_column)
-    moment = None if at is None else _moment(at, options.zone)
+    moment = None if at is None else _moment(at, how.zone)
     values = declared_values(share or [], share_column or [])
     model = SuggestModel.load(run)
 
-    messages, shared, notes = no_messages(me or ""), {}, [model.remark]
+    messages, shared, notes = no_messages(how.me or ""), {}, [model.remark]
     if path:
         try:
-            reading = read(path, options, users=users, columns=share_column or [], own_only=True)
+            reading = read(path, how, users=users, columns=share_column or [], own_only=True)
         except NoRows:
             if replay or users:
                 raise
@@ -104,7 +99,7 @@ def suggest(
     for note in filter(None, (*notes, *unused(shared, model.tables.layout))):
         print(printable(note), file=sys.stderr)
 
-    keyboard, owners = Keyboard(model), Owners.of(messages, options.zone, shared, model.tables.layout)
+    keyboard, owners = Keyboard(model), Owners.of(messages, how.zone, shared, model.tables.layout)
     if replay:
         lines = (_json_lines if as_json else _replay_lines)(owners.replay(keyboard))
     else:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fedmoji.options import Options, Overwrite, cohort_options, data_options, option, taking, task_options
+from fedmoji.options import DATA, Options, Overwrite, cohort_options, option, taking, task_options
 
 app = typer.Typer(add_completion=False)
 
@@ -29,7 +29,7 @@ def sweep_options(
 
 
 @app.command()
-@taking(sweep_options, data_options, cohort_options, task_options)
+@taking(sweep_options, *DATA, cohort_options, task_options)
 def tradeoff(
     options: Options,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for tradeoff.html and tradeoff.csv.")],

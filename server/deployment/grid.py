@@ -8,20 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import msgpack
-from flwr.app import Context, Message, RecordDict
-from flwr.common.constant import SUPERLINK_NODE_ID
+from flwr.app import Message
 from flwr.common.serde import message_from_proto, message_to_proto
 from flwr.proto.message_pb2 import Message as ProtoMessage
-from flwr.serverapp import Grid, ServerApp
-from flwr.supercore.run import Run
-from flwr.supercore.task_identity import TaskIdentity
+from flwr.serverapp import ServerApp
 
 from common.errors import UserError
+from common.flower_grid import OneRunGrid
 
-_POLL = 0.005
 
-
-class RelayGrid(Grid):
+class RelayGrid(OneRunGrid):
     """The other end of `server.deployment.control`."""
 
     def __init__(self, connection: socket.socket, folder: Path) -> None:
@@ -30,24 +26,7 @@ class RelayGrid(Grid):
         self._answers = msgpack.Unpacker(max_buffer_size=0)
         if (run_id := self._exchange(b"")) is None:
             raise UserError(f"{folder}: another run is going on; wait for it to end, or stop it")
-        self._run = Run.create_empty(run_id)
-
-    def set_run(self, run: Run) -> None:
-        self._run = run
-
-    @property
-    def run(self) -> Run:
-        return self._run
-
-    def create_message(
-        self,
-        content: RecordDict,
-        message_type: str,
-        dst_node_id: int,
-        group_id: str,
-        ttl: float | None = None,
-    ) -> Message:
-        return Message(content, dst_node_id, message_type, ttl=ttl, group_id=group_id)
+        super().__init__(run_id)
 
     def get_node_ids(self) -> list[int]:
         return self._call("nodes", [])
@@ -57,16 +36,6 @@ class RelayGrid(Grid):
 
     def pull_messages(self, message_ids: Iterable[str]) -> list[Message]:
         return [message_from_proto(ProtoMessage.FromString(item)) for item in self._call("pull", message_ids)]
-
-    def send_and_receive(self, messages: Iterable[Message], *, timeout: float | None = None) -> list[Message]:
-        waiting, start = set(self.push_messages(messages)), time.monotonic()
-        replies: list[Message] = []
-        while waiting and (timeout is None or time.monotonic() - start < timeout):
-            time.sleep(_POLL)
-            for reply in self.pull_messages(waiting):
-                waiting.remove(reply.metadata.reply_to_message_id)
-                replies.append(reply)
-        return replies
 
     def _call(self, verb: str, items: Iterable[Any]) -> list[Any]:
         return self._exchange(msgpack.packb([verb, list(items)]))
@@ -85,10 +54,7 @@ class RelayGrid(Grid):
 def run_on(control: Path, app: ServerApp, wait: float = 0) -> None:
     """`control` is the server's socket, which has `wait` seconds to appear."""
     with _connect(control, time.monotonic() + wait) as connection:
-        grid = RelayGrid(connection, control.parent)
-        # Flower stamps each new message with these.
-        TaskIdentity.run_id, TaskIdentity.node_id, TaskIdentity.task_id = grid.run.run_id, SUPERLINK_NODE_ID, 1
-        app(grid, Context(grid.run.run_id, SUPERLINK_NODE_ID, {}, RecordDict(), {}))
+        RelayGrid(connection, control.parent).serve(app)
 
 
 def _connect(control: Path, deadline: float) -> socket.socket:

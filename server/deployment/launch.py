@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import UserError
-from common.files import check_file
 from server import run_folder
 from server.app import server_app
 from server.deployment.folder import ServerFolder
@@ -49,11 +48,7 @@ def launch(server: ServerFolder, job: Job, overwrite: bool) -> None:
             "nodes refuse a run with --seed, --trust central or --trust none, since it is not private from the "
             "server; leave that out, or use `fedmoji simulate`"
         )
-    run_folder.check(job.out, overwrite)
-    if job.transcript:
-        check_file(job.transcript, overwrite)
-        if job.transcript.resolve().is_relative_to(job.out.resolve()):
-            raise UserError(f"{job.transcript}: the transcript does not belong in the run folder; put it beside")
+    run_folder.check(job.out, overwrite, job.transcript)
     try:
         run_on(server.control, server_app(lambda grid, context: job), min(job.wait, _SERVER_START))
     except (UserError, KeyboardInterrupt) as stop:
