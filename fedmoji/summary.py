@@ -20,7 +20,7 @@ def summary(result: Json, out: Path) -> str:
         ]
     stats = result.get("stats") or {}
     for position, (name, rate) in enumerate((stats.get("emoji_message_rate") or {}).items()):
-        rows.append(("Emoji rate" if position == 0 else "", f"{name}: {_shown(rate)} of messages"))
+        rows.append(("Emoji rate" if position == 0 else "", f"{name}: {_shown(rate)}{' of messages' if rate else ''}"))
     if stats.get("emoji_share"):
         known = {emoji: share["value"] for emoji, share in stats["emoji_share"]["all"].items() if share}
         top = sorted(known, key=lambda emoji: -known[emoji])[:5]

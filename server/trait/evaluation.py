@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from common.arrays import Floats
 from common.features import ACTIVITY_BANDS
@@ -16,6 +17,8 @@ from server.trait import auc
 from server.trait.training import Trained
 
 _USABLE = 0.05  # a breakdown is asked for where a typical part's accuracy has less noise than this
+_WORTH_FINDING = 10  # bins that a coarse histogram must afford, or the usual spread is the better guide
+_USUAL_SPREAD = 1.3  # of the log-odds: training goes further only as the noise falls, so it varies little
 
 
 def evaluate(study: Study, trained: Trained, rho: float) -> Json:
@@ -103,7 +106,7 @@ def _beats_majority(cells: Floats, sigma: float, candidates: int) -> bool:
 
 
 def _area(study: Study, common: dict[str, Any], class_sizes: Floats, rho: float) -> Estimate | None:
-    """A coarse histogram finds where the scores lie, and a second one has its bins there."""
+    """Where the cohort allows, a coarse histogram finds where the scores lie, and a second one has its bins there."""
     curves = curves_of(len(class_sizes))
 
     def histograms(name: str, edges: Floats, cost: float) -> tuple[Floats, float] | None:
@@ -115,9 +118,15 @@ def _area(study: Study, common: dict[str, Any], class_sizes: Floats, rho: float)
         return auc.bins_for(class_sizes.min(), study.sums.sigma(cost) * math.sqrt(len(curves)), most)
 
     prior = np.log(class_sizes / (class_sizes.sum() - class_sizes))[list(curves)]
-    edges = prior[:, None] + 0.25 * np.sinh(np.linspace(-3.5, 3.5, 1 + 2 * bins(0.2 * rho, MAX_BINS // 4)))
-    if coarse := histograms("score range", edges, 0.2 * rho):
-        pairs = zip(coarse[0].sum(axis=1), edges, strict=True)
-        edges = np.array([auc.equal_edges(*pair, bins(0.8 * rho, MAX_BINS)) for pair in pairs])
-    fine = histograms("score histogram", edges, 0.8 * rho)
+    coarse_rho = 0.2 * rho
+    if bins(coarse_rho, MAX_BINS) < _WORTH_FINDING:
+        count = bins(rho, MAX_BINS)
+        edges = prior[:, None] + _USUAL_SPREAD * ndtri(np.arange(1, count) / count)
+    else:
+        rho -= coarse_rho
+        edges = prior[:, None] + 0.25 * np.sinh(np.linspace(-3.5, 3.5, 1 + 2 * bins(coarse_rho, MAX_BINS // 4)))
+        if coarse := histograms("score range", edges, coarse_rho):
+            pairs = zip(coarse[0].sum(axis=1), edges, strict=True)
+            edges = np.array([auc.equal_edges(*pair, bins(rho, MAX_BINS)) for pair in pairs])
+    fine = histograms("score histogram", edges, rho)
     return auc.area(*fine) if fine else None

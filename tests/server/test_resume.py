@@ -18,7 +18,7 @@ from tests.federation import Federation, plan_of
 from tests.killing import die, killed
 
 SETTINGS = Settings.of(label="gender", classes="female,male", tasks="trait", rounds=3)
-RELEASES = 8  # the size, the mean, three rounds and three to evaluate
+RELEASES = 7  # the size, the mean, three rounds and two to evaluate
 
 
 def start(tmp_path, between, resume):
@@ -44,7 +44,7 @@ def recording(asked, dies_at=None):
     return between
 
 
-@pytest.mark.parametrize(("index", "stage"), [(0, Open), (3, Open), (3, Collect), (3, Confirm), (3, Unmask), (6, Open)])
+@pytest.mark.parametrize(("index", "stage"), [(0, Open), (3, Open), (3, Collect), (3, Confirm), (3, Unmask), (5, Open)])
 def test_after_kill_9_a_run_goes_on_with_no_new_charge(tmp_path, index, stage):
     assert plan_of().rho  # loads the accountant once, before the fork
     killed(lambda: start(tmp_path, recording([], (index, stage)), resume=False))
