@@ -14,6 +14,7 @@ from client.phones import Phones
 from client.roles import lots
 from common import protocol
 from common.arrays import Integers, Words
+from common.privacy.graph import quorum
 from common.privacy.stream import Stream, derive
 from common.protocol import Collect, Confirm, Open, Unmask
 from common.roster import Roster
@@ -58,5 +59,8 @@ class Cast:
 
     def _absences(self, release: int) -> dict[int, type]:
         draws = Stream(derive(self.seed or self.secret, b"absences %d" % release)).words(self.nodes)
-        absent = np.argsort(draws)[: math.floor(self.dropout * self.nodes + 0.5)]
+        count = math.floor(self.dropout * self.nodes + 0.5)
+        if self.dropout <= 0.2:  # rounding must not turn what a run survives into more
+            count = min(count, self.nodes - quorum(self.nodes))
+        absent = np.argsort(draws)[:count]
         return {int(partition): _STAGES[draws[partition] % len(_STAGES)] for partition in absent}

@@ -170,10 +170,10 @@ def test_without_noise_the_figures_are_exact_and_claim_no_epsilon(cli, table, tm
 
 def test_dropouts_up_to_a_fifth_are_survived_and_more_end_the_run(cli, table, tmp_path):
     assert (
-        cli("simulate", *table, *QUICK, "--nodes", 10, "--dropout", 0.2, "--seed", 1, "--out", tmp_path / "a").status
+        cli("simulate", *table, *QUICK, "--nodes", 13, "--dropout", 0.2, "--seed", 1, "--out", tmp_path / "a").status
         == 0
     )
-    assert result_of(tmp_path / "a")["server_saw"]["fewest_nodes"] == 8
+    assert result_of(tmp_path / "a")["server_saw"]["fewest_nodes"] == 11
     outcome = cli("simulate", *table, *QUICK, "--nodes", 10, "--dropout", 0.3, "--out", tmp_path / "b")
     assert outcome.status
     assert "nothing was unmasked" in outcome.err
