@@ -20,7 +20,7 @@ from pydantic import AfterValidator, Field
 from common.plan import Plan, Request
 from common.privacy.masks import SEED_BYTES, usable_key
 from common.roster import MAX_NODES
-from common.wire import Digest, Many, Wire
+from common.wire import Digest, Many, Wire, ascending
 
 VERSION = version("fedmoji")
 MAX_BYTES = 2**27
@@ -29,14 +29,8 @@ MAX_BYTES = 2**27
 MESSAGE_TYPE, RECORD, FIELD = "query", "fedmoji", "body"
 
 
-def _ascending(members: tuple[int, ...]) -> tuple[int, ...]:
-    if list(members) != sorted(set(members)):
-        raise ValueError("members must ascend")
-    return members
-
-
 Member = Annotated[int, Field(ge=0, lt=MAX_NODES)]
-Members = Annotated[Many[Member], AfterValidator(_ascending)]
+Members = Annotated[Many[Member], AfterValidator(ascending)]
 Signature = Annotated[bytes, Field(min_length=64, max_length=64)]
 Seed = Annotated[bytes, Field(min_length=SEED_BYTES, max_length=SEED_BYTES)]
 Sealed = Annotated[bytes, Field(min_length=60, max_length=60)]  # a nonce, two shares and a tag

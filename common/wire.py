@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sized
+from itertools import pairwise
 from typing import Annotated, Self, TypeVar
 
 import msgpack
@@ -49,6 +50,13 @@ class Wire(BaseModel):
 
     def digest(self) -> bytes:
         return hashlib.sha256(self.encode()).digest()
+
+
+def ascending(values: tuple[int, ...]) -> tuple[int, ...]:
+    """Validates a field that stands for a set, which then has one spelling."""
+    if any(earlier >= later for earlier, later in pairwise(values)):
+        raise ValueError("the values must ascend")
+    return values
 
 
 def pack(values: ArrayLike) -> bytes:

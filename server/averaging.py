@@ -15,7 +15,7 @@ class Schedule:
     """With a rate of 1, no momentum and one round kept, this is plain FedAvg with equal weights."""
 
     rounds: int
-    rate: float | Floats = 1.0  # the server's, on the phones' mean change; one number, or one for each weight
+    rate: float = 1.0  # the server's, on the phones' mean change
     momentum: float = 0.0
     kept: int = 1  # the model is the mean of this many last rounds, which averages their noise
 

@@ -37,8 +37,7 @@ def conduct(grid: Grid, job: Job) -> Outcome:
         if checkpoint and not journal:
             journal = stack.enter_context(closing(Journal.create(checkpoint, plan, settings)))
 
-        seed = None if settings.seed is None else b"%d" % settings.seed
-        outcome = _investigate(PrivateSum(link, journal, seed), settings, job)
+        outcome = _investigate(PrivateSum(link, journal, settings.noise_seed), settings, job)
         if job.out:
             run_folder.write(job.out, outcome)
     if checkpoint:

@@ -77,6 +77,10 @@ class Settings(BaseModel):
         return tuple(task for task in TASKS if task in wanted)
 
     @property
+    def noise_seed(self) -> bytes | None:
+        return None if self.seed is None else b"%d" % self.seed
+
+    @property
     def days(self) -> tuple[int, int] | None:
         return self.period and ((self.period[0] - EPOCH).days, (self.period[1] - EPOCH).days)
 

@@ -86,7 +86,7 @@ class Simulation:
 
     @cached_property
     def cast(self) -> Cast:
-        seed = None if self.settings.seed is None else b"%d" % self.settings.seed
+        seed = self.settings.noise_seed
         split = (seed or self.secret) if self.split_seed is None else b"%d" % self.split_seed
         return Cast(self.nodes, self.secret, derive(split, b"split"), seed, self.dropout)
 

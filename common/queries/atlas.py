@@ -4,14 +4,13 @@ Each states `bound`, a norm that no history can pass. With that as its clip norm
 """
 
 import math
-from itertools import pairwise
 from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from common.queries.base import Classes, Groups, Query
 from common.vocabulary import EMOJI
-from common.wire import Many
+from common.wire import Many, ascending
 
 MONTHS = 12 * 137  # from January 1970, past the last time that a history can hold
 MAX_PERIODS = 240
@@ -24,22 +23,16 @@ PATTERNS = ("only", "single", "apart", "in_a_row", "repeated")
 SENTIMENTS = ("positive", "negative", "faces", "hearts")
 
 
-def _ascending(values: tuple[int, ...]) -> tuple[int, ...]:
-    if any(earlier >= later for earlier, later in pairwise(values)):
-        raise ValueError("the values must ascend")
-    return values
-
-
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Chosen = Annotated[  # indices into the vocabulary
     Many[Annotated[int, Field(ge=0, lt=len(EMOJI))]],
     Field(min_length=1, max_length=MAX_CHOSEN),
-    AfterValidator(_ascending),
+    AfterValidator(ascending),
 ]
 Edges = Annotated[  # the first month of each period, and the month after the last
     Many[Annotated[int, Field(ge=0, le=MONTHS)]],
     Field(min_length=2, max_length=MAX_PERIODS + 1),
-    AfterValidator(_ascending),
+    AfterValidator(ascending),
 ]
 
 
