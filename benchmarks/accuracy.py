@@ -18,16 +18,16 @@ import numpy as np
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from client.batch import Batch
-from client.features import inputs
-from client.phones import NOT_GIVEN, Phones
-from client.roles import lots
-from common import offline, trait_model
-from common.names import fold
-from common.trait_model import TraitModel
-from server.settings import Settings
-from simulations import exact, synthetic
-from simulations.simulation import population_of
+from fedmoji.client.batch import Batch
+from fedmoji.client.features import inputs
+from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.client.roles import lots
+from fedmoji.common import offline, trait_model
+from fedmoji.common.names import fold
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.server.settings import Settings
+from fedmoji.simulations import exact, synthetic
+from fedmoji.simulations.simulation import population_of
 
 FOLDS = 5
 
@@ -42,9 +42,9 @@ def splits(phones: list[Phones], count: int) -> Iterator[tuple[list[Phones], lis
 
 
 def federated(settings: Settings, training: list[Phones], scored: list[Phones], draws: int) -> list[list[float]]:
-    from simulations.engine import run_in_memory
-    from simulations.nodes import Cast
-    from simulations.populations import spread
+    from fedmoji.simulations.engine import run_in_memory
+    from fedmoji.simulations.nodes import Cast
+    from fedmoji.simulations.populations import spread
 
     cast = Cast(5, os.urandom(32), b"benchmark")
     hosted, scores = spread(training, cast), []

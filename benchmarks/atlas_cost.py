@@ -7,10 +7,10 @@ import argparse
 import resource
 import time
 
-from common.privacy import accounting
-from simulations.engine import run_in_memory
-from simulations.nodes import Cast
-from simulations.populations import Synthetic
+from fedmoji.common.privacy import accounting
+from fedmoji.simulations.engine import run_in_memory
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import Synthetic
 
 
 def main() -> None:

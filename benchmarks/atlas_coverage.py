@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.atlas_trials import TrialSums, batches_of, coverage, default_rho, runs_with_a_difference, study_of
-from client.readers import ReadOptions, read
-from server.study import Study
-from simulations import synthetic
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.server.study import Study
+from fedmoji.simulations import synthetic
 
 
 def main() -> None:

@@ -9,9 +9,9 @@ from collections import Counter
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.atlas_trials import TrialSums, batches_of, default_rho, study_of
-from server import atlas
-from server.study import Json
-from simulations import synthetic
+from fedmoji.server import atlas
+from fedmoji.server.study import Json
+from fedmoji.simulations import synthetic
 
 # The study's table, and the class that has more of each.
 TABLE = {

@@ -12,18 +12,18 @@ from unittest.mock import patch
 
 import numpy as np
 
-from client.phones import Phones
-from common.arrays import Floats, Integers
-from common.privacy import accounting
-from common.vocabulary import EMOJI
-from server.atlas.releases import SHARES
-from server.atlas.survey import conduct
-from server.settings import Settings
-from server.study import Findings, Study
-from server.tasks import TASKS
-from simulations.engine import Hosted, everyone, run_in_memory
-from simulations.nodes import Cast
-from simulations.populations import Synthetic
+from fedmoji.client.phones import Phones
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.privacy import accounting
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.atlas.releases import SHARES
+from fedmoji.server.atlas.survey import conduct
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Findings, Study
+from fedmoji.server.tasks import TASKS
+from fedmoji.simulations.engine import Hosted, everyone, run_in_memory
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import Synthetic
 
 BITS = 1024
 _AT_ONCE = 2000

@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from client.batch import Batch
-from client.phones import NOT_GIVEN, Attribute, Phones
-from common.arrays import Floats
-from common.privacy import accounting
-from common.progress import silent
-from common.queries.base import Query
-from server.atlas.survey import Survey, conduct
-from server.atlas.tables import Table
-from server.atlas.tallies import Tallies
-from server.atlas.task import analyse
-from server.private_sum import NoisySum
-from server.settings import Settings
-from server.study import Study
-from simulations.exact import ExactSums
+from fedmoji.client.batch import Batch
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Phones
+from fedmoji.common.arrays import Floats
+from fedmoji.common.privacy import accounting
+from fedmoji.common.progress import silent
+from fedmoji.common.queries.base import Query
+from fedmoji.server.atlas.survey import Survey, conduct
+from fedmoji.server.atlas.tables import Table
+from fedmoji.server.atlas.tallies import Tallies
+from fedmoji.server.atlas.task import analyse
+from fedmoji.server.private_sum import NoisySum
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Study
+from fedmoji.simulations.exact import ExactSums
 
 FIVE_NODES = math.sqrt(5 / 4)  # each adds a share sized for four survivors
 _KEPT = 40  # sums; those that name no emoji come back in every run

@@ -23,19 +23,19 @@ import psutil
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
-from client.deployment.folder import NodeFolder
-from client.deployment.hosting import host
-from client.ledger import Ledger
-from common.privacy import accounting
-from common.processes import kept
-from server.deployment.folder import ServerFolder
-from server.deployment.launch import launch
-from server.job import Job
-from server.run_folder import read_result
-from simulations import apps
-from simulations.flwr_run import free_port, stock_superlink
-from simulations.nodes import Cast
-from simulations.populations import DEFAULT_PHONES, Synthetic
+from fedmoji.client.deployment.folder import NodeFolder
+from fedmoji.client.deployment.hosting import host
+from fedmoji.client.ledger import Ledger
+from fedmoji.common.privacy import accounting
+from fedmoji.common.processes import kept
+from fedmoji.server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.launch import launch
+from fedmoji.server.job import Job
+from fedmoji.server.run_folder import read_result
+from fedmoji.simulations import apps
+from fedmoji.simulations.flwr_run import free_port, stock_superlink
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import DEFAULT_PHONES, Synthetic
 
 FEDMOJI = (sys.executable, "-m", "fedmoji")
 QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -101,7 +101,7 @@ def stock(folder: Path, nodes: int, phones: int) -> dict[str, float]:
         project = {{ name = "timed", version = "1.0.0" }}
         [tool.flwr.app]
         publisher = "fedmoji"
-        components = {{ serverapp = "timed:server", clientapp = "simulations.apps:client" }}
+        components = {{ serverapp = "timed:server", clientapp = "fedmoji.simulations.apps:client" }}
         config = {{ nodes = {nodes}, phones = {phones}, out = {json.dumps(str(folder / "run"))} }}
         """
     )

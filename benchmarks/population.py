@@ -11,9 +11,9 @@ from dataclasses import fields
 
 import numpy as np
 
-from common.vocabulary import EMOJI, INDEX
-from simulations import synthetic
-from simulations.synthetic import study
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.synthetic import study
 
 
 def main() -> None:

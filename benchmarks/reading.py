@@ -23,8 +23,8 @@ import emoji
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from client.readers import ReadOptions, read
-from client.readers.scanner import scan
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.client.readers.scanner import scan
 
 USERS = 100_000
 CHARACTERS = 60  # of each text, counted from its end, where emoji mostly are: about a chat message

@@ -10,17 +10,17 @@ import time
 import numpy as np
 from flwr.app import Context
 
-from client.app import client_app
-from common.privacy.graph import degree
-from common.queries.trait import InputMean
-from server.job import Job
-from server.link import Link
-from server.private_sum import PrivateSum
-from server.run import plan_for
-from simulations import synthetic
-from simulations.embedded import EmbeddedGrid
-from simulations.nodes import Cast
-from simulations.populations import Synthetic
+from fedmoji.client.app import client_app
+from fedmoji.common.privacy.graph import degree
+from fedmoji.common.queries.trait import InputMean
+from fedmoji.server.job import Job
+from fedmoji.server.link import Link
+from fedmoji.server.private_sum import PrivateSum
+from fedmoji.server.run import plan_for
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.embedded import EmbeddedGrid
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import Synthetic
 
 
 def measure(count: int) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from scipy.stats import bootstrap, spearmanr
 
-from client.words.text import split
+from fedmoji.client.words.text import split
 
 
 def exported() -> KeyedVectors:

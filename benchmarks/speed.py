@@ -27,7 +27,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from common import offline
+from fedmoji.common import offline
 
 offline.switch_off()
 
@@ -36,11 +36,11 @@ from rivals import batched
 from rivals.workload import CHECKED, ROUNDS, Workload
 from speed_product import HIDDEN, INPUTS, Product
 
-from common.arrays import Floats
-from common.processes import kept
-from common.queries.trait import MAX_LOCAL_STEPS
-from simulations.populations import MAX_SYNTHETIC_PHONES
-from simulations.synthetic.study import USERS
+from fedmoji.common.arrays import Floats
+from fedmoji.common.processes import kept
+from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
+from fedmoji.simulations.populations import MAX_SYNTHETIC_PHONES
+from fedmoji.simulations.synthetic.study import USERS
 
 PFL = "0.6.0"
 PFL_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fedmoji", f"pfl-{PFL}")

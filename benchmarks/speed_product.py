@@ -10,28 +10,28 @@ import numpy as np
 from rivals.workload import CHECKED, ROUNDS, Workload
 from scipy import sparse
 
-from client.answers.trait import labels
-from client.app import client_app
-from client.batch import Batch, batches_for
-from client.contribution import rounded_sum
-from client.features import inputs
-from common import features
-from common.arrays import Floats, Integers
-from common.privacy import accounting, grid
-from common.queries.trait import CONSTANT_INPUT, Network, TraitUpdate, hidden_scale, layer_shapes
-from common.wire import pack, unpack
-from server.averaging import Schedule, average
-from server.job import Job
-from server.link import Link
-from server.private_sum import PrivateSum
-from server.run import plan_for
-from server.study import Study
-from simulations.embedded import EmbeddedGrid
-from simulations.engine import Hosted, everyone
-from simulations.nodes import Cast
-from simulations.populations import Synthetic
-from simulations.simulation import DEFAULT_NODES
-from simulations.synthetic import CLASSES
+from fedmoji.client.answers.trait import labels
+from fedmoji.client.app import client_app
+from fedmoji.client.batch import Batch, batches_for
+from fedmoji.client.contribution import rounded_sum
+from fedmoji.client.features import inputs
+from fedmoji.common import features
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.privacy import accounting, grid
+from fedmoji.common.queries.trait import CONSTANT_INPUT, Network, TraitUpdate, hidden_scale, layer_shapes
+from fedmoji.common.wire import pack, unpack
+from fedmoji.server.averaging import Schedule, average
+from fedmoji.server.job import Job
+from fedmoji.server.link import Link
+from fedmoji.server.private_sum import PrivateSum
+from fedmoji.server.run import plan_for
+from fedmoji.server.study import Study
+from fedmoji.simulations.embedded import EmbeddedGrid
+from fedmoji.simulations.engine import Hosted, everyone
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import Synthetic
+from fedmoji.simulations.simulation import DEFAULT_NODES
+from fedmoji.simulations.synthetic import CLASSES
 
 INPUTS = 1400  # the most used ones: the study has 1,384
 HIDDEN = 32

@@ -14,21 +14,21 @@ from pathlib import Path
 
 import numpy as np
 
-from client.history import Histories
-from client.keyboard.keyboard import Keyboard
-from client.keyboard.typed import Typed
-from client.phones import NOT_GIVEN, Phones
-from common.arrays import Integers, owners
-from common.queries.suggest import FIRST
-from common.suggest_model import FILE_NAME, SHOWN, Layout, SuggestModel, Tables, weight_count
-from common.vocabulary import INDEX
-from common.wire import pack
-from server.settings import Settings
-from server.suggest.tables import FALLBACK
-from simulations import synthetic
-from simulations.engine import run_in_memory
-from simulations.nodes import Cast
-from simulations.populations import Synthetic, Table, spread
+from fedmoji.client.history import Histories
+from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.common.arrays import Integers, owners
+from fedmoji.common.queries.suggest import FIRST
+from fedmoji.common.suggest_model import FILE_NAME, SHOWN, Layout, SuggestModel, Tables, weight_count
+from fedmoji.common.vocabulary import INDEX
+from fedmoji.common.wire import pack
+from fedmoji.server.settings import Settings
+from fedmoji.server.suggest.tables import FALLBACK
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.engine import run_in_memory
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import Synthetic, Table, spread
 
 FOLDS = 5
 NODES = 5

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from client.keyboard.keyboard import Keyboard
-from client.keyboard.typed import Typed
-from client.phones import NOT_GIVEN
-from client.readers import ReadOptions, read
-from common.suggest_model import FILE_NAME, SuggestModel
-from simulations import synthetic
+from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.common.suggest_model import FILE_NAME, SuggestModel
+from fedmoji.simulations import synthetic
 
 REPEATS = 200
 

@@ -10,11 +10,11 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from client.words import emoji_for_text
-from client.words.senses import read, senses
-from client.words.text import split
-from common.lexicon import KEYWORDS
-from common.vocabulary import EMOJI, INDEX, name
+from fedmoji.client.words import emoji_for_text
+from fedmoji.client.words.senses import read, senses
+from fedmoji.client.words.text import split
+from fedmoji.common.lexicon import KEYWORDS
+from fedmoji.common.vocabulary import EMOJI, INDEX, name
 
 Case = tuple[str, set[str]]
 Method = Callable[[str], list[str]]

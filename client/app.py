@@ -6,7 +6,7 @@ from flwr.app import ConfigRecord, Context, Error, Message, RecordDict
 from flwr.clientapp import ClientApp
 from flwr.common.constant import ErrorCode
 
-from common.protocol import FIELD, RECORD
+from fedmoji.common.protocol import FIELD, RECORD
 
 
 def client_app(handle: Callable[[bytes, Context], bytes | None]) -> ClientApp:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from client.history import Histories
-from client.phones import NOT_GIVEN, Attribute, Phones
-from client.roles import evaluators
-from common.arrays import Integers, Mask
-from common.names import fold
-from common.plan import Plan
-from common.privacy.accounting import Audience
+from fedmoji.client.history import Histories
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Phones
+from fedmoji.client.roles import evaluators
+from fedmoji.common.arrays import Integers, Mask
+from fedmoji.common.names import fold
+from fedmoji.common.plan import Plan
+from fedmoji.common.privacy.accounting import Audience
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from client.answers.registry import answer
-from client.batch import Batch
-from common.arrays import Floats, Words
-from common.plan import Request
-from common.privacy import grid
-from common.privacy.noise import discrete_gaussian
-from common.privacy.stream import Stream
-from common.queries.base import Query
+from fedmoji.client.answers.registry import answer
+from fedmoji.client.batch import Batch
+from fedmoji.common.arrays import Floats, Words
+from fedmoji.common.plan import Request
+from fedmoji.common.privacy import grid
+from fedmoji.common.privacy.noise import discrete_gaussian
+from fedmoji.common.privacy.stream import Stream
+from fedmoji.common.queries.base import Query
 
 _log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from client.history import Histories
-from client.messages import Pattern
-from common import lexicon
-from common.arrays import Floats, Integers, offsets, owners
-from common.features import RATE_KNOTS
+from fedmoji.client.history import Histories
+from fedmoji.client.messages import Pattern
+from fedmoji.common import lexicon
+from fedmoji.common.arrays import Floats, Integers, offsets, owners
+from fedmoji.common.features import RATE_KNOTS
 
 SHARE_POWER = 0.25  # so that using an emoji at all counts for nearly as much as using it often
 HABIT_WEIGHT = 0.2  # keeps the 14 frequency and sentiment inputs together under a norm of 1
@@ -19,7 +19,7 @@ CURVE_WEIGHT = 0.3
 
 @dataclass(frozen=True)
 class Features:
-    """A row for each phone, in the order of `common.features`. A phone without emoji has zeros."""
+    """A row for each phone, in the order of `fedmoji.common.features`. A phone without emoji has zeros."""
 
     frequency: Floats
     preference: sparse.csr_array

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from client.messages import Messages
-from common.arrays import Integers, offsets, owners, select
-from common.vocabulary import EMOJI
+from fedmoji.client.messages import Messages
+from fedmoji.common.arrays import Integers, offsets, owners, select
+from fedmoji.common.vocabulary import EMOJI
 
 DAY = 86_400
 _ZONE_STEP = 900  # time zones change their offset on a quarter of an hour

@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from common.privacy.stream import derive
-from common.roster import Card
+from fedmoji.common.privacy.stream import derive
+from fedmoji.common.roster import Card
 
 _NONCE = 12
 

@@ -17,11 +17,11 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from common.errors import UserError
-from common.plan import MAX_EPSILON, MIN_EPSILON, Plan, Trust
-from common.privacy import accounting
-from common.privacy.accounting import Audience
-from common.protocol import Reason, Refusal
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import MAX_EPSILON, MIN_EPSILON, Plan, Trust
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.protocol import Reason, Refusal
 
 FORMAT = 1
 FILE_NAME = "ledger.sqlite"

@@ -15,12 +15,12 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from client.phones import NOT_GIVEN
-from client.vectors import Vectors
-from common.arrays import Floats, Integers, Mask
-from common.queries.trait import CONSTANT_INPUT, TraitUpdate, hidden_scale
-from common.trait_model import TraitModel
-from common.wire import unpack
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.vectors import Vectors
+from fedmoji.common.arrays import Floats, Integers, Mask
+from fedmoji.common.queries.trait import CONSTANT_INPUT, TraitUpdate, hidden_scale
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.common.wire import unpack
 
 _BLOCK = 2**15  # values of one layer's output at a time, so that a block's steps stay in the processor's cache
 _LANES = 8  # phones are padded to a multiple of this, so that vector instructions treat them all alike

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from Crypto.Protocol.SecretSharing import Shamir
 
-from client.keys import NodeKeys
-from common import protocol
-from common.arrays import Words
-from common.privacy import masks
-from common.privacy.masks import SEED_BYTES
-from common.protocol import (
+from fedmoji.client.keys import NodeKeys
+from fedmoji.common import protocol
+from fedmoji.common.arrays import Words
+from fedmoji.common.privacy import masks
+from fedmoji.common.privacy.masks import SEED_BYTES
+from fedmoji.common.protocol import (
     Collect,
     Confirm,
     Confirmed,
@@ -22,7 +22,7 @@ from common.protocol import (
     Unmask,
     Unmasking,
 )
-from common.roster import Roster
+from fedmoji.common.roster import Roster
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass
 
-from common.arrays import Integers
+from fedmoji.common.arrays import Integers
 
 
 class Pattern(enum.IntFlag):

@@ -4,22 +4,22 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from client.answers.registry import KINDS
-from client.batch import Batch, batches_for
-from client.contribution import contribution
-from client.keys import NodeKeys
-from client.ledger import Ledger
-from client.masking import Masking, Seat
-from client.phones import Phones
-from common import protocol, vocabulary
-from common.errors import UserError
-from common.plan import Plan, Request
-from common.privacy.grid import MAX_NODE_PHONES
-from common.privacy.stream import Stream
-from common.protocol import Collect, Confirm, Hello, Offer, Open, Reason, Refusal, Refused, Unmask, Welcome
-from common.queries.base import Query
-from common.roster import Roster
-from common.wire import Wire
+from fedmoji.client.answers.registry import KINDS
+from fedmoji.client.batch import Batch, batches_for
+from fedmoji.client.contribution import contribution
+from fedmoji.client.keys import NodeKeys
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.masking import Masking, Seat
+from fedmoji.client.phones import Phones
+from fedmoji.common import protocol, vocabulary
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import Plan, Request
+from fedmoji.common.privacy.grid import MAX_NODE_PHONES
+from fedmoji.common.privacy.stream import Stream
+from fedmoji.common.protocol import Collect, Confirm, Hello, Offer, Open, Reason, Refusal, Refused, Unmask, Welcome
+from fedmoji.common.queries.base import Query
+from fedmoji.common.roster import Roster
+from fedmoji.common.wire import Wire
 
 _log = logging.getLogger(__name__)
 

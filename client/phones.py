@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from client.history import Histories
-from common.arrays import Integers, Words
-from common.names import fold
+from fedmoji.client.history import Histories
+from fedmoji.common.arrays import Integers, Words
+from fedmoji.common.names import fold
 
 # Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
 BATCH = 8192

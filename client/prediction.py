@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from client.features import inputs
-from client.phones import Phones
-from common.trait_model import TraitModel
+from fedmoji.client.features import inputs
+from fedmoji.client.phones import Phones
+from fedmoji.common.trait_model import TraitModel
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from common.arrays import Floats, Mask, Words
-from common.privacy.stream import derive
+from fedmoji.common.arrays import Floats, Mask, Words
+from fedmoji.common.privacy.stream import derive
 
 
 def lots(ids: Words, secret: bytes, purpose: bytes) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from common.arrays import Floats, Integers, owners
+from fedmoji.common.arrays import Floats, Integers, owners
 
 
 class Vectors(Protocol):

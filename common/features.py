@@ -1,6 +1,6 @@
 """The layout of a phone's features (Chen et al. 2018): frequency, a share for each emoji, sentiment."""
 
-from common.vocabulary import EMOJI
+from fedmoji.common.vocabulary import EMOJI
 
 FREQUENCY = (
     "emoji message rate",

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from common.errors import UserError
+from fedmoji.common.errors import UserError
 
 
 def check_folder(folder: Path, overwrite: bool, *marks: str) -> None:

@@ -7,15 +7,15 @@ from importlib.resources import files
 
 import numpy as np
 
-from common.arrays import Floats, Mask
-from common.vocabulary import EMOJI
+from fedmoji.common.arrays import Floats, Mask
+from fedmoji.common.vocabulary import EMOJI
 
 # One clear word of feeling among the keywords passes this; a stray mild one, such as "sweet" on 🍩, does not.
 POLAR = 0.5
 
 
 def _columns() -> list[tuple[str, ...]]:
-    _, *lines = (files("common") / "data" / "lexicon.tsv").read_text("utf-8").splitlines()
+    _, *lines = (files("fedmoji.common") / "data" / "lexicon.tsv").read_text("utf-8").splitlines()
     table = {sequence: cells for sequence, *cells in (line.split("\t") for line in lines)}
     return list(zip(*(table.get(sequence, ("", "", "0", "")) for sequence in EMOJI), strict=True))
 

@@ -7,9 +7,9 @@ from itertools import compress
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from common import features, lexicon
-from common.trait_model import TraitModel
-from common.vocabulary import EMOJI
+from fedmoji.common import features, lexicon
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.common.vocabulary import EMOJI
 
 FORMAT = 1
 # Older than the package's defaults, which the runtimes already on phones refuse.
@@ -17,7 +17,7 @@ _OPSET, _IR_VERSION = 13, 7
 
 
 def encode(model: TraitModel) -> bytes:
-    """From `features`, the rows of `client.features.inputs`, to `probabilities`."""
+    """From `features`, the rows of `fedmoji.client.features.inputs`, to `probabilities`."""
     nodes, tensors, values = [], [], "features"
     for depth, (weights, bias) in enumerate(model.layers):
         if depth:

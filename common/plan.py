@@ -7,9 +7,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from common.privacy import accounting, grid
-from common.privacy.graph import quorum
-from common.wire import Digest, Name, Wire
+from fedmoji.common.privacy import accounting, grid
+from fedmoji.common.privacy.graph import quorum
+from fedmoji.common.wire import Digest, Name, Wire
 
 MIN_EPSILON, MAX_EPSILON = 0.01, 1e6
 MIN_DELTA, MAX_DELTA = 1e-15, 1e-3

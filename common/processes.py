@@ -18,7 +18,7 @@ from typing import Any
 
 import psutil
 
-from common import offline
+from fedmoji.common import offline
 
 _PR_SET_CHILD_SUBREAPER = 36
 

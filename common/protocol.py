@@ -17,10 +17,10 @@ from typing import Annotated
 import msgpack
 from pydantic import AfterValidator, Field
 
-from common.plan import Plan, Request
-from common.privacy.masks import SEED_BYTES, usable_key
-from common.roster import MAX_NODES
-from common.wire import Digest, Many, Wire, ascending
+from fedmoji.common.plan import Plan, Request
+from fedmoji.common.privacy.masks import SEED_BYTES, usable_key
+from fedmoji.common.roster import MAX_NODES
+from fedmoji.common.wire import Digest, Many, Wire, ascending
 
 VERSION = version("fedmoji")
 MAX_BYTES = 2**27

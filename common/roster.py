@@ -9,9 +9,9 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import AfterValidator
 
-from common.privacy.graph import Graph, graph_of
-from common.privacy.masks import usable_key
-from common.wire import Digest, Wire
+from fedmoji.common.privacy.graph import Graph, graph_of
+from fedmoji.common.privacy.masks import usable_key
+from fedmoji.common.wire import Digest, Wire
 
 MAX_NODES = 1_000_000
 

@@ -15,11 +15,11 @@ from pydantic import Field, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from common.arrays import Floats
-from common.errors import UserError
-from common.queries.base import Classes, Groups
-from common.trait_model import metadata
-from common.wire import Many, Name, Packed, Wire, pack, unpack
+from fedmoji.common.arrays import Floats
+from fedmoji.common.errors import UserError
+from fedmoji.common.queries.base import Classes, Groups
+from fedmoji.common.trait_model import metadata
+from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
 
 FORMAT = 1
 FILE_NAME = "suggest.safetensors"

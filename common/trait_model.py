@@ -12,11 +12,11 @@ from safetensors.numpy import load, save
 from scipy import sparse
 from scipy.special import logsumexp
 
-from common import features
-from common.arrays import Floats
-from common.errors import UserError
-from common.queries.trait import CONSTANT_INPUT, Network, hidden_scale
-from common.wire import unpack
+from fedmoji.common import features
+from fedmoji.common.arrays import Floats
+from fedmoji.common.errors import UserError
+from fedmoji.common.queries.trait import CONSTANT_INPUT, Network, hidden_scale
+from fedmoji.common.wire import unpack
 
 if TYPE_CHECKING:
     import torch
@@ -27,7 +27,7 @@ FILE_NAME = "trait.safetensors"
 
 @dataclass(frozen=True)
 class TraitModel:
-    """Affine layers with tanh between them, on `client.features.inputs`."""
+    """Affine layers with tanh between them, on `fedmoji.client.features.inputs`."""
 
     classes: tuple[str, ...]
     layers: tuple[tuple[Floats, Floats], ...]  # weights as inputs by outputs, and biases

@@ -12,10 +12,10 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from common.arrays import Floats
-from common.errors import UserError
-from common.lexicon import SENTIMENT
-from common.vocabulary import EMOJI, name
+from fedmoji.common.arrays import Floats
+from fedmoji.common.errors import UserError
+from fedmoji.common.lexicon import SENTIMENT
+from fedmoji.common.vocabulary import EMOJI, name
 
 FORMAT = 1
 SEASONS = ("winter", "spring", "summer", "autumn")

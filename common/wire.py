@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from common.arrays import Floats
+from fedmoji.common.arrays import Floats
 
 # A bound on every number that a server sends, so that no product of them can overflow.
 LARGEST = 1e6

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from common.vocabulary import EMOJI, name
+from fedmoji.common.vocabulary import EMOJI, name
 
 TABLE = Path(__file__).parents[1] / "common" / "data" / "lexicon.tsv"
 

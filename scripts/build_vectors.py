@@ -10,11 +10,11 @@ import numpy as np
 from safetensors.numpy import save
 from sklearn.manifold import TSNE
 
-from client.words.encoder import encode
-from common import vectors
-from common.arrays import Floats
-from common.lexicon import KEYWORDS
-from common.vocabulary import EMOJI, name
+from fedmoji.client.words.encoder import encode
+from fedmoji.common import vectors
+from fedmoji.common.arrays import Floats
+from fedmoji.common.lexicon import KEYWORDS
+from fedmoji.common.vocabulary import EMOJI, name
 
 WORDS_EACH = 10
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from Crypto.Protocol.SecretSharing import Shamir
 
-from common import protocol
-from common.arrays import Words
-from common.plan import Request
-from common.privacy import masks
-from common.privacy.graph import Graph
-from common.protocol import Collect, Confirm, Confirmed, Masked, Offer, Open, Unmask, Unmasking
-from server.link import Link
+from fedmoji.common import protocol
+from fedmoji.common.arrays import Words
+from fedmoji.common.plan import Request
+from fedmoji.common.privacy import masks
+from fedmoji.common.privacy.graph import Graph
+from fedmoji.common.protocol import Collect, Confirm, Confirmed, Masked, Offer, Open, Unmask, Unmasking
+from fedmoji.server.link import Link
 
 
 class Lost(Exception):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
-from server.job import Job
-from server.run import conduct
+from fedmoji.server.job import Job
+from fedmoji.server.run import conduct
 
 
 def server_app(job_for: Callable[[Grid, Context], Job]) -> ServerApp:

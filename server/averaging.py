@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.arrays import Floats
-from common.queries.base import Query
-from server.study import Study
+from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.base import Query
+from fedmoji.server.study import Study
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 import math
 from dataclasses import dataclass
 
-from common.plan import MAX_NOISE, Trust
-from common.privacy import accounting
-from common.privacy.accounting import Audience
-from common.privacy.grid import MAX_NODE_PHONES
-from common.queries.base import MAX_CLASSES, MAX_GROUPS
-from common.queries.cohort import Size
-from server import estimates
-from server.estimates import Estimate
-from server.job import Job
-from server.private_sum import PrivateSum, Spent
-from server.settings import Settings
+from fedmoji.common.plan import MAX_NOISE, Trust
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.privacy.grid import MAX_NODE_PHONES
+from fedmoji.common.queries.base import MAX_CLASSES, MAX_GROUPS
+from fedmoji.common.queries.cohort import Size
+from fedmoji.server import estimates
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.job import Job
+from fedmoji.server.private_sum import PrivateSum, Spent
+from fedmoji.server.settings import Settings
 
 SIZE_SHARE = 0.01  # of the run's ρ
 NAMES_SHARE = 0.06  # at most, for each of classes and groups

@@ -4,14 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from common.errors import UserError
-from common.plan import Plan, Trust
-from common.privacy import accounting
-from common.privacy.accounting import Audience
-from common.privacy.graph import quorum
-from server.private_sum import Spent
-from server.settings import Settings
-from server.study import Json
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import Plan, Trust
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.privacy.graph import quorum
+from fedmoji.server.private_sum import Spent
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Json
 
 
 def guarantee(settings: Settings, plan: Plan, spent: Sequence[Spent], nodes: int) -> Json:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from common.plan import Plan
-from common.progress import Progress, silent
-from common.roster import Roster
-from server.settings import Settings
-from server.study import Findings, Json, Study
+from fedmoji.common.plan import Plan
+from fedmoji.common.progress import Progress, silent
+from fedmoji.common.roster import Roster
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Findings, Json, Study
 
 
 class NameFinder(Protocol):

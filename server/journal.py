@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from common.arrays import Floats
-from common.errors import UserError
-from common.files import atomic_file
-from common.plan import Plan
-from server.settings import Settings
+from fedmoji.common.arrays import Floats
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_file
+from fedmoji.common.plan import Plan
+from fedmoji.server.settings import Settings
 
 FORMAT = 1
 _SCHEMA = f"""

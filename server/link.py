@@ -10,13 +10,13 @@ from typing import BinaryIO, TypeVar
 from flwr.app import ConfigRecord, Message, RecordDict
 from flwr.serverapp import Grid
 
-from common import protocol
-from common.errors import UserError
-from common.plan import Plan
-from common.protocol import FIELD, MESSAGE_TYPE, RECORD, Hello, Reason, Refusal, Refused, Welcome
-from common.roster import Roster
-from common.wire import Wire
-from server import transcript
+from fedmoji.common import protocol
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import Plan
+from fedmoji.common.protocol import FIELD, MESSAGE_TYPE, RECORD, Hello, Reason, Refusal, Refused, Welcome
+from fedmoji.common.roster import Roster
+from fedmoji.common.wire import Wire
+from fedmoji.server import transcript
 
 R = TypeVar("R", bound=Wire)
 

@@ -6,17 +6,17 @@ from typing import Protocol
 
 import numpy as np
 
-from common.arrays import Floats
-from common.errors import UserError
-from common.plan import Request, Trust, node_share
-from common.privacy import accounting, grid
-from common.privacy.accounting import Audience
-from common.privacy.noise import discrete_gaussian
-from common.privacy.stream import Stream
-from common.queries.base import Query
-from server.aggregation import Lost, aggregate
-from server.journal import Journal
-from server.link import Link
+from fedmoji.common.arrays import Floats
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import Request, Trust, node_share
+from fedmoji.common.privacy import accounting, grid
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.privacy.noise import discrete_gaussian
+from fedmoji.common.privacy.stream import Stream
+from fedmoji.common.queries.base import Query
+from fedmoji.server.aggregation import Lost, aggregate
+from fedmoji.server.journal import Journal
+from fedmoji.server.link import Link
 
 _LOST_IN_A_ROW = 3
 

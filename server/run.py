@@ -6,20 +6,20 @@ from dataclasses import asdict
 
 from flwr.serverapp import Grid
 
-from common import protocol, vocabulary
-from common.errors import UserError
-from common.files import atomic_file
-from common.plan import Plan
-from server import run_folder, transcript
-from server.cohort import NAMES_DELTA, Cohort, survey, undeclared
-from server.guarantee import guarantee, remark_on
-from server.job import Job, Outcome
-from server.journal import Journal, checkpoint_of
-from server.link import Link
-from server.private_sum import PrivateSum
-from server.settings import Settings
-from server.study import Findings, Json, Study
-from server.tasks import TASKS, share_of_next
+from fedmoji.common import protocol, vocabulary
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_file
+from fedmoji.common.plan import Plan
+from fedmoji.server import run_folder, transcript
+from fedmoji.server.cohort import NAMES_DELTA, Cohort, survey, undeclared
+from fedmoji.server.guarantee import guarantee, remark_on
+from fedmoji.server.job import Job, Outcome
+from fedmoji.server.journal import Journal, checkpoint_of
+from fedmoji.server.link import Link
+from fedmoji.server.private_sum import PrivateSum
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Findings, Json, Study
+from fedmoji.server.tasks import TASKS, share_of_next
 
 
 def conduct(grid: Grid, job: Job) -> Outcome:

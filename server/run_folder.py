@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from common.errors import UserError
-from common.files import atomic_folder, check_file, check_folder
-from server import report
-from server.job import Outcome
-from server.study import Json
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_folder, check_file, check_folder
+from fedmoji.server import report
+from fedmoji.server.job import Outcome
+from fedmoji.server.study import Json
 
 FORMAT = 1
 RESULT = "result.json"

@@ -7,13 +7,13 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator, model_validator
 
-from common.errors import UserError
-from common.names import fold, tidy
-from common.plan import MAX_DELTA, MAX_EPSILON, MIN_DELTA, MIN_EPSILON, Trust
-from common.privacy.grid import MAX_PHONES
-from common.queries.base import MAX_CLASSES, MAX_GROUPS
-from common.queries.trait import MAX_HIDDEN, MAX_LOCAL_STEPS
-from common.wire import MAX_NAME
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold, tidy
+from fedmoji.common.plan import MAX_DELTA, MAX_EPSILON, MIN_DELTA, MIN_EPSILON, Trust
+from fedmoji.common.privacy.grid import MAX_PHONES
+from fedmoji.common.queries.base import MAX_CLASSES, MAX_GROUPS
+from fedmoji.common.queries.trait import MAX_HIDDEN, MAX_LOCAL_STEPS
+from fedmoji.common.wire import MAX_NAME
 
 TASKS = ("stats", "trait", "suggest")  # in the order that they run
 ANALYSES = ("popularity", "preference", "sentiment", "differences", "co-use", "time", "model")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from common.progress import Progress
-from server.private_sum import Sums
-from server.settings import Settings
+from fedmoji.common.progress import Progress
+from fedmoji.server.private_sum import Sums
+from fedmoji.server.settings import Settings
 
 Json = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from server import atlas, suggest, trait
-from server.study import Findings, Study
+from fedmoji.server import atlas, suggest, trait
+from fedmoji.server.study import Findings, Study
 
 # A task may spend the ρ that it is given on the trainers, and the same again on the evaluators.
 TASKS: dict[str, Callable[[Study, float], Findings]] = {"stats": atlas.run, "trait": trait.run, "suggest": suggest.run}

@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 import msgpack
 
-from common import protocol
-from common.wire import Wire
+from fedmoji.common import protocol
+from fedmoji.common.wire import Wire
 
 HEADER = {"fedmoji transcript": 1}
 

@@ -12,17 +12,17 @@ from flwr.app import ConfigRecord, Context, Message, RecordDict
 from flwr.clientapp import ClientApp
 from flwr.serverapp import Grid, ServerApp
 
-from client.app import client_app
-from client.ledger import Ledger
-from client.node import Node
-from client.phones import Phones
-from common.errors import UserError
-from common.progress import Progress, bars
-from common.protocol import MESSAGE_TYPE
-from server.app import server_app
-from simulations import engine
-from simulations.populations import Table, spread
-from simulations.simulation import RunConfig, Simulation
+from fedmoji.client.app import client_app
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.node import Node
+from fedmoji.client.phones import Phones
+from fedmoji.common.errors import UserError
+from fedmoji.common.progress import Progress, bars
+from fedmoji.common.protocol import MESSAGE_TYPE
+from fedmoji.server.app import server_app
+from fedmoji.simulations import engine
+from fedmoji.simulations.populations import Table, spread
+from fedmoji.simulations.simulation import RunConfig, Simulation
 
 _STATE = "node"
 _STARTING = "Starting the nodes on Ray"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from flwr.app import Context, Message, RecordDict
 from flwr.clientapp import ClientApp
 
-from common.flower_grid import OneRunGrid
+from fedmoji.common.flower_grid import OneRunGrid
 
 _RUN_ID = 1
 _FIRST_NODE_ID = 2

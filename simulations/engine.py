@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from client.app import client_app
-from client.phones import Phones
-from common.progress import Progress, silent
-from server.app import server_app
-from server.job import Job, Outcome
-from server.settings import Settings
-from simulations.embedded import EmbeddedGrid
-from simulations.names import find_names
-from simulations.nodes import Cast
-from simulations.populations import Table, spread
-from simulations.simulation import Simulation
+from fedmoji.client.app import client_app
+from fedmoji.client.phones import Phones
+from fedmoji.common.progress import Progress, silent
+from fedmoji.server.app import server_app
+from fedmoji.server.job import Job, Outcome
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.embedded import EmbeddedGrid
+from fedmoji.simulations.names import find_names
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import Table, spread
+from fedmoji.simulations.simulation import Simulation
 
 Hosted = Sequence[Sequence[Phones]]  # for each node, its phones
 

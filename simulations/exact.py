@@ -7,29 +7,29 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
-from client.answers.registry import answer
-from client.answers.trait import activity_band, labels
-from client.batch import Batch, batches_for
-from client.features import inputs
-from client.phones import NOT_GIVEN, Phones
-from common import suggest_model, trait_model
-from common.arrays import Floats, Integers
-from common.features import ACTIVITY_BANDS
-from common.files import atomic_folder
-from common.progress import silent
-from common.queries.base import Query
-from common.queries.cohort import Size
-from common.queries.trait import InputMean, curves_of
-from common.suggest_model import SuggestModel
-from common.trait_model import TraitModel
-from server import estimates, run_folder
-from server.job import Outcome
-from server.private_sum import NoisySum
-from server.study import Json, key_of
-from server.suggest.evaluation import evaluate as evaluate_suggestions
-from server.tasks import TASKS
-from server.trait.evaluation import scores
-from simulations import exact_report
+from fedmoji.client.answers.registry import answer
+from fedmoji.client.answers.trait import activity_band, labels
+from fedmoji.client.batch import Batch, batches_for
+from fedmoji.client.features import inputs
+from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.common import suggest_model, trait_model
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.features import ACTIVITY_BANDS
+from fedmoji.common.files import atomic_folder
+from fedmoji.common.progress import silent
+from fedmoji.common.queries.base import Query
+from fedmoji.common.queries.cohort import Size
+from fedmoji.common.queries.trait import InputMean, curves_of
+from fedmoji.common.suggest_model import SuggestModel
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.server import estimates, run_folder
+from fedmoji.server.job import Outcome
+from fedmoji.server.private_sum import NoisySum
+from fedmoji.server.study import Json, key_of
+from fedmoji.server.suggest.evaluation import evaluate as evaluate_suggestions
+from fedmoji.server.tasks import TASKS
+from fedmoji.server.trait.evaluation import scores
+from fedmoji.simulations import exact_report
 
 REMARK = "Not for publication: these figures are computed straight from the data, with no privacy."
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from server.estimates import Estimate, estimate
-from server.report.blocks import Block, Tile, beside, figure, folded, table
-from server.report.charts import paired_bars
-from server.report.page import Section, page
-from server.report.wording import Form, counted, decimal, hundredths, percent, shown, significant, whole
-from server.study import Json
+from fedmoji.server.estimates import Estimate, estimate
+from fedmoji.server.report.blocks import Block, Tile, beside, figure, folded, table
+from fedmoji.server.report.charts import paired_bars
+from fedmoji.server.report.page import Section, page
+from fedmoji.server.report.wording import Form, counted, decimal, hundredths, percent, shown, significant, whole
+from fedmoji.server.study import Json
 
 _PARTS = {"phones": "The cohort", "trait": "The model", "stats": "The statistics", "suggest": "The suggestions"}
 _TITLES = {"auc": "AUC", "rate_cdf": "The rate's distribution", "co_use": "Co-use (PMI)", "majority": "Majority guess"}

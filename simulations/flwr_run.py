@@ -1,4 +1,4 @@
-"""`flwr run .`, made safe to type: `python -m simulations.flwr_run [its options]`.
+"""`flwr run .`, made safe to type: `python -m fedmoji.simulations.flwr_run [its options]`.
 
 On its own, `flwr run` calls out, leaves a SuperLink with no authentication running, and exits with status 0
 when the app has failed.
@@ -15,8 +15,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from common.errors import UserError
-from common.processes import kept, terminate_as_interrupt
+from fedmoji.common.errors import UserError
+from fedmoji.common.processes import kept, terminate_as_interrupt
 
 _HOST = "127.0.0.1"
 

@@ -12,12 +12,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from client.phones import NOT_GIVEN, Phones
-from common.names import fold
-from common.privacy import accounting, grid
-from common.privacy.noise import discrete_gaussian
-from common.privacy.stream import Stream
-from common.wire import MAX_NAME
+from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.common.names import fold
+from fedmoji.common.privacy import accounting, grid
+from fedmoji.common.privacy.noise import discrete_gaussian
+from fedmoji.common.privacy.stream import Stream
+from fedmoji.common.wire import MAX_NAME
 
 
 def find_names(

@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from client.keys import NodeKeys
-from client.ledger import Ledger
-from client.node import Node, Rehearsal
-from client.phones import Phones
-from client.roles import lots
-from common import protocol
-from common.arrays import Integers, Words
-from common.privacy.graph import quorum
-from common.privacy.stream import Stream, derive
-from common.protocol import Collect, Confirm, Open, Unmask
-from common.roster import Roster
+from fedmoji.client.keys import NodeKeys
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.node import Node, Rehearsal
+from fedmoji.client.phones import Phones
+from fedmoji.client.roles import lots
+from fedmoji.common import protocol
+from fedmoji.common.arrays import Integers, Words
+from fedmoji.common.privacy.graph import quorum
+from fedmoji.common.privacy.stream import Stream, derive
+from fedmoji.common.protocol import Collect, Confirm, Open, Unmask
+from fedmoji.common.roster import Roster
 
 _STAGES = (Open, Collect, Confirm, Unmask)
 

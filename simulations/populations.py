@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from client.phones import BATCH, Phones
-from client.readers import ReadOptions, read
-from common.errors import UserError
-from common.names import fold
-from common.progress import Progress, silent
-from server.settings import Settings
-from simulations import synthetic
-from simulations.nodes import Cast
+from fedmoji.client.phones import BATCH, Phones
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
+from fedmoji.common.progress import Progress, silent
+from fedmoji.server.settings import Settings
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.nodes import Cast
 
 DEFAULT_PHONES = 20_000
 MAX_SYNTHETIC_PHONES = 5_000_000

@@ -1,4 +1,4 @@
-"""The process in which `ray_engine` runs Flower. It needs the environment of `common.processes.kept`."""
+"""The process in which `ray_engine` runs Flower. It needs the environment of `fedmoji.common.processes.kept`."""
 
 import json
 import os
@@ -10,10 +10,10 @@ from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 from flwr.simulation import run_simulation
 
-from common import offline
-from common.errors import UserError
-from simulations import apps
-from simulations.ray_engine import CONFIG_VARIABLE
+from fedmoji.common import offline
+from fedmoji.common.errors import UserError
+from fedmoji.simulations import apps
+from fedmoji.simulations.ray_engine import CONFIG_VARIABLE
 
 
 def main() -> None:

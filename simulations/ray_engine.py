@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from common.errors import UserError
-from common.files import atomic_file
-from common.processes import kept, terminate_as_interrupt
-from common.progress import bars
-from simulations.simulation import Simulation
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_file
+from fedmoji.common.processes import kept, terminate_as_interrupt
+from fedmoji.common.progress import bars
+from fedmoji.simulations.simulation import Simulation
 
 # The run config holds the nodes' secret, and other users can read a command line.
 CONFIG_VARIABLE = "FEDMOJI_RUN_CONFIG"
@@ -26,7 +26,7 @@ def run(simulation: Simulation) -> None:
         with (
             tempfile.TemporaryFile("w+", errors="replace") as log,
             kept(
-                [sys.executable, "-P", "-m", "simulations.ray_driver"],
+                [sys.executable, "-P", "-m", "fedmoji.simulations.ray_driver"],
                 env={**os.environ, CONFIG_VARIABLE: json.dumps(config)},
                 stdout=subprocess.PIPE,
                 stderr=log,

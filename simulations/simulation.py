@@ -8,18 +8,18 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from client.phones import Phones
-from client.readers import ReadOptions
-from common.errors import UserError
-from common.privacy.stream import derive
-from common.progress import Progress
-from server import run_folder
-from server.job import Job, Outcome
-from server.settings import Settings
-from simulations import exact
-from simulations.names import find_names
-from simulations.nodes import Cast
-from simulations.populations import DEFAULT_PHONES, Synthetic, Table
+from fedmoji.client.phones import Phones
+from fedmoji.client.readers import ReadOptions
+from fedmoji.common.errors import UserError
+from fedmoji.common.privacy.stream import derive
+from fedmoji.common.progress import Progress
+from fedmoji.server import run_folder
+from fedmoji.server.job import Job, Outcome
+from fedmoji.server.settings import Settings
+from fedmoji.simulations import exact
+from fedmoji.simulations.names import find_names
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import DEFAULT_PHONES, Synthetic, Table
 
 DEFAULT_NODES = 5
 MAX_NODES = 2000

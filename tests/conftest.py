@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from common import offline
+from fedmoji.common import offline
 
 offline.switch_off()
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from client.answers.registry import answers
-from client.app import client_app
-from client.keys import NodeKeys
-from client.ledger import Ledger
-from client.node import Node, Rehearsal
-from client.vectors import Rows
-from common import protocol, vocabulary
-from common.plan import Plan, Request
-from common.privacy import accounting
-from common.queries.base import Query
-from common.roster import Roster
-from server.link import Link
-from server.private_sum import PrivateSum
-from simulations.embedded import EmbeddedGrid
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.app import client_app
+from fedmoji.client.keys import NodeKeys
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.node import Node, Rehearsal
+from fedmoji.client.vectors import Rows
+from fedmoji.common import protocol, vocabulary
+from fedmoji.common.plan import Plan, Request
+from fedmoji.common.privacy import accounting
+from fedmoji.common.queries.base import Query
+from fedmoji.common.roster import Roster
+from fedmoji.server.link import Link
+from fedmoji.server.private_sum import PrivateSum
+from fedmoji.simulations.embedded import EmbeddedGrid
 from tests.people import JANUARY_2025, Person, phones_of
 
 

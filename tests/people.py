@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from hypothesis import strategies as st
 
-from client.batch import Batch
-from client.history import histories_of
-from client.messages import Messages
-from client.phones import NOT_GIVEN, Attribute, Phones, phone_ids
-from client.readers.scanner import scan
-from common.arrays import offsets
+from fedmoji.client.batch import Batch
+from fedmoji.client.history import histories_of
+from fedmoji.client.messages import Messages
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Phones, phone_ids
+from fedmoji.client.readers.scanner import scan
+from fedmoji.common.arrays import offsets
 
 JANUARY_2025 = 1_735_689_600
 

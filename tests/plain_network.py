@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from common.queries.trait import CONSTANT_INPUT, hidden_scale
-from common.wire import unpack
+from fedmoji.common.queries.trait import CONSTANT_INPUT, hidden_scale
+from fedmoji.common.wire import unpack
 
 
 class PlainNetwork(torch.nn.Module):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from common import offline
+from fedmoji.common import offline
 
 # Only ever reached by a test that is failing, however loaded the machine.
 PATIENCE = 600

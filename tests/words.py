@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from client.words import encoder
-from common.errors import UserError
+from fedmoji.client.words import encoder
+from fedmoji.common.errors import UserError
 
 
 def require_encoder():

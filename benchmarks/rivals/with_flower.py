@@ -1,7 +1,7 @@
 """Flower's FedAvg in its DP wrapper, on Ray, a node a phone: `python -m rivals.with_flower WORKLOAD RESULT STEPS...`.
 
-It needs the environment of `common.processes.kept`, which keeps Flower and Ray offline. Each worker builds the network
-once, nothing evaluates, and the log of each clipped update is off.
+It needs the environment of `fedmoji.common.processes.kept`, which keeps Flower and Ray offline. Each worker builds
+the network once, nothing evaluates, and the log of each clipped update is off.
 """
 
 import contextlib

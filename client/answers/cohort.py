@@ -1,10 +1,10 @@
 """The answer to the query for the cohort's size."""
 
-from client.answers.registry import answers
-from client.batch import Batch
-from client.phones import NOT_GIVEN
-from client.vectors import Rows
-from common.queries.cohort import Size
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.batch import Batch
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.vectors import Rows
+from fedmoji.common.queries.cohort import Size
 
 
 @answers(Size)

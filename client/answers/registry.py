@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from client.batch import Batch
-from client.vectors import Vectors
-from common.queries.base import Query
+from fedmoji.client.batch import Batch
+from fedmoji.client.vectors import Vectors
+from fedmoji.common.queries.base import Query
 
 Q = TypeVar("Q", bound=Query)
 

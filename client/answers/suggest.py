@@ -3,17 +3,17 @@
 import numpy as np
 from scipy import sparse
 
-from client.answers.registry import answers
-from client.batch import Batch
-from client.keyboard.experts import Experts
-from client.keyboard.population import RARE, Population, columns_of, date_rows
-from client.keyboard.ranking import best, places, probabilities
-from client.keyboard.training import changes
-from client.keyboard.typed import in_groups
-from client.phones import NOT_GIVEN
-from client.vectors import Joined, Rows, Vectors
-from common.arrays import Floats, Integers, owners
-from common.queries.suggest import (
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.batch import Batch
+from fedmoji.client.keyboard.experts import Experts
+from fedmoji.client.keyboard.population import RARE, Population, columns_of, date_rows
+from fedmoji.client.keyboard.ranking import best, places, probabilities
+from fedmoji.client.keyboard.training import changes
+from fedmoji.client.keyboard.typed import in_groups
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.vectors import Joined, Rows, Vectors
+from fedmoji.common.arrays import Floats, Integers, owners
+from fedmoji.common.queries.suggest import (
     FIRST,
     OUTCOMES,
     PARTS,
@@ -24,7 +24,7 @@ from common.queries.suggest import (
     SuggestUpdate,
     TableCounts,
 )
-from common.suggest_model import SHOWN
+from fedmoji.common.suggest_model import SHOWN
 
 SCORED = 512  # a phone with more emoji is scored on this many, spread over its history, which bounds its work
 

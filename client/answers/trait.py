@@ -3,17 +3,17 @@
 import numpy as np
 from scipy import sparse
 
-from client.answers.registry import answers
-from client.batch import Batch
-from client.features import inputs
-from client.local_training import updates
-from client.phones import NOT_GIVEN
-from client.vectors import Joined, Rows, Vectors, one_hot
-from common.arrays import Integers
-from common.features import ACTIVITY_BANDS
-from common.queries.trait import Confusion, InputMean, ScoreHistogram, TraitQuery, TraitUpdate
-from common.trait_model import TraitModel
-from common.wire import unpack
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.batch import Batch
+from fedmoji.client.features import inputs
+from fedmoji.client.local_training import updates
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.vectors import Joined, Rows, Vectors, one_hot
+from fedmoji.common.arrays import Integers
+from fedmoji.common.features import ACTIVITY_BANDS
+from fedmoji.common.queries.trait import Confusion, InputMean, ScoreHistogram, TraitQuery, TraitUpdate
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.common.wire import unpack
 
 
 def labels(query: TraitQuery, batch: Batch) -> Integers:

@@ -19,9 +19,9 @@ from flwr.supercore.protobuf.client import ProtobufCall, ProtobufRequestContext
 from flwr.supernode.fleet_http_client import FleetHttpClient
 from google.protobuf.message import Message as ProtoMessage
 
-from common.deployment.envelope import opened
-from common.deployment.invitation import Invitation
-from common.deployment.transport import (
+from fedmoji.common.deployment.envelope import opened
+from fedmoji.common.deployment.invitation import Invitation
+from fedmoji.common.deployment.transport import (
     HEARTBEAT_INTERVAL,
     HEARTBEAT_PATH,
     HOLD_PULL,

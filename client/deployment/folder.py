@@ -11,14 +11,14 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from pydantic import Field
 
-from client import ledger
-from client.keys import NodeKeys
-from common.deployment.documents import Document
-from common.deployment.enrolment import CARD_FILE, LINK_CURVE, ROSTER_FILE, Enrolment, NodeCard
-from common.deployment.invitation import INVITATION_FILE, Invitation
-from common.deployment.private import new_folder, require_private
-from common.errors import UserError
-from common.privacy.stream import derive
+from fedmoji.client import ledger
+from fedmoji.client.keys import NodeKeys
+from fedmoji.common.deployment.documents import Document
+from fedmoji.common.deployment.enrolment import CARD_FILE, LINK_CURVE, ROSTER_FILE, Enrolment, NodeCard
+from fedmoji.common.deployment.invitation import INVITATION_FILE, Invitation
+from fedmoji.common.deployment.private import new_folder, require_private
+from fedmoji.common.errors import UserError
+from fedmoji.common.privacy.stream import derive
 
 _KEY_FILE = "key.json"
 

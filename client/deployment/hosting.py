@@ -6,17 +6,17 @@ from dataclasses import replace
 from flwr.app import Context
 from flwr.clientapp import ClientApp
 
-from client.app import client_app
-from client.deployment.folder import NodeFolder
-from client.deployment.supernode import attend
-from client.ledger import Balance, Ledger
-from client.node import Node
-from client.phones import Phones, phone_ids
-from common import protocol
-from common.deployment.enrolment import Enrolment
-from common.plan import Plan, Trust
-from common.privacy.accounting import epsilon_of
-from common.protocol import Open
+from fedmoji.client.app import client_app
+from fedmoji.client.deployment.folder import NodeFolder
+from fedmoji.client.deployment.supernode import attend
+from fedmoji.client.ledger import Balance, Ledger
+from fedmoji.client.node import Node
+from fedmoji.client.phones import Phones, phone_ids
+from fedmoji.common import protocol
+from fedmoji.common.deployment.enrolment import Enrolment
+from fedmoji.common.plan import Plan, Trust
+from fedmoji.common.privacy.accounting import epsilon_of
+from fedmoji.common.protocol import Open
 
 
 def with_lasting_id(phones: Phones) -> Phones:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from client.phones import Attribute, Phones
-from common.errors import UserError
-from common.names import fold, tidy
+from fedmoji.client.phones import Attribute, Phones
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold, tidy
 
 
 def declared_values(typed: Sequence[str], columns: Sequence[str]) -> dict[str, str]:

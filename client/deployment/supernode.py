@@ -18,9 +18,9 @@ from flwr.clientapp import ClientApp
 from flwr.common.constant import ErrorCode
 from flwr.proto.node_pb2 import Node
 
-from client.deployment.connection import Connection
-from common.deployment.invitation import Invitation
-from common.errors import UserError
+from fedmoji.client.deployment.connection import Connection
+from fedmoji.common.deployment.invitation import Invitation
+from fedmoji.common.errors import UserError
 
 _RETRY = 1.0
 

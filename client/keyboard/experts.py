@@ -1,4 +1,4 @@
-"""What each expert of `common.suggest_model.EXPERTS` offers at a position, from the emoji before it alone."""
+"""What each expert of `fedmoji.common.suggest_model.EXPERTS` offers at a position, from the emoji before it alone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from client.history import DAY
-from client.keyboard.memory import HALF_LIVES, Memory, Recalled, before_last
-from client.keyboard.population import RARE, Population, date_rows
-from client.keyboard.typed import Typed
-from common.arrays import Floats, Integers, owners
-from common.suggest_model import DATE_ROWS, EXPERTS, SHOWN
-from common.vocabulary import EMOJI
+from fedmoji.client.history import DAY
+from fedmoji.client.keyboard.memory import HALF_LIVES, Memory, Recalled, before_last
+from fedmoji.client.keyboard.population import RARE, Population, date_rows
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.common.arrays import Floats, Integers, owners
+from fedmoji.common.suggest_model import DATE_ROWS, EXPERTS, SHOWN
+from fedmoji.common.vocabulary import EMOJI
 
 NOTHING = -1
 _AT_ONCE = 512  # positions, so that their arrays stay in the processor's cache
@@ -192,7 +192,7 @@ class Experts:
         return np.array([np.sqrt(timely * shares[column]), counts * lifts["after"][opener, column], timely])
 
     def _inputs(self, positions: Integers, weekday: Integers, repeats: Floats, kinds: Integers) -> Floats:
-        """`common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""
+        """`fedmoji.common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""
         depth, number, time = self.typed.depth[positions], self.number[positions], self.typed.time[positions]
         pause = np.clip(time - self.typed.time[positions - 1], 0, 30 * DAY)
         season, hour = 2 * np.pi * time / _YEAR, 2 * np.pi * (time % DAY) / DAY

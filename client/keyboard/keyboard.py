@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from client.history import Histories
-from client.keyboard.experts import Experts
-from client.keyboard.population import Population
-from client.keyboard.ranking import best, probabilities
-from client.keyboard.typed import Typed, in_groups
-from client.phones import NOT_GIVEN
-from common.arrays import Integers, select
-from common.suggest_model import SHOWN, SuggestModel
+from fedmoji.client.history import Histories
+from fedmoji.client.keyboard.experts import Experts
+from fedmoji.client.keyboard.population import Population
+from fedmoji.client.keyboard.ranking import best, probabilities
+from fedmoji.client.keyboard.typed import Typed, in_groups
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.common.arrays import Integers, select
+from fedmoji.common.suggest_model import SHOWN, SuggestModel
 
 
 class Keyboard:

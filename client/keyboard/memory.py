@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.blas import dtbsv
 
-from client.history import DAY
-from common.arrays import Floats, Integers, Mask, select
+from fedmoji.client.history import DAY
+from fedmoji.common.arrays import Floats, Integers, Mask, select
 
 # A count halves after so many more emoji in its context, and again after so many days: short, medium and long.
 HALF_LIVES = np.array([[2, 30], [16, 90], [256, 720]])

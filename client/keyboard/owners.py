@@ -6,14 +6,14 @@ from datetime import tzinfo
 
 import numpy as np
 
-from client.history import histories_of, wall_clock
-from client.keyboard.keyboard import Keyboard
-from client.messages import Messages
-from client.phones import NOT_GIVEN, Attribute
-from common.arrays import Integers, owners
-from common.names import fold
-from common.suggest_model import Layout
-from common.vocabulary import EMOJI
+from fedmoji.client.history import histories_of, wall_clock
+from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.messages import Messages
+from fedmoji.client.phones import NOT_GIVEN, Attribute
+from fedmoji.common.arrays import Integers, owners
+from fedmoji.common.names import fold
+from fedmoji.common.suggest_model import Layout
+from fedmoji.common.vocabulary import EMOJI
 
 _AT_ONCE = 2**16
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from client.history import DAY
-from common.arrays import Floats, Integers
-from common.suggest_model import DATE_ROWS, Layout, Tables
-from common.vocabulary import EMOJI, INDEX
-from common.wire import unpack
+from fedmoji.client.history import DAY
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.suggest_model import DATE_ROWS, Layout, Tables
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.common.wire import unpack
 
 RARE = -1
 _THURSDAY = 3  # the weekday of day 0, from Monday

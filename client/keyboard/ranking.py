@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from client.keyboard.experts import Offers
-from common.arrays import Floats, Integers
-from common.suggest_model import EXPERTS, INPUTS, SHOWN, adjustments
+from fedmoji.client.keyboard.experts import Offers
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.suggest_model import EXPERTS, INPUTS, SHOWN, adjustments
 
 _OPENING, _LATER, _POWER = np.array(list(EXPERTS.values())).T
 _OPENS = INPUTS.index("opens the message")

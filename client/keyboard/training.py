@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from client.batch import Batch
-from client.history import Histories
-from client.keyboard.experts import Experts
-from client.keyboard.population import Population
-from client.keyboard.ranking import standing
-from client.keyboard.typed import in_groups
-from client.phones import Attribute
-from common.arrays import Floats, Integers
-from common.queries.suggest import MINIBATCHES, SuggestUpdate
-from common.suggest_model import DATE_INPUTS, EXPERTS, INPUTS, Tables, adjustments
+from fedmoji.client.batch import Batch
+from fedmoji.client.history import Histories
+from fedmoji.client.keyboard.experts import Experts
+from fedmoji.client.keyboard.population import Population
+from fedmoji.client.keyboard.ranking import standing
+from fedmoji.client.keyboard.typed import in_groups
+from fedmoji.client.phones import Attribute
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.queries.suggest import MINIBATCHES, SuggestUpdate
+from fedmoji.common.suggest_model import DATE_INPUTS, EXPERTS, INPUTS, Tables, adjustments
 
 _READ = 1024  # a phone trains on its latest emoji only, which bounds its work
 _AT_ONCE = 3072  # examples

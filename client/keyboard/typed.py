@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from client.history import Histories
-from common.arrays import Integers, offsets, owners
+from fedmoji.client.history import Histories
+from fedmoji.common.arrays import Integers, offsets, owners
 
 _PHONES_EMOJI = 2**15  # phones are worked on in groups of about this many emoji, which bounds memory
 _GOLDEN = (5**0.5 - 1) / 2

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from client.readers import limits
-from client.readers.file import File, Unpacking
-from common.errors import UserError
+from fedmoji.client.readers import limits
+from fedmoji.client.readers.file import File, Unpacking
+from fedmoji.common.errors import UserError
 
 MEDIA = (
     "3gp aac amr apk avi avif bmp caf css doc docx eot flac gif heic heif ico jpeg jpg m4a m4v mkv mov mp3 mp4 "

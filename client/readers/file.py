@@ -10,8 +10,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
-from client.readers import limits
-from common.errors import UserError
+from fedmoji.client.readers import limits
+from fedmoji.common.errors import UserError
 
 _HEAD = 1 << 16
 

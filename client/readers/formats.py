@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from client.readers.archives import Place, walk
-from client.readers.exports import discord, meta, sms, telegram, whatsapp, x
-from client.readers.file import File
-from client.readers.log import Kind, Log
-from client.readers.names import listed
-from client.readers.options import ReadOptions
-from client.readers.tables import records
-from client.readers.tables.columns import MissingColumns, Wanted, empty
-from client.readers.tables.shared import SharedColumns
-from client.readers.tables.table import read_messages
-from common.errors import UserError
+from fedmoji.client.readers.archives import Place, walk
+from fedmoji.client.readers.exports import discord, meta, sms, telegram, whatsapp, x
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.log import Kind, Log
+from fedmoji.client.readers.names import listed
+from fedmoji.client.readers.options import ReadOptions
+from fedmoji.client.readers.tables import records
+from fedmoji.client.readers.tables.columns import MissingColumns, Wanted, empty
+from fedmoji.client.readers.tables.shared import SharedColumns
+from fedmoji.client.readers.tables.table import read_messages
+from fedmoji.common.errors import UserError
 
 _EXPORTS = (x, sms, discord, telegram, meta, whatsapp)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".ndjson", ".parquet", ".feather", "sv.gz", ".jsonl.gz")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from client.readers import limits
-from client.readers.file import File
-from common.errors import UserError
+from fedmoji.client.readers import limits
+from fedmoji.client.readers.file import File
+from fedmoji.common.errors import UserError
 
 _CHUNK = 1 << 18
 _NUMBER = 64  # a number this near the end of the buffer may go on in the next chunk

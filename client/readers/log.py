@@ -5,11 +5,11 @@ from array import array
 from collections import Counter
 from dataclasses import dataclass
 
-from client.readers.file import File
-from client.readers.options import ReadOptions
-from client.readers.scanner import scan
-from client.readers.times import Times
-from common.arrays import Integers
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.options import ReadOptions
+from fedmoji.client.readers.scanner import scan
+from fedmoji.client.readers.times import Times
+from fedmoji.common.arrays import Integers
 
 OWNER = ""  # the author of everything in an archive that holds one person's messages
 

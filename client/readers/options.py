@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from common.errors import UserError
-from common.names import fold
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 

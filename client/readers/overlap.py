@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import coo_array, triu
 from scipy.sparse.csgraph import connected_components
 
-from client.readers.log import Log
-from common.arrays import Integers, Mask
+from fedmoji.client.readers.log import Log
+from fedmoji.common.arrays import Integers, Mask
 
 _MIX = np.int64(0x5851F42D4C957F2D)
 

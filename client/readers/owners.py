@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from client.readers.log import Log
-from client.readers.overlap import linked, message_keys, sharing
+from fedmoji.client.readers.log import Log
+from fedmoji.client.readers.overlap import linked, message_keys, sharing
 
 UNNAMED = "me"
 # Names that apps give to their downloads, or people to a folder for one app. They say nothing of whose it is.

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from client.readers.log import OWNER, Kind, Log
-from client.readers.names import is_me, listed
-from client.readers.overlap import linked, other_names
-from client.readers.owners import UNNAMED, owners_of, stem
-from common.errors import UserError
+from fedmoji.client.readers.log import OWNER, Kind, Log
+from fedmoji.client.readers.names import is_me, listed
+from fedmoji.client.readers.overlap import linked, other_names
+from fedmoji.client.readers.owners import UNNAMED, owners_of, stem
+from fedmoji.common.errors import UserError
 
 # For each log, the person that each of its authors is. Authors who are left out are not read.
 People = list[dict[str, str]]

@@ -9,22 +9,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from client.history import histories_of
-from client.messages import Messages
-from client.phones import Attribute, Phones, phone_ids
-from client.readers.file import File
-from client.readers.formats import read_logs
-from client.readers.log import Kind, Log, Skip
-from client.readers.names import listed
-from client.readers.options import ReadOptions
-from client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
-from client.readers.people import People, identify
-from client.readers.tables.columns import NoRows
-from client.readers.tables.shared import SharedColumns
-from client.readers.tables.table import read_users
-from common.arrays import Integers, offsets, select
-from common.errors import UserError
-from common.names import fold
+from fedmoji.client.history import histories_of
+from fedmoji.client.messages import Messages
+from fedmoji.client.phones import Attribute, Phones, phone_ids
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.formats import read_logs
+from fedmoji.client.readers.log import Kind, Log, Skip
+from fedmoji.client.readers.names import listed
+from fedmoji.client.readers.options import ReadOptions
+from fedmoji.client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
+from fedmoji.client.readers.people import People, identify
+from fedmoji.client.readers.tables.columns import NoRows
+from fedmoji.client.readers.tables.shared import SharedColumns
+from fedmoji.client.readers.tables.table import read_users
+from fedmoji.common.arrays import Integers, offsets, select
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
 
 _NOT_READ = -1
 

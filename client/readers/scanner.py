@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import emoji
 
-from client.messages import Pattern
-from common.vocabulary import EMOJI, INDEX, SKIN_TONES, name
+from fedmoji.client.messages import Pattern
+from fedmoji.common.vocabulary import EMOJI, INDEX, SKIN_TONES, name
 
 _JOINER = "\u200d"
 _AS_EMOJI = "\ufe0f"

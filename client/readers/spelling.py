@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
 
-from client.readers.names import BIDI_MARKS
-from client.readers.time_words import meaning, words_of
+from fedmoji.client.readers.names import BIDI_MARKS
+from fedmoji.client.readers.time_words import meaning, words_of
 
 _LONGEST = 100
 _CLOCKS = (

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from client.history import DAY
-from client.readers.file import File
-from client.readers.options import DATE_ORDERS, ReadOptions
-from client.readers.spelling import Day, Unreadable, spelled
-from common.arrays import Integers, Mask
+from fedmoji.client.history import DAY
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.options import DATE_ORDERS, ReadOptions
+from fedmoji.client.readers.spelling import Day, Unreadable, spelled
+from fedmoji.common.arrays import Integers, Mask
 
 _EPOCH = datetime(1970, 1, 1)
 _END = 2**32

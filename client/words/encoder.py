@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from common.arrays import Floats
-from common.errors import UserError
+from fedmoji.common.arrays import Floats
+from fedmoji.common.errors import UserError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"  # the ONNX build of sentence-transformers/all-MiniLM-L6-v2
 # The shipped vectors lie in the space of exactly these weights.

@@ -1,8 +1,8 @@
 """The emoji that fit some words."""
 
-from client.words.encoder import encode
-from client.words.text import words_of
-from common.vectors import Ranking, description_texts
+from fedmoji.client.words.encoder import encode
+from fedmoji.client.words.text import words_of
+from fedmoji.common.vectors import Ranking, description_texts
 
 
 def emoji_for_text(text: str, count: int) -> Ranking:

@@ -6,12 +6,12 @@ from importlib.resources import files
 
 import numpy as np
 
-from client.words.encoder import encode
-from client.words.text import split
-from common.arrays import Floats
-from common.lexicon import KEYWORDS
-from common.vectors import Ranking, unit
-from common.vocabulary import INDEX, name
+from fedmoji.client.words.encoder import encode
+from fedmoji.client.words.text import split
+from fedmoji.common.arrays import Floats
+from fedmoji.common.lexicon import KEYWORDS
+from fedmoji.common.vectors import Ranking, unit
+from fedmoji.common.vocabulary import INDEX, name
 
 # Another meaning must beat the usual one by this much, and reach a cosine that unrelated words seldom do.
 USUAL_LEAD = 0.05
@@ -68,7 +68,7 @@ def keyword_senses(sequence: str) -> dict[str, tuple[str, ...]]:
 def listed() -> dict[str, dict[str, tuple[str, ...]]]:
     """The model-labelled senses of emoji that have several. CLDR's keywords are single words, and lack slang."""
     table: dict[str, dict[str, tuple[str, ...]]] = {}
-    for line in (files("client.words") / "senses.tsv").read_text("utf-8").splitlines()[1:]:
+    for line in (files("fedmoji.client.words") / "senses.tsv").read_text("utf-8").splitlines()[1:]:
         emoji, meaning, signals = line.split("\t")
         for sequence in emoji.split():
             table.setdefault(sequence, {})[meaning] = tuple(signals.split(", "))

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from client.readers.scanner import find
-from common.vocabulary import EMOJI
+from fedmoji.client.readers.scanner import find
+from fedmoji.common.vocabulary import EMOJI
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 

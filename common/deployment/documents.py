@@ -6,9 +6,9 @@ from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from common.deployment.private import replace_file
-from common.deployment.transport import MAX_DOCUMENT
-from common.errors import UserError
+from fedmoji.common.deployment.private import replace_file
+from fedmoji.common.deployment.transport import MAX_DOCUMENT
+from fedmoji.common.errors import UserError
 
 FORMAT = 1
 

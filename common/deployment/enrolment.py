@@ -7,9 +7,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from flwr.supercore.primitives.asymmetric import public_key_to_bytes
 from pydantic import AfterValidator, Field, model_validator
 
-from common.deployment.documents import Document
-from common.roster import Card, Roster
-from common.wire import Digest, Many
+from fedmoji.common.deployment.documents import Document
+from fedmoji.common.roster import Card, Roster
+from fedmoji.common.wire import Digest, Many
 
 CARD_FILE = "card.json"
 ROSTER_FILE = "roster.json"

@@ -9,7 +9,7 @@ from flwr.proto.message_pb2 import Message as ProtoMessage
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 
-from common.deployment.transport import MAX_ENVELOPE
+from fedmoji.common.deployment.transport import MAX_ENVELOPE
 
 Envelope = type[PullMessagesResponse | PushMessagesRequest]
 

@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 from pydantic import AfterValidator, Field
 
-from common.deployment.documents import Document
+from fedmoji.common.deployment.documents import Document
 
 INVITATION_FILE = "invitation.json"
 

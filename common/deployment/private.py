@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from common.errors import UserError
-from common.files import atomic_file
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_file
 
 
 @contextlib.contextmanager

@@ -1,6 +1,6 @@
 """What the two ends of a node's connection agree on, beyond Flower's Fleet API."""
 
-from common import protocol
+from fedmoji.common import protocol
 
 ROSTER_PATH = "/v1/fedmoji/roster"
 HEARTBEAT_PATH = "/v1/fleet/send-node-heartbeat"

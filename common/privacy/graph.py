@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from common.privacy.stream import Stream, derive
+from fedmoji.common.privacy.stream import Stream, derive
 
 COMPLETE_UP_TO = 64
 FAILURE = 1e-6

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from common.arrays import Floats, Words
+from fedmoji.common.arrays import Floats, Words
 
 STEPS = 2**28  # grid steps in one clip norm
 MAX_PHONES = 2**30  # in a federation: their sum stays below 2**58, which leaves room for the noise

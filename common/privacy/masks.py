@@ -8,8 +8,8 @@ import hashlib
 import numpy as np
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from common.arrays import Words
-from common.privacy.stream import Stream, derive
+from fedmoji.common.arrays import Words
+from fedmoji.common.privacy.stream import Stream, derive
 
 SEED_BYTES = 16  # what Shamir sharing takes; keys are derived from seeds
 

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from common.arrays import Floats, Words
-from common.privacy.stream import Stream
+from fedmoji.common.arrays import Floats, Words
+from fedmoji.common.privacy.stream import Stream
 
 # Above this many grid steps a sum of discrete Gaussians is one too, to within 1e-270 (Kairouz, Liu and
 # Steinke 2021, theorem 11). Below the upper limit no sample overflows.

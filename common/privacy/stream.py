@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from common.arrays import Words
+from fedmoji.common.arrays import Words
 
 
 def derive(secret: bytes, purpose: bytes) -> bytes:

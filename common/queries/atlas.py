@@ -8,9 +8,9 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from common.queries.base import Classes, Groups, Query
-from common.vocabulary import EMOJI
-from common.wire import Many, ascending
+from fedmoji.common.queries.base import Classes, Groups, Query
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.common.wire import Many, ascending
 
 MONTHS = 12 * 137  # from January 1970, past the last time that a history can hold
 MAX_PERIODS = 240

@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from common.privacy.accounting import Audience
-from common.wire import LARGEST, Many, Name, Wire
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.wire import LARGEST, Many, Name, Wire
 
 MAX_DIMENSION = 2**22
 MAX_CLASSES = 32

@@ -1,6 +1,6 @@
 """The query for the cohort's size."""
 
-from common.queries.base import Query
+from fedmoji.common.queries.base import Query
 
 
 class Size(Query):

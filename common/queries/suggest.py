@@ -4,11 +4,11 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from common.privacy.accounting import Audience
-from common.queries.base import Query
-from common.queries.trait import MAX_LOCAL_STEPS
-from common.suggest_model import Layout, SuggestModel, weight_count
-from common.vocabulary import EMOJI
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.queries.base import Query
+from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
+from fedmoji.common.suggest_model import Layout, SuggestModel, weight_count
+from fedmoji.common.vocabulary import EMOJI
 
 # Each table's part of the squared norm of a phone's counts.
 TABLE_WEIGHTS = {"after": 0.55, "month": 0.15, "weekday": 0.02, "hour": 0.06, "class": 0.08, "group": 0.14}

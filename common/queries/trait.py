@@ -6,11 +6,11 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from common import features
-from common.arrays import Floats
-from common.privacy.accounting import Audience
-from common.queries.base import Classes, Groups, Query
-from common.wire import Packed, Wire, unpack
+from fedmoji.common import features
+from fedmoji.common.arrays import Floats
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.queries.base import Classes, Groups, Query
+from fedmoji.common.wire import Packed, Wire, unpack
 
 MAX_HIDDEN = 256
 MAX_LOCAL_STEPS = 100

@@ -1,6 +1,6 @@
 """The task `stats`: population statistics from private sums, each with an interval that holds."""
 
-from server.atlas.forecast import forecast
-from server.atlas.task import run
+from fedmoji.server.atlas.forecast import forecast
+from fedmoji.server.atlas.task import run
 
 __all__ = ["forecast", "run"]

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from common.queries.atlas import Levels, Mean, Pairs, Tally
-from server.atlas.periods import calendars
-from server.atlas.releases import RELEASES, SHARES_OVER_TIME, Release
-from server.estimates import Z
+from fedmoji.common.queries.atlas import Levels, Mean, Pairs, Tally
+from fedmoji.server.atlas.periods import calendars
+from fedmoji.server.atlas.releases import RELEASES, SHARES_OVER_TIME, Release
+from fedmoji.server.estimates import Z
 
 # The parts of a release's budget for the classes and the groups; everyone's own row has the rest. Where there are
 # both, the cohort is large, and their rows add up to everyone well enough.

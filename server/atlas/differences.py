@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from server.atlas import usage
-from server.atlas.figures import Figures, Ratios, in_sigmas
-from server.atlas.survey import Survey
-from server.atlas.tables import Axis, Chapter, Table
-from server.estimates import Estimate
-from server.study import key_of
+from fedmoji.server.atlas import usage
+from fedmoji.server.atlas.figures import Figures, Ratios, in_sigmas
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.study import key_of
 
 ALPHA = 0.025  # with that of the telling emoji, a false difference shows in under 1 run of 20
 _EMOJI = 20  # the most used are tested

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from common.arrays import Floats, Mask
-from server.estimates import Estimate, Z, hurdle
+from fedmoji.common.arrays import Floats, Mask
+from fedmoji.server.estimates import Estimate, Z, hurdle
 
 NUMBERS = ("value", "low", "high", "population_low", "population_high")
 CLEAR_COUNT = 4  # σ that a denominator must clear

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from server.atlas import periods
-from server.atlas.budget import Scale, allot
-from server.atlas.notes import too_small
-from server.atlas.survey import A_YEAR, has_time_lines
-from server.settings import ANALYSES
+from fedmoji.server.atlas import periods
+from fedmoji.server.atlas.budget import Scale, allot
+from fedmoji.server.atlas.notes import too_small
+from fedmoji.server.atlas.survey import A_YEAR, has_time_lines
+from fedmoji.server.settings import ANALYSES
 
 
 @dataclass(frozen=True)

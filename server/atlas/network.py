@@ -3,14 +3,14 @@
 import networkx as nx
 import numpy as np
 
-from server.atlas.figures import Figures, in_sigmas
-from server.atlas.pairs import Counts
-from server.atlas.releases import PAIRS
-from server.atlas.survey import Survey
-from server.atlas.tables import Axis, Chapter, Table, as_csv
-from server.atlas.tallies import Who
-from server.estimates import Z
-from server.study import Json
+from fedmoji.server.atlas.figures import Figures, in_sigmas
+from fedmoji.server.atlas.pairs import Counts
+from fedmoji.server.atlas.releases import PAIRS
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.atlas.tables import Axis, Chapter, Table, as_csv
+from fedmoji.server.atlas.tallies import Who
+from fedmoji.server.estimates import Z
+from fedmoji.server.study import Json
 
 NEIGHBOURS = 5
 _RIVALS = 20  # about how many pairs of one emoji could have taken a place among its neighbours

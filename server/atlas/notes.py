@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from server.atlas.budget import Allotment, Scale, kinds, wanted
-from server.atlas.survey import Survey
-from server.settings import ANALYSES
-from server.study import Json
+from fedmoji.server.atlas.budget import Allotment, Scale, kinds, wanted
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.settings import ANALYSES
+from fedmoji.server.study import Json
 
 
 def too_small(scale: Scale, allotments: Sequence[Allotment]) -> list[tuple[str, str]]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.arrays import Floats, Mask
-from common.queries.atlas import Pairs
-from common.vocabulary import EMOJI
-from server.atlas.figures import CLEAR_COUNT, Figures, in_sigmas
-from server.atlas.tallies import Tallies
-from server.estimates import Z, hurdle
+from fedmoji.common.arrays import Floats, Mask
+from fedmoji.common.queries.atlas import Pairs
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.atlas.figures import CLEAR_COUNT, Figures, in_sigmas
+from fedmoji.server.atlas.tallies import Tallies
+from fedmoji.server.estimates import Z, hurdle
 
 
 @dataclass(frozen=True)

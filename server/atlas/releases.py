@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from common.queries import atlas
-from common.queries.atlas import Tally
+from fedmoji.common.queries import atlas
+from fedmoji.common.queries.atlas import Tally
 
 FREQUENT_RATE = 0.05  # the study's mark of a frequent user
 _THRESHOLDS = (

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from common.arrays import Integers
-from common.queries.atlas import Mean, Tally
-from server.atlas import periods
-from server.atlas.budget import Allotment, Scale, allot
-from server.atlas.figures import in_sigmas
-from server.atlas.releases import SHARES, Release
-from server.atlas.tallies import Means, Tallies
-from server.settings import ANALYSES
-from server.study import Study
+from fedmoji.common.arrays import Integers
+from fedmoji.common.queries.atlas import Mean, Tally
+from fedmoji.server.atlas import periods
+from fedmoji.server.atlas.budget import Allotment, Scale, allot
+from fedmoji.server.atlas.figures import in_sigmas
+from fedmoji.server.atlas.releases import SHARES, Release
+from fedmoji.server.atlas.tallies import Means, Tallies
+from fedmoji.server.settings import ANALYSES
+from fedmoji.server.study import Study
 
 A_YEAR = range(12)  # to plan with, until the months are found
 

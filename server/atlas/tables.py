@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from common.arrays import Floats
-from server.atlas.figures import NUMBERS, Figures
-from server.atlas.tallies import Who
-from server.study import Json
+from fedmoji.common.arrays import Floats
+from fedmoji.server.atlas.figures import NUMBERS, Figures
+from fedmoji.server.atlas.tallies import Who
+from fedmoji.server.study import Json
 
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 _GROUP_TOP = 20  # emoji that result.json lists for a group; the CSV has all

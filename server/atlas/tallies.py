@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from common.arrays import Floats
-from common.queries.atlas import Levels, Mean, Tally
-from server.atlas.figures import Ratios
-from server.private_sum import NoisySum
-from server.study import key_of
+from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.atlas import Levels, Mean, Tally
+from fedmoji.server.atlas.figures import Ratios
+from fedmoji.server.private_sum import NoisySum
+from fedmoji.server.study import key_of
 
 
 class Who(NamedTuple):

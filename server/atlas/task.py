@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from server.atlas import usage
-from server.atlas.differences import differences
-from server.atlas.network import networks
-from server.atlas.notes import notes, too_small
-from server.atlas.survey import Survey, conduct
-from server.atlas.tables import Chapter
-from server.atlas.telling import telling
-from server.atlas.timeline import time
-from server.atlas.vectors import from_use
-from server.study import Findings, Study, key_of
+from fedmoji.server.atlas import usage
+from fedmoji.server.atlas.differences import differences
+from fedmoji.server.atlas.network import networks
+from fedmoji.server.atlas.notes import notes, too_small
+from fedmoji.server.atlas.survey import Survey, conduct
+from fedmoji.server.atlas.tables import Chapter
+from fedmoji.server.atlas.telling import telling
+from fedmoji.server.atlas.timeline import time
+from fedmoji.server.atlas.vectors import from_use
+from fedmoji.server.study import Findings, Study, key_of
 
 ESTIMATORS: dict[str, tuple[Callable[[Survey], Chapter], ...]] = {
     "popularity": (usage.popularity,),

@@ -5,14 +5,14 @@ from itertools import count
 import numpy as np
 from scipy.special import chdtri, rel_entr
 
-from common.arrays import Floats, Integers
-from common.queries.atlas import EverUsed
-from common.vocabulary import EMOJI
-from server.atlas.figures import Figures, Ratios
-from server.atlas.releases import TELLING
-from server.atlas.survey import Survey
-from server.atlas.tables import Axis, Chapter, Table
-from server.study import key_of
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.queries.atlas import EverUsed
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.atlas.figures import Figures, Ratios
+from fedmoji.server.atlas.releases import TELLING
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.study import key_of
 
 ALPHA = 0.01  # the chance that any emoji is called telling where the classes do not differ
 _LISTED = 25  # for each class in result.json; the CSV has all

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from common.queries.atlas import Dated, SharesOverTime
-from common.vocabulary import EMOJI
-from server.atlas import periods
-from server.atlas.releases import HOURS, RATE_OVER_TIME, SHARES_OVER_TIME, TOP_OVER_TIME, WEEKDAYS
-from server.atlas.survey import Survey
-from server.atlas.tables import Axis, Chapter, Table
-from server.atlas.tallies import Means
-from server.atlas.trends import trends
+from fedmoji.common.queries.atlas import Dated, SharesOverTime
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.atlas import periods
+from fedmoji.server.atlas.releases import HOURS, RATE_OVER_TIME, SHARES_OVER_TIME, TOP_OVER_TIME, WEEKDAYS
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.atlas.tallies import Means
+from fedmoji.server.atlas.trends import trends
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _HOURS = tuple(f"{hour:02d}-{hour + 1:02d}" for hour in range(24))

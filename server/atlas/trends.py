@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from common.arrays import Floats, Integers, Mask
-from common.queries.atlas import Dated
-from common.vocabulary import EMOJI
-from server.atlas.figures import Figures, in_sigmas
-from server.atlas.tables import Axis, Chapter, Table
-from server.atlas.tallies import Means
-from server.estimates import hurdle
+from fedmoji.common.arrays import Floats, Integers, Mask
+from fedmoji.common.queries.atlas import Dated
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.atlas.figures import Figures, in_sigmas
+from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.atlas.tallies import Means
+from fedmoji.server.estimates import hurdle
 
 _FEWEST_PERIODS = 3
 _THIN = 0.1  # a period with under this share of the people of the fullest is left out

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from common.queries.atlas import MOST_PER_MESSAGE, PATTERNS, SENTIMENTS, RateAbove
-from common.vocabulary import EMOJI
-from server.atlas.figures import Ratios
-from server.atlas.releases import DISTRIBUTION, FREQUENT_RATE, HABITS, RATE, SENTIMENT, SHARES
-from server.atlas.survey import Survey
-from server.atlas.tables import Axis, Chapter, Table
-from server.atlas.tallies import Who
+from fedmoji.common.queries.atlas import MOST_PER_MESSAGE, PATTERNS, SENTIMENTS, RateAbove
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.atlas.figures import Ratios
+from fedmoji.server.atlas.releases import DISTRIBUTION, FREQUENT_RATE, HABITS, RATE, SENTIMENT, SHARES
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.atlas.tallies import Who
 
 
 @dataclass(frozen=True)

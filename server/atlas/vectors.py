@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from common.arrays import Mask
-from common.vectors import SEASONS, Vectors, file_name
-from server.atlas.figures import Figures, Ratios, in_sigmas
-from server.atlas.pairs import Counts
-from server.atlas.releases import PAIRS, SEASON_PAIRS
-from server.atlas.survey import Survey
-from server.atlas.tables import Axis, Chapter, Table
-from server.atlas.tallies import Tallies
-from server.estimates import hurdle
+from fedmoji.common.arrays import Mask
+from fedmoji.common.vectors import SEASONS, Vectors, file_name
+from fedmoji.server.atlas.figures import Figures, Ratios, in_sigmas
+from fedmoji.server.atlas.pairs import Counts
+from fedmoji.server.atlas.releases import PAIRS, SEASON_PAIRS
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.atlas.tallies import Tallies
+from fedmoji.server.estimates import hurdle
 
 REST = "the rest of the year"
 _DIMENSIONS = 48

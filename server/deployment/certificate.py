@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from common.deployment.invitation import ip_of
+from fedmoji.common.deployment.invitation import ip_of
 
 _LIFETIME = timedelta(days=3650)
 _SLOW_CLOCKS = timedelta(days=1)

@@ -13,7 +13,7 @@ from flwr.common.serde import message_from_proto, message_to_proto
 from flwr.proto.message_pb2 import Message as ProtoMessage
 from flwr.serverapp import Grid
 
-from server.deployment.relay import Relay
+from fedmoji.server.deployment.relay import Relay
 
 _CHUNK = 1 << 20
 

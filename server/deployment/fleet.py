@@ -27,8 +27,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from common.deployment.envelope import opened
-from common.deployment.transport import (
+from fedmoji.common.deployment.envelope import opened
+from fedmoji.common.deployment.transport import (
     HEARTBEAT_PATH,
     HOLD_HEARTBEAT,
     HOLD_PULL,
@@ -38,7 +38,7 @@ from common.deployment.transport import (
     PUSH_PATH,
     ROSTER_PATH,
 )
-from server.deployment.relay import Relay, Visit
+from fedmoji.server.deployment.relay import Relay, Visit
 
 Call = Callable[[Request, int, bytes], Awaitable[bytes]]
 

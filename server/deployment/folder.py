@@ -8,12 +8,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from common.deployment.documents import FORMAT
-from common.deployment.enrolment import MAX_ENROLLED, ROSTER_FILE, Enrolment, NodeCard
-from common.deployment.invitation import INVITATION_FILE, Invitation, checked_host, is_loopback
-from common.deployment.private import new_folder, replace_file, require_private
-from common.errors import UserError
-from server.deployment.certificate import make_identity
+from fedmoji.common.deployment.documents import FORMAT
+from fedmoji.common.deployment.enrolment import MAX_ENROLLED, ROSTER_FILE, Enrolment, NodeCard
+from fedmoji.common.deployment.invitation import INVITATION_FILE, Invitation, checked_host, is_loopback
+from fedmoji.common.deployment.private import new_folder, replace_file, require_private
+from fedmoji.common.errors import UserError
+from fedmoji.server.deployment.certificate import make_identity
 
 _KEY_FILE = "tls.pem"
 # PEM allows text before its first block.

@@ -13,12 +13,12 @@ from flwr.common.serde import message_from_proto, message_to_proto
 from flwr.proto.message_pb2 import Message as ProtoMessage
 from flwr.serverapp import ServerApp
 
-from common.errors import UserError
-from common.flower_grid import OneRunGrid
+from fedmoji.common.errors import UserError
+from fedmoji.common.flower_grid import OneRunGrid
 
 
 class RelayGrid(OneRunGrid):
-    """The other end of `server.deployment.control`."""
+    """The other end of `fedmoji.server.deployment.control`."""
 
     def __init__(self, connection: socket.socket, folder: Path) -> None:
         self._connection = connection

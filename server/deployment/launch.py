@@ -5,15 +5,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from common.errors import UserError
-from server import run_folder
-from server.app import server_app
-from server.deployment.folder import ServerFolder
-from server.deployment.grid import run_on
-from server.job import Job
-from server.journal import Journal, checkpoint_of
-from server.run import plan_for
-from server.settings import Settings
+from fedmoji.common.errors import UserError
+from fedmoji.server import run_folder
+from fedmoji.server.app import server_app
+from fedmoji.server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.grid import run_on
+from fedmoji.server.job import Job
+from fedmoji.server.journal import Journal, checkpoint_of
+from fedmoji.server.run import plan_for
+from fedmoji.server.settings import Settings
 
 # For a server that was started a moment ago, as by the line above in a script.
 _SERVER_START = 15.0

@@ -18,7 +18,7 @@ from flwr.supercore.object_store import ObjectStoreFactory
 from flwr.superlink.federation import NoOpFederationManager
 from flwr.superlink.grid import InMemoryGrid
 
-from common.deployment.transport import HEARTBEAT_INTERVAL
+from fedmoji.common.deployment.transport import HEARTBEAT_INTERVAL
 
 
 @dataclass(eq=False)

@@ -9,13 +9,13 @@ from collections.abc import Callable
 
 import uvicorn
 
-from common.deployment.invitation import is_loopback
-from common.deployment.transport import HOLD_PULL
-from common.errors import UserError
-from server.deployment.control import serve_run
-from server.deployment.fleet import fleet_app
-from server.deployment.folder import ServerFolder
-from server.deployment.relay import Relay
+from fedmoji.common.deployment.invitation import is_loopback
+from fedmoji.common.deployment.transport import HOLD_PULL
+from fedmoji.common.errors import UserError
+from fedmoji.server.deployment.control import serve_run
+from fedmoji.server.deployment.fleet import fleet_app
+from fedmoji.server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.relay import Relay
 
 
 def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) -> None:

@@ -1,5 +1,5 @@
 """report.html: one self-contained page, made from result.json alone."""
 
-from server.report.document import render
+from fedmoji.server.report.document import render
 
 __all__ = ["render"]

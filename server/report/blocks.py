@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from server.estimates import Estimate
-from server.report.markup import macro
-from server.report.wording import UNKNOWN, Form, percent, ranked, span
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.markup import macro
+from fedmoji.server.report.wording import UNKNOWN, Form, percent, ranked, span
 
 Block = str | Markup
 

@@ -1,11 +1,11 @@
 """A run's report: the headline findings, what was learned, what it cost, and what the server saw."""
 
-from server.report import atlas
-from server.report.blocks import Tile, tile
-from server.report.page import page
-from server.report.sections import cost, emoji_map, server_view, suggest, trait
-from server.report.wording import counted, percent, power, quoted, ranked, whole
-from server.study import Json
+from fedmoji.server.report import atlas
+from fedmoji.server.report.blocks import Tile, tile
+from fedmoji.server.report.page import page
+from fedmoji.server.report.sections import cost, emoji_map, server_view, suggest, trait
+from fedmoji.server.report.wording import counted, percent, power, quoted, ranked, whole
+from fedmoji.server.study import Json
 
 _SOURCES = {
     "synthetic": "A simulation of a synthetic population",

@@ -5,14 +5,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from common import vocabulary
-from server.report import wording
+from fedmoji.common import vocabulary
+from fedmoji.server.report import wording
 
 # Escaping leaves control characters alone, and with these a name could turn the text around it backwards.
 _CONTROLS = dict.fromkeys([*range(9), *range(14, 32), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd")
 
 _environment = Environment(
-    loader=PackageLoader("server.report"),
+    loader=PackageLoader("fedmoji.server.report"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -8,8 +8,8 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from server.report.blocks import Block, Tile
-from server.report.markup import macro
+from fedmoji.server.report.blocks import Block, Tile
+from fedmoji.server.report.markup import macro
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def page(
 
 
 def _asset(name: str) -> Markup:
-    return Markup((files("server.report") / "templates" / name).read_text("utf-8"))
+    return Markup((files("fedmoji.server.report") / "templates" / name).read_text("utf-8"))
 
 
 def _digest(source: str) -> str:

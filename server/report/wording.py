@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 
-from server.estimates import Estimate
+from fedmoji.server.estimates import Estimate
 
 Form = Callable[[float], str]
 

@@ -1,5 +1,5 @@
 """The task `suggest`: a model of the next emoji, for the keyboard."""
 
-from server.suggest.task import run
+from fedmoji.server.suggest.task import run
 
 __all__ = ["run"]

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from common.arrays import Floats
-from common.queries.suggest import OUTCOMES, PARTS, ROWS, SuggestHits
-from common.suggest_model import SuggestModel
-from server import estimates
-from server.study import Json, Study
+from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.suggest import OUTCOMES, PARTS, ROWS, SuggestHits
+from fedmoji.common.suggest_model import SuggestModel
+from fedmoji.server import estimates
+from fedmoji.server.study import Json, Study
 
 _USABLE = 0.02  # the parts are asked for where every figure then still has less noise than this
 

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from scipy.special import softmax
 
-from common.arrays import Floats
-from common.wire import LARGEST
+from fedmoji.common.arrays import Floats
+from fedmoji.common.wire import LARGEST
 
 _LIFTS = 1.6 ** np.arange(-5.0, 12.0)
 _SPREAD = np.where(_LIFTS == 1, 0.03, 0.25)  # around each, relative to it

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from common.arrays import Floats
-from common.queries.suggest import FrequentEmoji, TableCounts
-from common.suggest_model import MAX_EMOJI, Layout, Tables
-from common.vocabulary import EMOJI, INDEX
-from common.wire import pack
-from server.study import Study
-from server.suggest.lifts import lifts
+from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.suggest import FrequentEmoji, TableCounts
+from fedmoji.common.suggest_model import MAX_EMOJI, Layout, Tables
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.common.wire import pack
+from fedmoji.server.study import Study
+from fedmoji.server.suggest.lifts import lifts
 
 # The most used emoji of 2021, by the Unicode Consortium's count. They stand in where a cohort shows too few.
 FALLBACK = ("😂", "❤️", "🤣", "👍", "😭", "🙏", "😘", "🥰", "😍", "😊")

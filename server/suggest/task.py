@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from common import suggest_model
-from common.arrays import Floats
-from common.suggest_model import Tables, weight_count
-from common.wire import unpack
-from server.study import Findings, Json, Study
-from server.suggest.evaluation import evaluate
-from server.suggest.tables import FALLBACK, Counted, count
-from server.suggest.training import train
+from fedmoji.common import suggest_model
+from fedmoji.common.arrays import Floats
+from fedmoji.common.suggest_model import Tables, weight_count
+from fedmoji.common.wire import unpack
+from fedmoji.server.study import Findings, Json, Study
+from fedmoji.server.suggest.evaluation import evaluate
+from fedmoji.server.suggest.tables import FALLBACK, Counted, count
+from fedmoji.server.suggest.training import train
 
 TABLES_SHARE = 0.6
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.arrays import Floats
-from common.queries.suggest import EXAMPLE_STEP, MAX_EXAMPLES, SuggestUpdate
-from common.suggest_model import MAX_WEIGHT, SuggestModel, layer_shapes, weight_count
-from common.wire import pack
-from server.averaging import Schedule, average
-from server.study import Study
-from server.suggest.tables import Counted
+from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.suggest import EXAMPLE_STEP, MAX_EXAMPLES, SuggestUpdate
+from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel, layer_shapes, weight_count
+from fedmoji.common.wire import pack
+from fedmoji.server.averaging import Schedule, average
+from fedmoji.server.study import Study
+from fedmoji.server.suggest.tables import Counted
 
 ROUNDS = 12
 LOCAL_STEPS = 3

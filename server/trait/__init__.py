@@ -1,5 +1,5 @@
 """The task `trait`: a small network that predicts the label from a phone's emoji."""
 
-from server.trait.task import run
+from fedmoji.server.trait.task import run
 
 __all__ = ["run"]

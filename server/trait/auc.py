@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from common.arrays import Floats
-from server import estimates
-from server.estimates import Estimate
+from fedmoji.common.arrays import Floats
+from fedmoji.server import estimates
+from fedmoji.server.estimates import Estimate
 
 
 def area(histograms: Floats, sigma: float) -> Estimate | None:

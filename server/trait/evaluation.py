@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from common.arrays import Floats
-from common.features import ACTIVITY_BANDS
-from common.queries.trait import MAX_BINS, Confusion, ScoreHistogram, curves_of
-from common.wire import pack
-from server import estimates
-from server.estimates import Estimate
-from server.study import Json, Study, key_of
-from server.trait import auc
-from server.trait.training import Trained
+from fedmoji.common.arrays import Floats
+from fedmoji.common.features import ACTIVITY_BANDS
+from fedmoji.common.queries.trait import MAX_BINS, Confusion, ScoreHistogram, curves_of
+from fedmoji.common.wire import pack
+from fedmoji.server import estimates
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.study import Json, Study, key_of
+from fedmoji.server.trait import auc
+from fedmoji.server.trait.training import Trained
 
 _USABLE = 0.05  # a breakdown is asked for where a typical part's accuracy has less noise than this
 _WORTH_FINDING = 10  # bins that a coarse histogram must afford, or the usual spread is the better guide

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from common import features
-from common.arrays import Floats
+from fedmoji.common import features
+from fedmoji.common.arrays import Floats
 
 _LEVELS = np.concatenate([[0], np.geomspace(0.1, 30, 24)])  # what a sum may truly be, in σ
 _CLEAR = 8  # σ above which a sum is taken as it is

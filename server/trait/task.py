@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from common import trait_model
-from common.trait_model import TraitModel
-from server.study import Findings, Json, Study
-from server.trait.evaluation import evaluate
-from server.trait.training import train
+from fedmoji.common import trait_model
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.server.study import Findings, Json, Study
+from fedmoji.server.trait.evaluation import evaluate
+from fedmoji.server.trait.training import train
 
 
 def run(study: Study, rho: float) -> Findings:

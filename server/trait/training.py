@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common import features
-from common.arrays import Floats
-from common.queries.trait import CONSTANT_INPUT, InputMean, Network, TraitUpdate, hidden_scale, layer_shapes
-from common.wire import pack
-from server.averaging import Schedule, average
-from server.study import Study
-from server.trait.preconditioning import denoised, scale_for, typical_norm
+from fedmoji.common import features
+from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.trait import CONSTANT_INPUT, InputMean, Network, TraitUpdate, hidden_scale, layer_shapes
+from fedmoji.common.wire import pack
+from fedmoji.server.averaging import Schedule, average
+from fedmoji.server.study import Study
+from fedmoji.server.trait.preconditioning import denoised, scale_for, typical_norm
 
 MEAN_SHARE = 0.1  # of the task's ρ
 COUNT_WEIGHT = 0.5

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.arrays import Floats, Mask
-from common.errors import UserError
-from common.plan import Trust
-from common.privacy.accounting import Audience
-from common.progress import Progress, silent
-from server.settings import Settings
-from simulations.audit import canaries
-from simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
-from simulations.audit.canaries import Kind
-from simulations.audit.view import View, observe
+from fedmoji.common.arrays import Floats, Mask
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import Trust
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.progress import Progress, silent
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.audit import canaries
+from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
+from fedmoji.simulations.audit.canaries import Kind
+from fedmoji.simulations.audit.view import View, observe
 
 CONFIDENCE = 0.95
 ATTACKS = 9

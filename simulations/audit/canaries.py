@@ -7,15 +7,15 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from client.answers.registry import answers
-from client.batch import Batch
-from client.history import Histories
-from client.phones import Phones
-from client.roles import evaluators
-from client.vectors import Joined, Rows, Vectors, one_hot
-from common.arrays import Floats, Integers, Mask, Words, offsets
-from common.privacy.accounting import Audience
-from common.queries.base import Query
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.batch import Batch
+from fedmoji.client.history import Histories
+from fedmoji.client.phones import Phones
+from fedmoji.client.roles import evaluators
+from fedmoji.client.vectors import Joined, Rows, Vectors, one_hot
+from fedmoji.common.arrays import Floats, Integers, Mask, Words, offsets
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.queries.base import Query
 
 # A canary's vector has this many equal values, so that clipping each value, or each part, lets too much through.
 PARTS = 4

@@ -9,26 +9,26 @@ from typing import TypeVar
 import numpy as np
 from flwr.app import Context
 
-from client.app import client_app
-from client.keys import NodeKeys
-from client.ledger import Ledger
-from client.node import Node
-from common import protocol
-from common.arrays import Floats, Mask, Words
-from common.plan import Trust
-from common.privacy import grid, masks
-from common.privacy.accounting import Audience
-from common.privacy.graph import quorum
-from common.protocol import Collect, Masked, Unmask, Unmasking
-from common.roster import Roster
-from common.wire import Wire
-from server.job import Job
-from server.link import Link, TooFewNodes
-from server.private_sum import PrivateSum
-from server.run import plan_for
-from server.settings import Settings
-from simulations.audit import canaries
-from simulations.embedded import EmbeddedGrid
+from fedmoji.client.app import client_app
+from fedmoji.client.keys import NodeKeys
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.node import Node
+from fedmoji.common import protocol
+from fedmoji.common.arrays import Floats, Mask, Words
+from fedmoji.common.plan import Trust
+from fedmoji.common.privacy import grid, masks
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.privacy.graph import quorum
+from fedmoji.common.protocol import Collect, Masked, Unmask, Unmasking
+from fedmoji.common.roster import Roster
+from fedmoji.common.wire import Wire
+from fedmoji.server.job import Job
+from fedmoji.server.link import Link, TooFewNodes
+from fedmoji.server.private_sum import PrivateSum
+from fedmoji.server.run import plan_for
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.audit import canaries
+from fedmoji.simulations.embedded import EmbeddedGrid
 
 R = TypeVar("R", bound=Wire)
 

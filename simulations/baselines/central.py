@@ -14,8 +14,8 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 
-from common.arrays import Floats
-from simulations.baselines.examples import Examples, Model
+from fedmoji.common.arrays import Floats
+from fedmoji.simulations.baselines.examples import Examples, Model
 
 _FOLDS = 3
 _LEAF = 10

@@ -17,7 +17,7 @@ from opacus.optimizers import DPOptimizerFastGradientClipping
 from opacus.utils.fast_gradient_clipping_utils import DPLossFastGradientClipping
 from opacus.utils.uniform_sampler import UniformWithReplacementSampler
 
-from simulations.baselines.examples import Examples, Model
+from fedmoji.simulations.baselines.examples import Examples, Model
 
 NAME = "central DP-SGD"
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from client.features import features, inputs
-from client.phones import NOT_GIVEN, Phones
-from common.arrays import Floats, Integers, Mask, Words
-from common.names import fold
-from server.settings import Settings
+from fedmoji.client.features import features, inputs
+from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.common.arrays import Floats, Integers, Mask, Words
+from fedmoji.common.names import fold
+from fedmoji.server.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from common.arrays import Floats, Integers
-from simulations.baselines.examples import Examples, Model
-from simulations.exact import auc
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.simulations.baselines.examples import Examples, Model
+from fedmoji.simulations.exact import auc
 
 
 def scores(model: Model, trainers: Examples, held_out: Examples) -> dict[str, float]:

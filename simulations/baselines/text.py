@@ -7,16 +7,16 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from client.history import DAY, wall_clock
-from client.phones import phone_ids
-from client.readers.file import File
-from client.readers.tables.columns import Wanted, user_id
-from client.readers.tables.table import storage
-from client.readers.times import Times
-from client.vectors import one_hot
-from common.arrays import Mask, Words
-from common.errors import UserError
-from simulations.populations import Table
+from fedmoji.client.history import DAY, wall_clock
+from fedmoji.client.phones import phone_ids
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.tables.columns import Wanted, user_id
+from fedmoji.client.readers.tables.table import storage
+from fedmoji.client.readers.times import Times
+from fedmoji.client.vectors import one_hot
+from fedmoji.common.arrays import Mask, Words
+from fedmoji.common.errors import UserError
+from fedmoji.simulations.populations import Table
 
 _CHUNK = 20_000
 _FEWEST_WORDS = 50  # below this the text is placeholders, as in a table whose words were taken out

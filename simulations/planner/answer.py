@@ -4,18 +4,18 @@ import math
 import re
 from typing import Any
 
-from client import ledger
-from common.errors import UserError
-from common.plan import Plan, Trust
-from common.privacy import accounting
-from common.privacy.grid import MAX_PHONES
-from common.queries.base import MAX_CLASSES, MAX_GROUPS
-from server.atlas.releases import PAIRS, SEASON_PAIRS
-from server.guarantee import guarantee
-from server.settings import Settings
-from server.study import Json
-from simulations.planner.needs import phones_needed
-from simulations.planner.outlook import Outlook, foresee
+from fedmoji.client import ledger
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import Plan, Trust
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.grid import MAX_PHONES
+from fedmoji.common.queries.base import MAX_CLASSES, MAX_GROUPS
+from fedmoji.server.atlas.releases import PAIRS, SEASON_PAIRS
+from fedmoji.server.guarantee import guarantee
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Json
+from fedmoji.simulations.planner.needs import phones_needed
+from fedmoji.simulations.planner.outlook import Outlook, foresee
 
 DEFAULT_ERROR = 0.01
 MAX_RUNS = 10_000

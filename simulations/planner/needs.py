@@ -5,8 +5,8 @@ from collections import defaultdict
 from functools import cache
 from itertools import takewhile
 
-from server.settings import Settings
-from simulations.planner.outlook import MODEL_METRICS, foresee
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.planner.outlook import MODEL_METRICS, foresee
 
 # The sizes that are tried, in steps of about a quarter, from 100 to a thousand million.
 SIZES = (

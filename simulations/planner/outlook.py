@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from common.plan import Plan
-from common.privacy.accounting import Audience
-from common.progress import silent
-from server import atlas
-from server.atlas import periods
-from server.cohort import survey
-from server.estimates import Estimate
-from server.private_sum import Spent
-from server.settings import Settings
-from server.study import Study
-from server.tasks import TASKS, share_of_next
-from simulations.planner.stand_in import stand_in
+from fedmoji.common.plan import Plan
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.progress import silent
+from fedmoji.server import atlas
+from fedmoji.server.atlas import periods
+from fedmoji.server.cohort import survey
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.private_sum import Spent
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Study
+from fedmoji.server.tasks import TASKS, share_of_next
+from fedmoji.simulations.planner.stand_in import stand_in
 
 MODEL_METRICS = {
     "trait": {"accuracy": "the trait model's accuracy", "auc": "the trait model's AUC"},

@@ -8,24 +8,24 @@ from functools import cache
 import numpy as np
 from flwr.clientapp import ClientApp
 
-from client.batch import Batch, batches_for
-from client.contribution import rounded_sum
-from client.phones import NOT_GIVEN, Attribute, Phones
-from client.roles import lots
-from common.arrays import Floats
-from common.names import fold
-from common.plan import Request, Trust
-from common.privacy import grid
-from common.queries.base import Query
-from server.job import Job
-from server.link import Link
-from server.private_sum import PrivateSum
-from server.run import plan_for
-from server.settings import Settings
-from simulations import synthetic
-from simulations.embedded import EmbeddedGrid
-from simulations.nodes import Cast
-from simulations.simulation import DEFAULT_NODES
+from fedmoji.client.batch import Batch, batches_for
+from fedmoji.client.contribution import rounded_sum
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Phones
+from fedmoji.client.roles import lots
+from fedmoji.common.arrays import Floats
+from fedmoji.common.names import fold
+from fedmoji.common.plan import Request, Trust
+from fedmoji.common.privacy import grid
+from fedmoji.common.queries.base import Query
+from fedmoji.server.job import Job
+from fedmoji.server.link import Link
+from fedmoji.server.private_sum import PrivateSum
+from fedmoji.server.run import plan_for
+from fedmoji.server.settings import Settings
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.embedded import EmbeddedGrid
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.simulation import DEFAULT_NODES
 
 SAMPLE = 1000
 

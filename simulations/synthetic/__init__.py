@@ -3,10 +3,10 @@
 Beside the generator, this exports what was planted in it, for tests of what an analysis should find.
 """
 
-from simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL
-from simulations.synthetic.population import batches, generate, ids, user_id
-from simulations.synthetic.tastes import COMMUNITIES, DRIFTING, LEANING_MALE, TELLING
-from simulations.synthetic.year import FALLING, PERIOD, RISING, SEASONAL
+from fedmoji.simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL
+from fedmoji.simulations.synthetic.population import batches, generate, ids, user_id
+from fedmoji.simulations.synthetic.tastes import COMMUNITIES, DRIFTING, LEANING_MALE, TELLING
+from fedmoji.simulations.synthetic.year import FALLING, PERIOD, RISING, SEASONAL
 
 __all__ = [
     "CLASSES",

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from common.arrays import Floats, Integers, Words
-from common.vocabulary import INDEX
+from fedmoji.common.arrays import Floats, Integers, Words
+from fedmoji.common.vocabulary import INDEX
 
 
 def branch(keys: Words, counters: Integers) -> Words:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy.special import expit
 
-from common.arrays import Floats, Integers, Mask, Words
-from simulations.synthetic.chance import branch, normal, stream, uniform
-from simulations.synthetic.year import DAYS
+from fedmoji.common.arrays import Floats, Integers, Mask, Words
+from fedmoji.simulations.synthetic.chance import branch, normal, stream, uniform
+from fedmoji.simulations.synthetic.year import DAYS
 
 LABEL = "gender"
 CLASSES = ("female", "male")

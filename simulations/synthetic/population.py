@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from client.history import Histories
-from client.phones import BATCH, NOT_GIVEN, Attribute, Phones, phone_ids
-from common.arrays import Integers, Words, offsets
-from simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL, people_at
-from simulations.synthetic.writing import histories_of
+from fedmoji.client.history import Histories
+from fedmoji.client.phones import BATCH, NOT_GIVEN, Attribute, Phones, phone_ids
+from fedmoji.common.arrays import Integers, Words, offsets
+from fedmoji.simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL, people_at
+from fedmoji.simulations.synthetic.writing import histories_of
 
 # Emoji messages made at a time: few enough for the temporaries to stay in the processor's cache.
 _PIECE = 30_000

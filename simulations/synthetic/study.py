@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import rel_entr
 
-from client.phones import Phones
-from common.arrays import Floats
-from common.lexicon import FACE, HEART, NEGATIVE, POSITIVE
-from common.vocabulary import EMOJI, INDEX
-from simulations.synthetic.people import CLASSES, LABEL
+from fedmoji.client.phones import Phones
+from fedmoji.common.arrays import Floats
+from fedmoji.common.lexicon import FACE, HEART, NEGATIVE, POSITIVE
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.simulations.synthetic.people import CLASSES, LABEL
 
 USERS = 134_419
 MESSAGES = 401_000_000

@@ -7,15 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from client.history import DAY, Histories
-from client.messages import Pattern
-from client.phones import NOT_GIVEN
-from common.arrays import Integers, owners
-from common.vocabulary import EMOJI
-from simulations.synthetic.chance import branch, uniform
-from simulations.synthetic.people import GROUP, LABEL
-from simulations.synthetic.population import generate, user_id
-from simulations.synthetic.year import MESSAGES_BY_HOUR
+from fedmoji.client.history import DAY, Histories
+from fedmoji.client.messages import Pattern
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.common.arrays import Integers, owners
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.simulations.synthetic.chance import branch, uniform
+from fedmoji.simulations.synthetic.people import GROUP, LABEL
+from fedmoji.simulations.synthetic.population import generate, user_id
+from fedmoji.simulations.synthetic.year import MESSAGES_BY_HOUR
 
 MESSAGES_HEADER = b"user,time,text\n"
 USERS_HEADER = f"user,{LABEL},{GROUP}\n".encode()

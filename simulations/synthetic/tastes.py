@@ -13,11 +13,11 @@ from importlib.resources import files
 import numpy as np
 from emoji import EMOJI_DATA
 
-from common.arrays import Floats, Integers
-from common.vocabulary import EMOJI, INDEX
-from simulations.synthetic.chance import Urns
-from simulations.synthetic.people import CLASSES, LANGUAGES, Language
-from simulations.synthetic.year import MOMENTS, MONTH, SEASONAL, SEASONS, TRENDS
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.simulations.synthetic.chance import Urns
+from fedmoji.simulations.synthetic.people import CLASSES, LANGUAGES, Language
+from fedmoji.simulations.synthetic.year import MOMENTS, MONTH, SEASONAL, SEASONS, TRENDS
 
 KINDS = 1356
 _TAIL_VERSION = 5  # of Unicode Emoji: later releases add emoji, and must not change the population

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from client.history import DAY, Histories
-from client.messages import Pattern
-from common.arrays import Floats, Integers, Mask, Words, offsets, owners
-from simulations.synthetic.chance import branch, quarters, stream, uniform
-from simulations.synthetic.people import People
-from simulations.synthetic.tastes import ALONE, tastes
-from simulations.synthetic.year import DAYS, EMOJI_MESSAGES_BEFORE_HOUR, FIRST_DAY, MONTH
+from fedmoji.client.history import DAY, Histories
+from fedmoji.client.messages import Pattern
+from fedmoji.common.arrays import Floats, Integers, Mask, Words, offsets, owners
+from fedmoji.simulations.synthetic.chance import branch, quarters, stream, uniform
+from fedmoji.simulations.synthetic.people import People
+from fedmoji.simulations.synthetic.tastes import ALONE, tastes
+from fedmoji.simulations.synthetic.year import DAYS, EMOJI_MESSAGES_BEFORE_HOUR, FIRST_DAY, MONTH
 
 _HOUR = 3600
 _LONGEST = 12  # emoji in a message

@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from common.arrays import Mask
+from fedmoji.common.arrays import Mask
 
 PERIOD = (date(2025, 1, 1), date(2025, 12, 31))
 FIRST_DAY = (PERIOD[0] - date(1970, 1, 1)).days

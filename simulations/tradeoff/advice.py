@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from common.plan import Trust
-from server.estimates import Estimate
-from server.report.wording import percent
-from simulations.baselines.central import MAJORITY
-from simulations.tradeoff.results import Results
-from simulations.tradeoff.statistics import TOP
+from fedmoji.common.plan import Trust
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.wording import percent
+from fedmoji.simulations.baselines.central import MAJORITY
+from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.statistics import TOP
 
 POINT = 0.01
 _MOST_OF_THE_TOP = TOP - 1

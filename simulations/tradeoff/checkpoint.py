@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from common.errors import UserError
-from common.files import atomic_file
-from simulations.tradeoff.sweep import Measured, Trial
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_file
+from fedmoji.simulations.tradeoff.sweep import Measured, Trial
 
 FORMAT = 1
 _SCHEMA = f"""

@@ -1,10 +1,10 @@
 """A metric's curves against ε and against the number of phones. Each setting keeps its place, and so its colour."""
 
-from common.plan import Trust
-from server.report.charts import Curve
-from simulations.baselines import central, dp_sgd
-from simulations.tradeoff.results import Results
-from simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, TRUSTS
+from fedmoji.common.plan import Trust
+from fedmoji.server.report.charts import Curve
+from fedmoji.simulations.baselines import central, dp_sgd
+from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, TRUSTS
 
 FREE = "no privacy"
 STUDY_MODELS = tuple(name for name in central.MODELS if name not in (central.MAJORITY, central.TEXT_MODEL))

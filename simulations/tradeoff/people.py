@@ -7,20 +7,20 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from client.phones import NOT_GIVEN, Phones
-from client.roles import evaluators, lots
-from common.arrays import Integers, Mask, Words
-from common.errors import UserError
-from common.names import fold
-from common.progress import Progress
-from common.queries.base import MAX_CLASSES, MAX_GROUPS
-from common.wire import MAX_NAME
-from server.settings import Settings
-from simulations import synthetic
-from simulations.baselines.examples import Examples, examples_of
-from simulations.baselines.text import word_counts
-from simulations.populations import Synthetic, Table
-from simulations.tradeoff.sweep import FEWEST_PHONES, Sweep
+from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.client.roles import evaluators, lots
+from fedmoji.common.arrays import Integers, Mask, Words
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
+from fedmoji.common.progress import Progress
+from fedmoji.common.queries.base import MAX_CLASSES, MAX_GROUPS
+from fedmoji.common.wire import MAX_NAME
+from fedmoji.server.settings import Settings
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.baselines.examples import Examples, examples_of
+from fedmoji.simulations.baselines.text import word_counts
+from fedmoji.simulations.populations import Synthetic, Table
+from fedmoji.simulations.tradeoff.sweep import FEWEST_PHONES, Sweep
 
 MOST_EXTRA = 10_000  # synthetic phones beyond the largest cohort, which make the scores steadier
 _COMMON = 0.01  # of the phones with a value: a rarer one is no class or group, unless declared

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 from scipy.special import ndtr
 
-from common import protocol
-from common.plan import Trust
-from common.privacy import accounting
-from server.estimates import Estimate
-from server.report.blocks import Block, Tile, beside, bullets, figure, folded, table, terms
-from server.report.charts import Curve, bars, lines
-from server.report.page import Section, page
-from server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant
-from simulations.baselines import central, dp_sgd
-from simulations.simulation import DEFAULT_NODES
-from simulations.tradeoff import curves
-from simulations.tradeoff.advice import advice
-from simulations.tradeoff.results import Results
-from simulations.tradeoff.statistics import TOP
+from fedmoji.common import protocol
+from fedmoji.common.plan import Trust
+from fedmoji.common.privacy import accounting
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.blocks import Block, Tile, beside, bullets, figure, folded, table, terms
+from fedmoji.server.report.charts import Curve, bars, lines
+from fedmoji.server.report.page import Section, page
+from fedmoji.server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant
+from fedmoji.simulations.baselines import central, dp_sgd
+from fedmoji.simulations.simulation import DEFAULT_NODES
+from fedmoji.simulations.tradeoff import curves
+from fedmoji.simulations.tradeoff.advice import advice
+from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.statistics import TOP
 
 
 def _points(value: float) -> str:

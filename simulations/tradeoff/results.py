@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
-from common.plan import Trust
-from server.estimates import Estimate
-from server.settings import Settings
-from simulations.populations import Synthetic
-from simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
+from fedmoji.common.plan import Trust
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.populations import Synthetic
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
 
 _USUAL_EPSILON = Settings().epsilon
 

@@ -4,15 +4,15 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from common import protocol
-from common.files import atomic_folder, check_folder
-from common.progress import Progress
-from simulations.tradeoff import checkpoint
-from simulations.tradeoff.people import gather
-from simulations.tradeoff.report import render
-from simulations.tradeoff.results import Results
-from simulations.tradeoff.sweep import Measured, Sweep, Trial
-from simulations.tradeoff.trials import Cohort, trials
+from fedmoji.common import protocol
+from fedmoji.common.files import atomic_folder, check_folder
+from fedmoji.common.progress import Progress
+from fedmoji.simulations.tradeoff import checkpoint
+from fedmoji.simulations.tradeoff.people import gather
+from fedmoji.simulations.tradeoff.report import render
+from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.sweep import Measured, Sweep, Trial
+from fedmoji.simulations.tradeoff.trials import Cohort, trials
 
 TABLE, REPORT = "tradeoff.csv", "tradeoff.html"
 

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from client.phones import Phones
-from common.names import fold
-from common.vocabulary import EMOJI
-from server.estimates import Estimate
-from server.settings import Settings
-from server.study import Json, key_of
+from fedmoji.client.phones import Phones
+from fedmoji.common.names import fold
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Json, key_of
 
 TOP = 10
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
-from common.errors import UserError
-from common.names import fold
-from common.plan import MAX_EPSILON, MIN_EPSILON, Trust
-from server.settings import Settings
-from simulations.populations import MAX_SYNTHETIC_PHONES, Synthetic, Table
-from simulations.simulation import population_of
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
+from fedmoji.common.plan import MAX_EPSILON, MIN_EPSILON, Trust
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.populations import MAX_SYNTHETIC_PHONES, Synthetic, Table
+from fedmoji.simulations.simulation import population_of
 
 T = TypeVar("T")
 

@@ -7,25 +7,25 @@ from functools import cached_property
 
 import numpy as np
 
-from client.batch import batches_for
-from client.node import Node
-from common import suggest_model, trait_model
-from common.plan import Trust
-from common.privacy.stream import derive
-from common.suggest_model import SuggestModel
-from common.trait_model import TraitModel
-from server.job import Outcome
-from server.suggest.evaluation import evaluate
-from simulations.baselines import central, dp_sgd
-from simulations.baselines.scoring import scores
-from simulations.engine import Hosted, everyone, run_in_memory
-from simulations.exact import ExactSums
-from simulations.nodes import Cast
-from simulations.populations import Synthetic, spread
-from simulations.simulation import DEFAULT_NODES
-from simulations.tradeoff.people import People
-from simulations.tradeoff.statistics import Truth
-from simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
+from fedmoji.client.batch import batches_for
+from fedmoji.client.node import Node
+from fedmoji.common import suggest_model, trait_model
+from fedmoji.common.plan import Trust
+from fedmoji.common.privacy.stream import derive
+from fedmoji.common.suggest_model import SuggestModel
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.server.job import Outcome
+from fedmoji.server.suggest.evaluation import evaluate
+from fedmoji.simulations.baselines import central, dp_sgd
+from fedmoji.simulations.baselines.scoring import scores
+from fedmoji.simulations.engine import Hosted, everyone, run_in_memory
+from fedmoji.simulations.exact import ExactSums
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import Synthetic, spread
+from fedmoji.simulations.simulation import DEFAULT_NODES
+from fedmoji.simulations.tradeoff.people import People
+from fedmoji.simulations.tradeoff.statistics import Truth
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,24 @@ import numpy as np
 import pytest
 from Crypto.Protocol.SecretSharing import Shamir
 
-from client.keys import NodeKeys
-from client.masking import Masking, Seat
-from common import protocol
-from common.privacy import masks
-from common.protocol import Collect, Confirm, Confirmed, Hello, Masked, Offer, Open, Reason, Refused, Unmask, Unmasking
-from common.roster import Roster
+from fedmoji.client.keys import NodeKeys
+from fedmoji.client.masking import Masking, Seat
+from fedmoji.common import protocol
+from fedmoji.common.privacy import masks
+from fedmoji.common.protocol import (
+    Collect,
+    Confirm,
+    Confirmed,
+    Hello,
+    Masked,
+    Offer,
+    Open,
+    Reason,
+    Refused,
+    Unmask,
+    Unmasking,
+)
+from fedmoji.common.roster import Roster
 from tests.federation import Federation, Tally, plan_of, request_of
 
 EVERYONE = (0, 1, 2, 3, 4)

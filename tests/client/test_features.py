@@ -4,10 +4,10 @@ from statistics import mean, median
 import numpy as np
 from hypothesis import given
 
-from client.features import features, inputs
-from client.readers.scanner import scan
-from common import lexicon
-from common.vocabulary import EMOJI, INDEX
+from fedmoji.client.features import features, inputs
+from fedmoji.client.readers.scanner import scan
+from fedmoji.common import lexicon
+from fedmoji.common.vocabulary import EMOJI, INDEX
 from tests.people import JANUARY_2025, Person, cohorts, phones_of
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client.history import DAY, Histories, wall_clock
-from client.phones import phone_ids
-from client.roles import evaluators
+from fedmoji.client.history import DAY, Histories, wall_clock
+from fedmoji.client.phones import phone_ids
+from fedmoji.client.roles import evaluators
 from tests.people import JANUARY_2025, Person, cohorts, phones_of, times
 
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client import ledger as ledgers
-from client.ledger import FILE_NAME, Ledger, read_balance
-from client.node import Node
-from common.errors import UserError
-from common.plan import Trust
-from common.privacy.accounting import Audience
-from common.protocol import Collect, Confirm, Hello, Offer, Open, Reason, Refusal, Refused, Unmask
+from fedmoji.client import ledger as ledgers
+from fedmoji.client.ledger import FILE_NAME, Ledger, read_balance
+from fedmoji.client.node import Node
+from fedmoji.common.errors import UserError
+from fedmoji.common.plan import Trust
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.protocol import Collect, Confirm, Hello, Offer, Open, Reason, Refusal, Refused, Unmask
 from tests.federation import Federation, Tally, plan_of, request_of
 from tests.killing import die, killed
 

@@ -3,12 +3,12 @@ import pytest
 import torch
 from opacus import GradSampleModule
 
-from client.features import inputs
-from client.local_training import updates
-from common.queries.trait import TraitUpdate
-from common.trait_model import TraitModel
-from common.wire import unpack
-from simulations import synthetic
+from fedmoji.client.features import inputs
+from fedmoji.client.local_training import updates
+from fedmoji.common.queries.trait import TraitUpdate
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.common.wire import unpack
+from fedmoji.simulations import synthetic
 from tests.plain_network import PlainNetwork
 from tests.queries.core import network
 

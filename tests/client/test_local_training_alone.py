@@ -6,11 +6,11 @@ import numpy as np
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from client.features import inputs
-from client.local_training import updates
-from client.phones import NOT_GIVEN
-from common.queries.trait import TraitUpdate
-from simulations import synthetic
+from fedmoji.client.features import inputs
+from fedmoji.client.local_training import updates
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.common.queries.trait import TraitUpdate
+from fedmoji.simulations import synthetic
 from tests.queries.core import network
 
 PHONES = 1100  # more than one block of 32 hidden units

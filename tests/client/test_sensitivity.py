@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from client.answers.registry import KINDS, answer, answers
-from client.contribution import rounded_sum
-from client.vectors import Rows
-from common.privacy import grid
-from common.privacy.accounting import Audience
-from common.queries.base import Query
-from common.vocabulary import EMOJI
-from simulations import synthetic
+from fedmoji.client.answers.registry import KINDS, answer, answers
+from fedmoji.client.contribution import rounded_sum
+from fedmoji.client.vectors import Rows
+from fedmoji.common.privacy import grid
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.queries.base import Query
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.simulations import synthetic
 from tests import queries
 from tests.people import JANUARY_2025, Person, batch_of, cohorts, persons, phones_of
 
@@ -63,7 +63,8 @@ def no_answer_fails(caplog, request):
 
 
 def test_every_kind_that_a_node_answers_has_an_example():
-    installed = {name for name, kind in KINDS.items() if kind.__module__.startswith("common.")}
+    installed = {name for name, kind in KINDS.items() if kind.__module__.startswith("fedmoji.common.")}
+    assert installed
     assert installed <= {type(example).__name__ for example in EXAMPLES}
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from common.plan import Request
+from fedmoji.common.plan import Request
 
 
 def test_a_sound_installation_passes(cli):

@@ -10,7 +10,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
-from server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.folder import ServerFolder
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from common.vectors import Vectors, described, file_name
+from fedmoji.common.vectors import Vectors, described, file_name
 
 
 def load(path):

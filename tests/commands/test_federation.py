@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from client.ledger import read_balance
-from simulations.flwr_run import free_port
+from fedmoji.client.ledger import read_balance
+from fedmoji.simulations.flwr_run import free_port
 from tests.processes import MARKER, PATIENCE, commands, wait_for, write_messages
 
 NODES, USERS = 5, 300

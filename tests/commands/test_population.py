@@ -4,9 +4,9 @@ import shlex
 import numpy as np
 import pytest
 
-from client.readers import ReadOptions, read
-from simulations import synthetic
-from simulations.synthetic import tables
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.synthetic import tables
 
 
 def test_read_back_it_gives_the_same_phones(cli, tmp_path):

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from common.vectors import Vectors, file_name
+from fedmoji.common.vectors import Vectors, file_name
 from tests.words import remove_extra, require_encoder
 
 

@@ -6,11 +6,11 @@ import random
 import dp_accounting
 import pytest
 
-from common import protocol
-from common.protocol import Masked, Open
-from server import private_sum, transcript
-from simulations import simulation
-from simulations.nodes import Cast
+from fedmoji.common import protocol
+from fedmoji.common.protocol import Masked, Open
+from fedmoji.server import private_sum, transcript
+from fedmoji.simulations import simulation
+from fedmoji.simulations.nodes import Cast
 
 LIKES = {"cats": "🐱🐟🧶", "dogs": "🐶🦴🎾", "birds": "🐦🌿🪶"}
 MARKERS = ["zqxmarker", "uidmarker", "onlylabel", "onlygroup", "1987-06"]

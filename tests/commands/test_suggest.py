@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from common.suggest_model import FILE_NAME, Layout, SuggestModel, Tables, weight_count
-from common.wire import pack
+from fedmoji.common.suggest_model import FILE_NAME, Layout, SuggestModel, Tables, weight_count
+from fedmoji.common.wire import pack
 from tests.words import remove_extra, require_encoder
 
 COMMON = ("😂", "❤️", "😍", "👍", "😭", "🙏", "🎉", "☕")

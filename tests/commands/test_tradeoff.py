@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from client import features
-from simulations.tradeoff import trials
+from fedmoji.client import features
+from fedmoji.simulations.tradeoff import trials
 from tests.browser import chromium
 
 BRIEF = ("--rounds", 3, "--stats", "model")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.plan import MAX_DELTA, MAX_EPSILON, MIN_DELTA, MIN_EPSILON
-from common.privacy.accounting import Audience, cost, epsilon_of, exposure, noise_multiplier, rho_of
+from fedmoji.common.plan import MAX_DELTA, MAX_EPSILON, MIN_DELTA, MIN_EPSILON
+from fedmoji.common.privacy.accounting import Audience, cost, epsilon_of, exposure, noise_multiplier, rho_of
 
 
 def test_known_values():

@@ -1,8 +1,8 @@
 import pytest
 
-from common.errors import UserError
-from common.files import atomic_file, atomic_folder
-from server import run_folder
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_file, atomic_folder
+from fedmoji.server import run_folder
 
 
 def test_a_failed_write_leaves_the_old_output_and_nothing_else(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.privacy.graph import Graph, degree, graph_of, quorum
+from fedmoji.common.privacy.graph import Graph, degree, graph_of, quorum
 
 
 def test_the_quorum_is_four_fifths_rounded_up():

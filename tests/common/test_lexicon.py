@@ -3,8 +3,8 @@ import runpy
 import numpy as np
 import pytest
 
-from common import lexicon, vocabulary
-from common.vocabulary import EMOJI, INDEX
+from fedmoji.common import lexicon, vocabulary
+from fedmoji.common.vocabulary import EMOJI, INDEX
 
 
 def marked(mask, emoji):

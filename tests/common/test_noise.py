@@ -5,9 +5,9 @@ import opendp.prelude as dp
 import pytest
 from scipy import stats
 
-from common.privacy import noise
-from common.privacy.noise import discrete_gaussian
-from common.privacy.stream import Stream
+from fedmoji.common.privacy import noise
+from fedmoji.common.privacy.noise import discrete_gaussian
+from fedmoji.common.privacy.stream import Stream
 
 ALARM = 1e-6
 

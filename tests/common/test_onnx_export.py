@@ -13,13 +13,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client.features import inputs
-from client.history import histories_of
-from client.messages import Messages
-from client.readers.scanner import scan
-from common import features
-from common.arrays import offsets
-from common.trait_model import FILE_NAME, TraitModel
+from fedmoji.client.features import inputs
+from fedmoji.client.history import histories_of
+from fedmoji.client.messages import Messages
+from fedmoji.client.readers.scanner import scan
+from fedmoji.common import features
+from fedmoji.common.arrays import offsets
+from fedmoji.common.trait_model import FILE_NAME, TraitModel
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 onnxruntime = pytest.importorskip("onnxruntime")

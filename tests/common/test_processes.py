@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from common import offline
-from common.processes import kept, terminate_as_interrupt
+from fedmoji.common import offline
+from fedmoji.common.processes import kept, terminate_as_interrupt
 from tests.processes import wait_for
 
 # As Flower does: a grandchild in a session of its own, whose parent is gone.
@@ -22,7 +22,7 @@ sys.exit(7)
 """
 PARENT = f"""
 import sys
-from common.processes import kept
+from fedmoji.common.processes import kept
 with kept([sys.executable, "-c", {DETACHES!r}, "600"]) as process:
     process.wait()
 """

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from common import protocol
-from common.protocol import Hello, Open, Reason, Refused, Unmasking
+from fedmoji.common import protocol
+from fedmoji.common.protocol import Hello, Open, Reason, Refused, Unmasking
 from tests.federation import Federation, request_of
 from tests.queries.core import EXAMPLES
 

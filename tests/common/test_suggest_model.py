@@ -2,13 +2,22 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
-from common import suggest_model
-from common.errors import UserError
-from common.queries.base import MAX_CLASSES, MAX_GROUPS
-from common.queries.suggest import SuggestUpdate
-from common.suggest_model import DATE_INPUTS, EXPERTS, FILE_NAME, INPUTS, MAX_EMOJI, Layout, SuggestModel, Tables
-from common.vocabulary import EMOJI
-from common.wire import pack
+from fedmoji.common import suggest_model
+from fedmoji.common.errors import UserError
+from fedmoji.common.queries.base import MAX_CLASSES, MAX_GROUPS
+from fedmoji.common.queries.suggest import SuggestUpdate
+from fedmoji.common.suggest_model import (
+    DATE_INPUTS,
+    EXPERTS,
+    FILE_NAME,
+    INPUTS,
+    MAX_EMOJI,
+    Layout,
+    SuggestModel,
+    Tables,
+)
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.common.wire import pack
 from tests.queries.suggest import random_model
 
 MODEL = random_model().model_copy(update={"remark": "Synthetic data."})

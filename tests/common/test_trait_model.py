@@ -7,11 +7,11 @@ from safetensors.numpy import load, save
 from safetensors.torch import load as load_state_dict
 from scipy.special import softmax
 
-from client.features import inputs
-from common import features
-from common.errors import UserError
-from common.trait_model import FILE_NAME, TraitModel, metadata
-from simulations import synthetic
+from fedmoji.client.features import inputs
+from fedmoji.common import features
+from fedmoji.common.errors import UserError
+from fedmoji.common.trait_model import FILE_NAME, TraitModel, metadata
+from fedmoji.simulations import synthetic
 from tests.queries.core import network
 
 MODEL = TraitModel.of(("a", "b", "c"), network(5, 3, spread=3))

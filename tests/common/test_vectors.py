@@ -9,12 +9,12 @@ from hypothesis.extra.numpy import arrays
 from safetensors.numpy import save
 from scipy.stats import spearmanr
 
-from client.words.text import split
-from common import vectors
-from common.errors import UserError
-from common.lexicon import SUBGROUP
-from common.vectors import Vectors, described
-from common.vocabulary import EMOJI, INDEX, name
+from fedmoji.client.words.text import split
+from fedmoji.common import vectors
+from fedmoji.common.errors import UserError
+from fedmoji.common.lexicon import SUBGROUP
+from fedmoji.common.vectors import Vectors, described
+from fedmoji.common.vocabulary import EMOJI, INDEX, name
 
 SOME = ("😂", "❤️", "👩‍💻", "🇫🇷", "1️⃣", "🍕")
 matrices = arrays(np.float64, (len(SOME), 3), elements=st.integers(-9, 9).map(float))

@@ -1,5 +1,5 @@
-from common.queries import atlas
-from common.vocabulary import INDEX
+from fedmoji.common.queries import atlas
+from fedmoji.common.vocabulary import INDEX
 
 _EMOJI = tuple(sorted(INDEX[emoji] for emoji in ("😂", "❤️", "😭", "🎉", "🎂", "⚽")))
 _EDGES = (0, 660, 661, 662, 666, 672, atlas.MONTHS)

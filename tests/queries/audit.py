@@ -1,4 +1,4 @@
-from simulations.audit.canaries import Canary, EvaluatorCanary, TrainerCanary
+from fedmoji.simulations.audit.canaries import Canary, EvaluatorCanary, TrainerCanary
 
 EXAMPLES = [
     Canary(slots=30, sign=-1, clip_norm=0.03),

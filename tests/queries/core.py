@@ -1,9 +1,9 @@
 import numpy as np
 
-from common import features
-from common.queries.cohort import Size
-from common.queries.trait import Confusion, InputMean, Network, ScoreHistogram, TraitUpdate, layer_shapes
-from common.wire import pack
+from fedmoji.common import features
+from fedmoji.common.queries.cohort import Size
+from fedmoji.common.queries.trait import Confusion, InputMean, Network, ScoreHistogram, TraitUpdate, layer_shapes
+from fedmoji.common.wire import pack
 
 READS = {"classes": ("female", "male"), "min_emoji_messages": 1}
 

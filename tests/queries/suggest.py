@@ -1,8 +1,8 @@
 import numpy as np
 
-from common.queries.suggest import FrequentEmoji, SuggestHits, SuggestUpdate, TableCounts
-from common.suggest_model import Layout, SuggestModel, Tables, weight_count
-from common.wire import pack
+from fedmoji.common.queries.suggest import FrequentEmoji, SuggestHits, SuggestUpdate, TableCounts
+from fedmoji.common.suggest_model import Layout, SuggestModel, Tables, weight_count
+from fedmoji.common.wire import pack
 
 
 def random_model(date="early", spread=0.5, emoji=("😂", "❤️", "😍", "👍", "😭", "🙏", "🎉", "🎄")):

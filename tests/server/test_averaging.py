@@ -4,15 +4,15 @@ from flwr.app import ArrayRecord, Message, MetricRecord, RecordDict
 from flwr.clientapp import ClientApp
 from flwr.serverapp.strategy import FedAvg
 
-from client.features import inputs
-from common.progress import silent
-from common.queries.trait import TraitUpdate
-from common.wire import pack
-from server.averaging import Schedule, average
-from server.settings import Settings
-from server.study import Study
-from simulations import synthetic
-from simulations.embedded import EmbeddedGrid
+from fedmoji.client.features import inputs
+from fedmoji.common.progress import silent
+from fedmoji.common.queries.trait import TraitUpdate
+from fedmoji.common.wire import pack
+from fedmoji.server.averaging import Schedule, average
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Study
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.embedded import EmbeddedGrid
 from tests.federation import Federation
 from tests.plain_network import PlainNetwork
 from tests.queries.core import network

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from server import estimates
-from server.trait import auc
-from server.trait.evaluation import scores
-from server.trait.preconditioning import denoised
-from simulations import exact
+from fedmoji.server import estimates
+from fedmoji.server.trait import auc
+from fedmoji.server.trait.evaluation import scores
+from fedmoji.server.trait.preconditioning import denoised
+from fedmoji.simulations import exact
 
 
 def holds(estimate, truth):

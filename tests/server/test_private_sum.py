@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from common import protocol
-from common.errors import UserError
-from common.privacy import accounting
-from common.protocol import Collect, Confirm, Hello, Masked, Offer, Open, Unmask, Unmasking
-from server.link import TooFewNodes
+from fedmoji.common import protocol
+from fedmoji.common.errors import UserError
+from fedmoji.common.privacy import accounting
+from fedmoji.common.protocol import Collect, Confirm, Hello, Masked, Offer, Open, Unmask, Unmasking
+from fedmoji.server.link import TooFewNodes
 from tests.federation import Federation, Tally
 
 STAGES = (Open, Collect, Confirm, Unmask)

@@ -4,16 +4,16 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from client.ledger import Ledger, read_balance
-from client.node import Node
-from common.errors import UserError
-from common.protocol import Collect, Confirm, Open, Unmask
-from server import run_folder
-from server.job import Job
-from server.journal import Journal, checkpoint_of
-from server.run import conduct
-from server.settings import Settings
-from simulations import synthetic
+from fedmoji.client.ledger import Ledger, read_balance
+from fedmoji.client.node import Node
+from fedmoji.common.errors import UserError
+from fedmoji.common.protocol import Collect, Confirm, Open, Unmask
+from fedmoji.server import run_folder
+from fedmoji.server.job import Job
+from fedmoji.server.journal import Journal, checkpoint_of
+from fedmoji.server.run import conduct
+from fedmoji.server.settings import Settings
+from fedmoji.simulations import synthetic
 from tests.federation import Federation, plan_of
 from tests.killing import die, killed
 

@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from client.phones import Attribute, Phones
-from common.privacy.stream import Stream
-from simulations import names
+from fedmoji.client.phones import Attribute, Phones
+from fedmoji.common.privacy.stream import Stream
+from fedmoji.simulations import names
 
 
 def found(counts, rho=0.02, delta=1e-7, most=32):

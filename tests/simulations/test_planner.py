@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from simulations import planner, synthetic
-from simulations.engine import everyone, run_in_memory
-from simulations.nodes import Cast
-from simulations.planner.outlook import foresee
-from simulations.populations import Synthetic
-from simulations.tradeoff.statistics import Truth
+from fedmoji.simulations import planner, synthetic
+from fedmoji.simulations.engine import everyone, run_in_memory
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.planner.outlook import foresee
+from fedmoji.simulations.populations import Synthetic
+from fedmoji.simulations.tradeoff.statistics import Truth
 
 PHONES, RATE, SHARES, ACCURACY = 4000, "the emoji message rate", "emoji shares", "the trait model's accuracy"
 CAST = Cast(5, b"secret", b"split", b"1")

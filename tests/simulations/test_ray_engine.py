@@ -21,14 +21,14 @@ from flwr.app import Context, RecordDict
 from flwr.cli.build import build_fab_from_disk
 from safetensors.numpy import load_file
 
-from common.errors import UserError
-from common.progress import silent
-from simulations import apps
-from simulations.simulation import Simulation
+from fedmoji.common.errors import UserError
+from fedmoji.common.progress import silent
+from fedmoji.simulations import apps
+from fedmoji.simulations.simulation import Simulation
 from tests.processes import FEDMOJI, MARKER, commands, wait_for, write_messages
 
 ROOT = Path(__file__).parents[2]
-FLWR_RUN = (sys.executable, "-m", "simulations.flwr_run")
+FLWR_RUN = (sys.executable, "-m", "fedmoji.simulations.flwr_run")
 STRACE = ("strace", "--follow-forks", "--seccomp-bpf", "--trace=connect,bind,sendto,sendmsg,sendmmsg")
 SMALL = ("--tasks", "trait", "--rounds", 2, "--seed", 3)
 

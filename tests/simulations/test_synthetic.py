@@ -12,14 +12,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client.history import DAY
-from client.phones import phone_ids
-from client.readers.scanner import scan
-from common.arrays import owners
-from common.vocabulary import EMOJI, INDEX
-from simulations import synthetic
-from simulations.synthetic import chance, tables
-from simulations.synthetic.tastes import tastes
+from fedmoji.client.history import DAY
+from fedmoji.client.phones import phone_ids
+from fedmoji.client.readers.scanner import scan
+from fedmoji.common.arrays import owners
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.synthetic import chance, tables
+from fedmoji.simulations.synthetic.tastes import tastes
 
 FROZEN = "ac597f82725efa3d"
 
@@ -95,8 +95,8 @@ def test_a_newer_emoji_package_changes_nothing():
 import sys, emoji, numpy
 for code in range(int(sys.argv[1])):
     emoji.EMOJI_DATA[chr(0x2C00 + code)] = {"en": ":new:", "status": emoji.STATUS["fully_qualified"], "E": 99}
-from common.vocabulary import EMOJI
-from simulations.synthetic import generate
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.simulations.synthetic import generate
 print(len(EMOJI), ascii([EMOJI[index] for index in generate(numpy.arange(200)).histories.emoji]))
 """
     size, typed = subprocess.check_output([sys.executable, "-c", program, "40"], text=True).split(" ", 1)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from client.history import DAY
-from client.messages import Pattern
-from client.phones import NOT_GIVEN
-from common.arrays import owners
-from common.vocabulary import EMOJI, INDEX
-from simulations import synthetic
-from simulations.synthetic.people import LANGUAGES
+from fedmoji.client.history import DAY
+from fedmoji.client.messages import Pattern
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.common.arrays import owners
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.synthetic.people import LANGUAGES
 
 
 @pytest.fixture(scope="module")

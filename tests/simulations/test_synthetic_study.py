@@ -6,10 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from common.lexicon import FACE
-from common.vocabulary import EMOJI, INDEX
-from simulations import synthetic
-from simulations.synthetic import study
+from fedmoji.common.lexicon import FACE
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.synthetic import study
 
 
 def test_the_population_has_the_studys_figures():

@@ -1,5 +1,5 @@
 """The answers to the queries behind the population statistics."""
 
-from client.answers.atlas import pairs, time, usage
+from fedmoji.client.answers.atlas import pairs, time, usage
 
 __all__ = ["pairs", "time", "usage"]

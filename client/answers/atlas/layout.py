@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from client.batch import Batch
-from client.phones import NOT_GIVEN
-from client.vectors import Rows, one_hot
-from common.arrays import Floats, Integers, Mask, owners
-from common.queries.atlas import Levels, Shares, Tally
+from fedmoji.client.batch import Batch
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.vectors import Rows, one_hot
+from fedmoji.common.arrays import Floats, Integers, Mask, owners
+from fedmoji.common.queries.atlas import Levels, Shares, Tally
 
 
 class Tallied:

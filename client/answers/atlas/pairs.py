@@ -5,14 +5,14 @@ import math
 import numpy as np
 from scipy import sparse
 
-from client.answers.atlas.layout import Tallied, counted_in, positions
-from client.answers.atlas.time import MONTH_OF_DAY
-from client.answers.registry import answers
-from client.batch import Batch
-from client.history import DAY, Histories
-from common.arrays import Integers, offsets, owners, select
-from common.queries.atlas import MOST_KINDS, SEASONS, Pairs
-from common.vocabulary import EMOJI
+from fedmoji.client.answers.atlas.layout import Tallied, counted_in, positions
+from fedmoji.client.answers.atlas.time import MONTH_OF_DAY
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.batch import Batch
+from fedmoji.client.history import DAY, Histories
+from fedmoji.common.arrays import Integers, offsets, owners, select
+from fedmoji.common.queries.atlas import MOST_KINDS, SEASONS, Pairs
+from fedmoji.common.vocabulary import EMOJI
 
 _KINDS = len(EMOJI)
 

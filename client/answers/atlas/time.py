@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from client.answers.atlas.layout import Tallied, counted_in, levels, positions, shares
-from client.answers.registry import answers
-from client.batch import Batch
-from client.history import DAY, Histories
-from common.arrays import Floats, Integers, owners
-from common.queries.atlas import Hours, Presence, RateOverTime, SharesOverTime, Weekdays
-from common.vocabulary import EMOJI
+from fedmoji.client.answers.atlas.layout import Tallied, counted_in, levels, positions, shares
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.batch import Batch
+from fedmoji.client.history import DAY, Histories
+from fedmoji.common.arrays import Floats, Integers, owners
+from fedmoji.common.queries.atlas import Hours, Presence, RateOverTime, SharesOverTime, Weekdays
+from fedmoji.common.vocabulary import EMOJI
 
 MONTH_OF_DAY = np.arange(2**16).astype("datetime64[D]").astype("datetime64[M]").astype(np.int32)
 _FIRST_WEEKDAY = 3  # 1970 began on a Thursday

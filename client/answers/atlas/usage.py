@@ -2,14 +2,23 @@
 
 import numpy as np
 
-from client.answers.atlas.layout import Tallied, levels, shares
-from client.answers.registry import answers
-from client.batch import Batch
-from client.features import features
-from common import lexicon
-from common.arrays import Floats
-from common.features import FREQUENCY
-from common.queries.atlas import MOST_PER_MESSAGE, PATTERNS, EmojiShares, EverUsed, Habits, Rate, RateAbove, Sentiment
+from fedmoji.client.answers.atlas.layout import Tallied, levels, shares
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.batch import Batch
+from fedmoji.client.features import features
+from fedmoji.common import lexicon
+from fedmoji.common.arrays import Floats
+from fedmoji.common.features import FREQUENCY
+from fedmoji.common.queries.atlas import (
+    MOST_PER_MESSAGE,
+    PATTERNS,
+    EmojiShares,
+    EverUsed,
+    Habits,
+    Rate,
+    RateAbove,
+    Sentiment,
+)
 
 
 def _rate(batch: Batch) -> Floats:

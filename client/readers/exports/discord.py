@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from client.readers.file import File
-from client.readers.json_stream import has_key, json_stream
-from client.readers.log import OWNER, Account, Kind, Log, Skip
-from client.readers.options import ReadOptions
-from client.readers.tables import delimited, records
-from client.readers.tables.columns import Wanted, cell_text
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.json_stream import has_key, json_stream
+from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
+from fedmoji.client.readers.options import ReadOptions
+from fedmoji.client.readers.tables import delimited, records
+from fedmoji.client.readers.tables.columns import Wanted, cell_text
 
 _CHANNEL = re.compile(r"c\d+|\d{15,}")
 # The package names its folders in the account's language.

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from client.readers import limits
-from client.readers.exports.whatsapp_notices import typed
-from client.readers.file import File
-from client.readers.log import Kind, Log, Skip
-from client.readers.names import author_name
-from client.readers.options import ReadOptions
-from client.readers.spelling import Day, Unreadable, spelled
+from fedmoji.client.readers import limits
+from fedmoji.client.readers.exports.whatsapp_notices import typed
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.log import Kind, Log, Skip
+from fedmoji.client.readers.names import author_name
+from fedmoji.client.readers.options import ReadOptions
+from fedmoji.client.readers.spelling import Day, Unreadable, spelled
 
 _START = "([\ufeff\u200e\u200f\u202a-\u202e]*+)"
 _IOS = re.compile(rf"{_START}\[([^\[\]]{{8,70}})\][\u200e\u200f]?\s(?:- )?")

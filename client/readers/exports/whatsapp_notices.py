@@ -7,9 +7,9 @@ can only be known by their wording.
 import re
 import unicodedata
 
-from client.readers.archives import MEDIA
-from client.readers.log import Skip
-from client.readers.scanner import scan
+from fedmoji.client.readers.archives import MEDIA
+from fedmoji.client.readers.log import Skip
+from fedmoji.client.readers.scanner import scan
 
 _MARK = "\u200e"
 _BLANK = f"{_MARK}\u200f\u202a\u202b\u202c \t\n\u00a0"

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from client.readers.file import File
-from client.readers.names import listed
-from common.errors import UserError
-from common.names import fold
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.names import listed
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
 
 # The line or row number, and one cell for each wanted column.
 Rows = Iterator[tuple[int, Sequence[object]]]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from operator import itemgetter
 
-from client.readers import limits
-from client.readers.file import File
-from client.readers.tables.columns import Rows, Wanted
-from common.errors import UserError
+from fedmoji.client.readers import limits
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.tables.columns import Rows, Wanted
+from fedmoji.common.errors import UserError
 
 _SEPARATORS = ",;\t|"
 _OPENS = re.compile(r'"((?:[^"]++|"")*+)("?)')

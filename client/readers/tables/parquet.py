@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile, read_metadata
 
-from client.readers.archives import check_size
-from client.readers.file import File
-from client.readers.tables.columns import Rows, Wanted
+from fedmoji.client.readers.archives import check_size
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.tables.columns import Rows, Wanted
 
 _BATCH = 1 << 14
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from client.readers.file import File
-from client.readers.json_stream import is_too_deep, json_stream
-from client.readers.tables.columns import Rows, Wanted, column_name
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.json_stream import is_too_deep, json_stream
+from fedmoji.client.readers.tables.columns import Rows, Wanted, column_name
 
 _LAYOUTS = 1024
 _TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*:)?|[\[\]{}]')

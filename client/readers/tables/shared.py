@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from client.phones import NOT_GIVEN, Attribute
-from client.readers.names import listed
-from client.readers.tables.columns import cell_text
-from common.names import fold, tidy
+from fedmoji.client.phones import NOT_GIVEN, Attribute
+from fedmoji.client.readers.names import listed
+from fedmoji.client.readers.tables.columns import cell_text
+from fedmoji.common.names import fold, tidy
 
 
 class Conflict(Exception):

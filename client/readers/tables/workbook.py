@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from itertools import chain, islice
 from typing import Any
 
-from client.readers import limits
-from client.readers.archives import check_members, opened_zip
-from client.readers.file import File
-from client.readers.tables.columns import Rows, Wanted
-from common.errors import UserError
+from fedmoji.client.readers import limits
+from fedmoji.client.readers.archives import check_members, opened_zip
+from fedmoji.client.readers.file import File
+from fedmoji.client.readers.tables.columns import Rows, Wanted
+from fedmoji.common.errors import UserError
 
 _ESCAPED = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")
 _LAST_ROW = 1 << 20

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from server.report.atlas import co_use, differences, popularity, preference, sentiment, time
-from server.report.atlas.view import Atlas
-from server.report.page import Section
-from server.study import Json
+from fedmoji.server.report.atlas import co_use, differences, popularity, preference, sentiment, time
+from fedmoji.server.report.atlas.view import Atlas
+from fedmoji.server.report.page import Section
+from fedmoji.server.study import Json
 
 _SECTIONS = {
     "popularity": popularity.section,

@@ -1,12 +1,12 @@
 """Which emoji share a message: the networks, each emoji's neighbours, and how those drift with the seasons."""
 
-from common import vocabulary
-from server.report.atlas.view import ALL, Atlas
-from server.report.blocks import Block, beside, emoji_lists, figure, terms
-from server.report.charts import network
-from server.report.page import Section
-from server.report.wording import UNKNOWN, hundredths, quoted, ranked, shown, together
-from server.study import Json
+from fedmoji.common import vocabulary
+from fedmoji.server.report.atlas.view import ALL, Atlas
+from fedmoji.server.report.blocks import Block, beside, emoji_lists, figure, terms
+from fedmoji.server.report.charts import network
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import UNKNOWN, hundredths, quoted, ranked, shown, together
+from fedmoji.server.study import Json
 
 _NETWORKS = 8  # of classes
 _NEIGHBOURS = 5

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from server.report.atlas.view import Atlas
-from server.report.blocks import Block, figure, folded, table
-from server.report.charts import paired_bars
-from server.report.page import Section
-from server.report.wording import Form, counted, hundredths, percent, quoted, shown
-from server.study import Json
+from fedmoji.server.report.atlas.view import Atlas
+from fedmoji.server.report.blocks import Block, figure, folded, table
+from fedmoji.server.report.charts import paired_bars
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import Form, counted, hundredths, percent, quoted, shown
+from fedmoji.server.study import Json
 
 _DRAWN = 12
 _LISTED = 100

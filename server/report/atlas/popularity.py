@@ -1,10 +1,10 @@
 """How many people use emoji, how often, and in what patterns."""
 
-from server.report.atlas.view import Atlas
-from server.report.blocks import Block, beside, figure, folded, table
-from server.report.charts import bars, cdfs
-from server.report.page import Section
-from server.report.wording import hundredths, percent, ranked, shown
+from fedmoji.server.report.atlas.view import Atlas
+from fedmoji.server.report.blocks import Block, beside, figure, folded, table
+from fedmoji.server.report.charts import bars, cdfs
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import hundredths, percent, ranked, shown
 
 _PATTERNS = {
     "only": "emoji only",

@@ -1,12 +1,22 @@
 """Which emoji are used most, and which tell the classes apart."""
 
-from server.estimates import Estimate
-from server.report.atlas.view import ALL, Atlas
-from server.report.blocks import Block, beside, emoji_lists, figure, folded, table
-from server.report.charts import bars, paired_bars
-from server.report.page import Section
-from server.report.wording import counted, foremost, listed, percent, quoted, ranked, shown, significant, together
-from server.study import Json
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.atlas.view import ALL, Atlas
+from fedmoji.server.report.blocks import Block, beside, emoji_lists, figure, folded, table
+from fedmoji.server.report.charts import bars, paired_bars
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import (
+    counted,
+    foremost,
+    listed,
+    percent,
+    quoted,
+    ranked,
+    shown,
+    significant,
+    together,
+)
+from fedmoji.server.study import Json
 
 _TOP = 10
 _LISTED = 100

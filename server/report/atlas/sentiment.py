@@ -1,9 +1,9 @@
 """Positive and negative emoji, faces and hearts."""
 
-from server.report.atlas.view import Atlas
-from server.report.blocks import folded, table
-from server.report.page import Section
-from server.report.wording import listed, shown
+from fedmoji.server.report.atlas.view import Atlas
+from fedmoji.server.report.blocks import folded, table
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import listed, shown
 
 _KINDS = {"positive": "🙂 positive", "negative": "🙁 negative", "faces": "😶 faces", "hearts": "❤️ hearts"}
 

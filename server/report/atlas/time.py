@@ -1,11 +1,11 @@
 """Emoji over the months, the week and the day."""
 
-from server.report.atlas.view import Atlas
-from server.report.blocks import Block, beside, calendar, emoji_lists, figure, folded, table
-from server.report.charts import bars, timeline
-from server.report.page import Section
-from server.report.wording import UNKNOWN, foremost, listed, ranked, together
-from server.study import Json
+from fedmoji.server.report.atlas.view import Atlas
+from fedmoji.server.report.blocks import Block, beside, calendar, emoji_lists, figure, folded, table
+from fedmoji.server.report.charts import bars, timeline
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import UNKNOWN, foremost, listed, ranked, together
+from fedmoji.server.study import Json
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _TRENDS = ("rising", "falling", "seasonal")

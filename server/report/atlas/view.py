@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from server.report.blocks import Block, figure
-from server.report.charts import bars, paired_bars
-from server.report.wording import Form, percent, quoted
-from server.study import Json, key_of
+from fedmoji.server.report.blocks import Block, figure
+from fedmoji.server.report.charts import bars, paired_bars
+from fedmoji.server.report.wording import Form, percent, quoted
+from fedmoji.server.study import Json, key_of
 
 ALL = "all"
 

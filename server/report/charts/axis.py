@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from server.report.wording import Form
+from fedmoji.server.report.wording import Form
 
 
 @dataclass(frozen=True)

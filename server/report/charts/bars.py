@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from server.estimates import Estimate
-from server.report.charts.axis import linear
-from server.report.markup import macro
-from server.report.wording import Form, percent
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.charts.axis import linear
+from fedmoji.server.report.markup import macro
+from fedmoji.server.report.wording import Form, percent
 
 Bars = Mapping[str, Estimate | None]
 

@@ -7,10 +7,10 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from server.estimates import Estimate
-from server.report.charts.axis import Axis, labelled, linear, logarithmic
-from server.report.markup import macro
-from server.report.wording import Form, percent, shown, significant
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.charts.axis import Axis, labelled, linear, logarithmic
+from fedmoji.server.report.markup import macro
+from fedmoji.server.report.wording import Form, percent, shown, significant
 
 Curve = Mapping[float, Estimate | None]
 

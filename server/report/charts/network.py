@@ -10,8 +10,8 @@ from markupsafe import Markup
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from common.arrays import Floats
-from server.report.markup import macro
+from fedmoji.common.arrays import Floats
+from fedmoji.server.report.markup import macro
 
 _SPACING = 22  # of a sunflower spiral; its nearest seeds lie 1.5 times this apart, for emoji 22 wide
 _MARGIN = 20

@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 
-from common.privacy import accounting
-from common.privacy.graph import COMPLETE_UP_TO
-from server.estimates import estimate
-from server.report.blocks import Block, beside, bullets, figure, folded, table, terms
-from server.report.charts import bars
-from server.report.page import Section
-from server.report.wording import counted, listed, percent, power, quoted, significant
-from server.study import Json
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.graph import COMPLETE_UP_TO
+from fedmoji.server.estimates import estimate
+from fedmoji.server.report.blocks import Block, beside, bullets, figure, folded, table, terms
+from fedmoji.server.report.charts import bars
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import counted, listed, percent, power, quoted, significant
+from fedmoji.server.study import Json
 
 _TITLE = "What it cost"
 HOLLOW_EPSILON = 20  # an ε at which the factor e^ε is past any meaning

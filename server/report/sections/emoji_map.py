@@ -1,11 +1,11 @@
 """The map of all emoji, from their public descriptions."""
 
-from common import vectors
-from server.report.blocks import figure
-from server.report.markup import macro
-from server.report.page import Section
-from server.report.wording import ranked
-from server.study import Json
+from fedmoji.common import vectors
+from fedmoji.server.report.blocks import figure
+from fedmoji.server.report.markup import macro
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import ranked
+from fedmoji.server.study import Json
 
 _SIDE = 2000
 

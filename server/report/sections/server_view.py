@@ -1,10 +1,10 @@
 """What the server saw, and what it did not."""
 
-from server.report.blocks import beside, bullets, figure, folded, table
-from server.report.page import Section
-from server.report.sections.cost import HOLLOW_EPSILON, undeclared
-from server.report.wording import counted, listed, significant
-from server.study import Json
+from fedmoji.server.report.blocks import beside, bullets, figure, folded, table
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.sections.cost import HOLLOW_EPSILON, undeclared
+from fedmoji.server.report.wording import counted, listed, significant
+from fedmoji.server.study import Json
 
 _SIMULATED = (
     "This was a simulation: one machine (or one cluster) held all the data and played every part, phones, nodes and "

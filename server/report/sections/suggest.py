@@ -1,10 +1,10 @@
 """The keyboard's suggestions, beside the row of recently used emoji that keyboards have today."""
 
-from server.report.blocks import Block, beside, figure, folded, table
-from server.report.charts import paired_bars
-from server.report.page import Section
-from server.report.wording import counted, percent, shown, together
-from server.study import Json
+from fedmoji.server.report.blocks import Block, beside, figure, folded, table
+from fedmoji.server.report.charts import paired_bars
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import counted, percent, shown, together
+from fedmoji.server.study import Json
 
 _RECENT = "recent"
 _PARTS = {"first_of_message": "The first emoji of a message", "first_20": "A person's first 20 emoji"}

@@ -1,10 +1,10 @@
 """The trait model: how often it is right, beside guessing, and for whom it fails."""
 
-from server.report.blocks import Block, beside, figure, folded, table, tile, tiles
-from server.report.charts import bars, paired_bars
-from server.report.page import Section
-from server.report.wording import counted, decimal, listed, percent, quoted, shown, whole
-from server.study import Json
+from fedmoji.server.report.blocks import Block, beside, figure, folded, table, tile, tiles
+from fedmoji.server.report.charts import bars, paired_bars
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import counted, decimal, listed, percent, quoted, shown, whole
+from fedmoji.server.study import Json
 
 _GUESS = "guess"
 _OPEN_PARTS = 16

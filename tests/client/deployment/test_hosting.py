@@ -1,10 +1,10 @@
-from client.deployment import hosting
-from client.deployment.folder import NodeFolder
-from client.ledger import Ledger
-from client.phones import phone_ids
-from client.readers import ReadOptions, read
-from common.deployment.enrolment import Enrolment
-from server.deployment.folder import ServerFolder
+from fedmoji.client.deployment import hosting
+from fedmoji.client.deployment.folder import NodeFolder
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.phones import phone_ids
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.common.deployment.enrolment import Enrolment
+from fedmoji.server.deployment.folder import ServerFolder
 
 
 def test_a_lone_persons_role_does_not_hang_on_their_name_and_a_tables_ids_stay(tmp_path, monkeypatch):

@@ -1,9 +1,9 @@
 import pytest
 
-from client.deployment.folder import NodeFolder, parse_fingerprint
-from common.deployment.enrolment import Enrolment, spell
-from common.errors import UserError
-from server.deployment.folder import ServerFolder
+from fedmoji.client.deployment.folder import NodeFolder, parse_fingerprint
+from fedmoji.common.deployment.enrolment import Enrolment, spell
+from fedmoji.common.errors import UserError
+from fedmoji.server.deployment.folder import ServerFolder
 
 
 @pytest.fixture

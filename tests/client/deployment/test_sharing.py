@@ -1,9 +1,9 @@
 import pytest
 
-from client.deployment.sharing import declared_values, with_values
-from client.phones import NOT_GIVEN
-from client.readers import ReadOptions, read
-from common.errors import UserError
+from fedmoji.client.deployment.sharing import declared_values, with_values
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.common.errors import UserError
 
 
 def test_only_what_is_named_is_shared(tmp_path):

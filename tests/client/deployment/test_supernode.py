@@ -9,12 +9,12 @@ from flwr.app import ConfigRecord, Message, Metadata, RecordDict
 from flwr.common.serde import message_to_proto
 from flwr.proto.fleet_pb2 import ActivateNodeResponse, PullMessagesResponse, PushMessagesRequest
 
-from client.app import client_app
-from client.deployment.folder import NodeFolder
-from client.deployment.supernode import attend
-from common.deployment.transport import MAX_DOCUMENT
-from common.errors import UserError
-from server.deployment.folder import ServerFolder
+from fedmoji.client.app import client_app
+from fedmoji.client.deployment.folder import NodeFolder
+from fedmoji.client.deployment.supernode import attend
+from fedmoji.common.deployment.transport import MAX_DOCUMENT
+from fedmoji.common.errors import UserError
+from fedmoji.server.deployment.folder import ServerFolder
 
 ROSTER, ACTIVATE = "/v1/fedmoji/roster", "/v1/fleet/activate-node"
 BEAT, PULL, PUSH = "/v1/fleet/send-node-heartbeat", "/v1/fleet/pull-messages", "/v1/fleet/push-messages"

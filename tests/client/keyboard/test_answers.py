@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from client.answers.registry import answer
-from client.keyboard.keyboard import Keyboard
-from client.keyboard.typed import Typed
-from common.queries.suggest import FrequentEmoji, SuggestHits, TableCounts
-from common.vocabulary import EMOJI, INDEX
-from simulations import synthetic
+from fedmoji.client.answers.registry import answer
+from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.common.queries.suggest import FrequentEmoji, SuggestHits, TableCounts
+from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.simulations import synthetic
 from tests.people import JANUARY_2025, Person, batch_of, persons, phones_of
 from tests.queries.suggest import random_model
 

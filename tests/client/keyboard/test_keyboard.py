@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client.history import DAY
-from client.keyboard.experts import Experts
-from client.keyboard.keyboard import Keyboard
-from client.keyboard.population import Population, date_rows
-from client.keyboard.ranking import probabilities
-from client.keyboard.typed import Typed
-from client.readers.scanner import scan
-from common.suggest_model import Layout, SuggestModel, Tables, weight_count
-from common.wire import pack
-from simulations import synthetic
+from fedmoji.client.history import DAY
+from fedmoji.client.keyboard.experts import Experts
+from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.keyboard.population import Population, date_rows
+from fedmoji.client.keyboard.ranking import probabilities
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.client.readers.scanner import scan
+from fedmoji.common.suggest_model import Layout, SuggestModel, Tables, weight_count
+from fedmoji.common.wire import pack
+from fedmoji.simulations import synthetic
 from tests.people import JANUARY_2025, Person, cohorts, persons, phones_of, texts
 from tests.queries.suggest import random_model
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client.history import DAY
-from client.keyboard.memory import HALF_LIVES, Memory, before_last
-from client.keyboard.typed import Typed
-from common.arrays import offsets
+from fedmoji.client.history import DAY
+from fedmoji.client.keyboard.memory import HALF_LIVES, Memory, before_last
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.common.arrays import offsets
 
 events = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 4), st.integers(0, 60 * DAY)), min_size=1, max_size=40)
 

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from client.keyboard.experts import Experts
-from client.keyboard.population import Population
-from client.keyboard.ranking import probabilities
-from client.keyboard.training import changes
-from client.keyboard.typed import Typed
-from common.privacy.accounting import Audience
-from common.queries.suggest import SuggestUpdate
-from common.suggest_model import SuggestModel
-from common.wire import pack, unpack
-from simulations import synthetic
+from fedmoji.client.keyboard.experts import Experts
+from fedmoji.client.keyboard.population import Population
+from fedmoji.client.keyboard.ranking import probabilities
+from fedmoji.client.keyboard.training import changes
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.queries.suggest import SuggestUpdate
+from fedmoji.common.suggest_model import SuggestModel
+from fedmoji.common.wire import pack, unpack
+from fedmoji.simulations import synthetic
 from tests.people import JANUARY_2025, Person, batch_of, phones_of
 from tests.queries.suggest import random_model
 

@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from client.readers import json_stream, limits
+from fedmoji.client.readers import json_stream, limits
 from tests.client.readers import writing
 from tests.client.readers.writing import SAMPLES, Message, at, kept, refusal, save, zipped
 

@@ -9,8 +9,8 @@ from babel.dates import format_date, format_skeleton
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from common.errors import UserError
-from common.vocabulary import EMOJI
+from fedmoji.common.errors import UserError
+from fedmoji.common.vocabulary import EMOJI
 from tests.client.readers.writing import SAMPLES, WRITERS, Message, android, at, delimited, ios, kept, reading_of, save
 
 WORDS = st.sampled_from(["ok", "a, b; c", 'say "hi"', "it's", "né: 3 - 4", "好", "x\ny", "<3 &", "\\", "{["])

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client.messages import Pattern
-from client.readers.scanner import find, scan
-from common.vocabulary import EMOJI
+from fedmoji.client.messages import Pattern
+from fedmoji.client.readers.scanner import find, scan
+from fedmoji.common.vocabulary import EMOJI
 
 CASES = json.loads((Path(__file__).parent / "samples" / "emoji_cases.json").read_text("utf-8"))
 

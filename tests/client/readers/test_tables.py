@@ -6,9 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl import Workbook
 
-from client.phones import phone_ids
-from client.readers import NoRows
-from common.errors import UserError
+from fedmoji.client.phones import phone_ids
+from fedmoji.client.readers import NoRows
+from fedmoji.common.errors import UserError
 from tests.client.readers.writing import (
     at,
     delimited,

@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl import Workbook
 
-from client.readers import ReadOptions, read
-from common.errors import UserError
-from common.vocabulary import EMOJI
+from fedmoji.client.readers import ReadOptions, read
+from fedmoji.common.errors import UserError
+from fedmoji.common.vocabulary import EMOJI
 
 SAMPLES = Path(__file__).parent / "samples"
 

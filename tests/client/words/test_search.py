@@ -3,11 +3,11 @@ import socket
 import numpy as np
 import pytest
 
-from client.words import emoji_for_text, encoder
-from common.errors import UserError
-from common.lexicon import KEYWORDS
-from common.vectors import description_texts, unit
-from common.vocabulary import INDEX, name
+from fedmoji.client.words import emoji_for_text, encoder
+from fedmoji.common.errors import UserError
+from fedmoji.common.lexicon import KEYWORDS
+from fedmoji.common.vectors import description_texts, unit
+from fedmoji.common.vocabulary import INDEX, name
 from tests.words import remove_extra, require_encoder
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client.words import senses
-from client.words.text import split
-from common.vocabulary import INDEX
+from fedmoji.client.words import senses
+from fedmoji.client.words.text import split
+from fedmoji.common.vocabulary import INDEX
 from tests.words import require_encoder
 
 

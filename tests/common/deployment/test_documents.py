@@ -4,10 +4,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from client.deployment.folder import NodeFolder
-from common.deployment.enrolment import Enrolment
-from common.errors import UserError
-from server.deployment.folder import ServerFolder
+from fedmoji.client.deployment.folder import NodeFolder
+from fedmoji.common.deployment.enrolment import Enrolment
+from fedmoji.common.errors import UserError
+from fedmoji.server.deployment.folder import ServerFolder
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),

@@ -7,10 +7,10 @@ from flwr.proto.fleet_pb2 import PullMessagesResponse, PushMessagesRequest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from client.app import client_app
-from client.deployment.supernode import answer
-from common.deployment.envelope import opened
-from common.deployment.transport import MAX_ENVELOPE
+from fedmoji.client.app import client_app
+from fedmoji.client.deployment.supernode import answer
+from fedmoji.common.deployment.envelope import opened
+from fedmoji.common.deployment.transport import MAX_ENVELOPE
 
 KINDS = pytest.mark.parametrize("kind", [PullMessagesResponse, PushMessagesRequest])
 

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.atlas_trials import TrialSums, batches_of
-from simulations import synthetic
+from fedmoji.simulations import synthetic
 
 
 @pytest.fixture(scope="package")

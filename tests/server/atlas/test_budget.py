@@ -8,14 +8,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.atlas_trials import TrialSums, study_of
-from common.queries.atlas import MONTHS
-from server import atlas
-from server.atlas import periods
-from server.atlas.budget import Scale, allot
-from server.atlas.releases import RELEASES
-from server.settings import ANALYSES
-from simulations import synthetic
-from simulations.exact import ExactSums
+from fedmoji.common.queries.atlas import MONTHS
+from fedmoji.server import atlas
+from fedmoji.server.atlas import periods
+from fedmoji.server.atlas.budget import Scale, allot
+from fedmoji.server.atlas.releases import RELEASES
+from fedmoji.server.settings import ANALYSES
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.exact import ExactSums
 from tests.people import Person, batch_of, cohorts, phones_of
 
 BASIC = ["emoji shares", "the emoji message rate"]

@@ -15,14 +15,14 @@ from scipy.stats import ttest_ind
 from sklearn.metrics import mutual_info_score
 
 from benchmarks.atlas_trials import study_of
-from common import lexicon
-from common.vocabulary import INDEX
-from server import atlas
-from server.settings import Settings
-from simulations.engine import run_in_memory
-from simulations.exact import ExactSums
-from simulations.nodes import Cast
-from simulations.populations import spread
+from fedmoji.common import lexicon
+from fedmoji.common.vocabulary import INDEX
+from fedmoji.server import atlas
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.engine import run_in_memory
+from fedmoji.simulations.exact import ExactSums
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.populations import spread
 from tests.people import Person, batch_of, phones_of
 
 CLASSES, GROUPS = ("female", "male"), ("en", "es")

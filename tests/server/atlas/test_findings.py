@@ -9,11 +9,11 @@ import pytest
 
 from benchmarks import atlas_findings
 from benchmarks.atlas_trials import TrialSums, batches_of, study_of
-from client.phones import Attribute
-from common.vectors import SEASONS, Vectors, file_name
-from server import atlas
-from simulations import synthetic
-from simulations.exact import ExactSums
+from fedmoji.client.phones import Attribute
+from fedmoji.common.vectors import SEASONS, Vectors, file_name
+from fedmoji.server import atlas
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.exact import ExactSums
 
 COMMUNITY_OF = {emoji: name for name, members in synthetic.COMMUNITIES.items() for emoji in members}
 

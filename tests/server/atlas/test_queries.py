@@ -3,9 +3,9 @@ import pytest
 from hypothesis import example, given, settings
 from pydantic import ValidationError
 
-from client.answers.registry import answer
-from common.queries import atlas
-from common.vocabulary import EMOJI, INDEX
+from fedmoji.client.answers.registry import answer
+from fedmoji.common.queries import atlas
+from fedmoji.common.vocabulary import EMOJI, INDEX
 from tests.people import JANUARY_2025, Person, batch_of, cohorts, phones_of
 from tests.queries.atlas import EXAMPLES
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.atlas_trials import study_of
-from server import atlas
+from fedmoji.server import atlas
 
 CLASSES = ("all", '=HYPERLINK("x"),\n1')
 GROUPS = ("+1", "-2", "@a", "all", CLASSES[1], "007")

@@ -20,15 +20,15 @@ from flwr.supercore import constant
 from flwr.supercore.primitives.asymmetric import sign_message
 from flwr.supercore.protobuf.translation import PROTOBUF_REQUEST_TYPES
 
-from client.app import client_app
-from client.deployment.connection import Connection
-from client.deployment.folder import NodeFolder
-from client.deployment.supernode import answer, attend
-from common.deployment.transport import MAX_MESSAGE
-from common.errors import UserError
-from server.deployment.folder import ServerFolder
-from server.deployment.grid import run_on
-from simulations.flwr_run import free_port
+from fedmoji.client.app import client_app
+from fedmoji.client.deployment.connection import Connection
+from fedmoji.client.deployment.folder import NodeFolder
+from fedmoji.client.deployment.supernode import answer, attend
+from fedmoji.common.deployment.transport import MAX_MESSAGE
+from fedmoji.common.errors import UserError
+from fedmoji.server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.grid import run_on
+from fedmoji.simulations.flwr_run import free_port
 from tests.processes import PATIENCE, Command, commands, wait_for
 
 ECHO = client_app(lambda body, context: body)

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.vocabulary import EMOJI
-from server.report import wording
-from server.report.charts import bars, lines, network, paired_bars, timeline
-from server.report.charts.axis import linear, logarithmic
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.report import wording
+from fedmoji.server.report.charts import bars, lines, network, paired_bars, timeline
+from fedmoji.server.report.charts.axis import linear, logarithmic
 from tests.server.report.reading import Reading, about
 
 

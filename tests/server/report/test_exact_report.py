@@ -1,6 +1,6 @@
 import json
 
-from simulations import exact_report
+from fedmoji.simulations import exact_report
 from tests.server.report.reading import Reading, about
 
 

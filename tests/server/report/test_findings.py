@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from server.report import render
+from fedmoji.server.report import render
 from tests.server.report.conftest import result_in
 from tests.server.report.reading import Reading, about
 

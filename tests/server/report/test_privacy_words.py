@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from server.guarantee import combined
-from server.report import render
-from server.report.sections.cost import guessing_bound
+from fedmoji.server.guarantee import combined
+from fedmoji.server.report import render
+from fedmoji.server.report.sections.cost import guessing_bound
 from tests.server.report.conftest import result_in
 from tests.server.report.reading import Reading
 

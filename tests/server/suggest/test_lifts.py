@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from server.suggest.lifts import lifts
+from fedmoji.server.suggest.lifts import lifts
 
 SHARES = 1 / np.arange(5, 105) / np.sum(1 / np.arange(5, 105))
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pytest
 
-from client.answers.registry import answer
-from client.batch import Batch
-from client.keyboard.keyboard import Keyboard
-from client.keyboard.typed import Typed
-from common.privacy.accounting import Audience, noise_multiplier
-from common.progress import silent
-from common.suggest_model import FILE_NAME, SuggestModel
-from common.vocabulary import INDEX
-from server import suggest
-from server.private_sum import NoisySum
-from server.settings import Settings
-from server.study import Study
-from server.suggest.tables import FALLBACK
-from simulations import synthetic
+from fedmoji.client.answers.registry import answer
+from fedmoji.client.batch import Batch
+from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.keyboard.typed import Typed
+from fedmoji.common.privacy.accounting import Audience, noise_multiplier
+from fedmoji.common.progress import silent
+from fedmoji.common.suggest_model import FILE_NAME, SuggestModel
+from fedmoji.common.vocabulary import INDEX
+from fedmoji.server import suggest
+from fedmoji.server.private_sum import NoisySum
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Study
+from fedmoji.server.suggest.tables import FALLBACK
+from fedmoji.simulations import synthetic
 from tests.people import batch_of
 
 

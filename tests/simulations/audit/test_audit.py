@@ -9,19 +9,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from client import contribution
-from client.batch import Batch
-from client.ledger import Ledger
-from client.roles import evaluators
-from client.vectors import Joined
-from common import plan
-from common.privacy import accounting, masks, noise
-from common.privacy.accounting import Audience
-from common.privacy.stream import Stream
-from server.settings import Settings
-from simulations.audit import audit, canaries
-from simulations.audit.attacks import ATTACKS, ON_EACH_ROLE, ON_EVERYONE
-from simulations.audit.view import ROUNDS, observe
+from fedmoji.client import contribution
+from fedmoji.client.batch import Batch
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.roles import evaluators
+from fedmoji.client.vectors import Joined
+from fedmoji.common import plan
+from fedmoji.common.privacy import accounting, masks, noise
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.privacy.stream import Stream
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.audit import audit, canaries
+from fedmoji.simulations.audit.attacks import ATTACKS, ON_EACH_ROLE, ON_EVERYONE
+from fedmoji.simulations.audit.view import ROUNDS, observe
 
 
 def refuting(trials=1000, **settings):
@@ -137,7 +137,7 @@ def test_accounting_that_allows_too_much_is_caught(monkeypatch):
 
 
 def test_a_real_node_does_not_know_the_canary_queries():
-    script = "import client.node; from client.answers.registry import KINDS; print(*KINDS)"
+    script = "import fedmoji.client.node; from fedmoji.client.answers.registry import KINDS; print(*KINDS)"
     kinds = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "Size" in kinds.split()
     assert "Canary" not in kinds

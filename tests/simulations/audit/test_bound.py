@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from common.privacy import accounting
-from simulations.audit.attacks import ATTACKS, DEFAULT_TRIALS, judge
-from simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
+from fedmoji.common.privacy import accounting
+from fedmoji.simulations.audit.attacks import ATTACKS, DEFAULT_TRIALS, judge
+from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
 
 
 @given(st.floats(0.01, 8), st.sampled_from([1e-3, 1e-6, 1e-12]))

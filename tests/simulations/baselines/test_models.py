@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
-from simulations.baselines import central, dp_sgd
-from simulations.baselines.examples import Examples
-from simulations.baselines.scoring import membership_auc, scores
+from fedmoji.simulations.baselines import central, dp_sgd
+from fedmoji.simulations.baselines.examples import Examples
+from fedmoji.simulations.baselines.scoring import membership_auc, scores
 
 
 def examples(labels, classes, telling=True, seed=0):

@@ -5,14 +5,14 @@ from datetime import date
 import numpy as np
 import pytest
 
-from client.phones import phone_ids
-from server.settings import Settings
-from simulations.baselines import central
-from simulations.baselines.scoring import scores
-from simulations.baselines.text import word_counts
-from simulations.populations import Table
-from simulations.tradeoff.people import gather
-from simulations.tradeoff.sweep import Sweep
+from fedmoji.client.phones import phone_ids
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.baselines import central
+from fedmoji.simulations.baselines.scoring import scores
+from fedmoji.simulations.baselines.text import word_counts
+from fedmoji.simulations.populations import Table
+from fedmoji.simulations.tradeoff.people import gather
+from fedmoji.simulations.tradeoff.sweep import Sweep
 
 FILLER = " ".join(map("".join, itertools.product("abcdefgh", repeat=2)))
 

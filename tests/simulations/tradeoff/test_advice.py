@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.plan import Trust
-from simulations.tradeoff.advice import advice, smallest_epsilon
-from simulations.tradeoff.results import Results
-from simulations.tradeoff.statistics import Truth
-from simulations.tradeoff.sweep import EPSILONS, FEDERATED, Point, Sweep, Trial
+from fedmoji.common.plan import Trust
+from fedmoji.simulations.tradeoff.advice import advice, smallest_epsilon
+from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.statistics import Truth
+from fedmoji.simulations.tradeoff.sweep import EPSILONS, FEDERATED, Point, Sweep, Trial
 
 
 def results(accuracies, free=0.8, majority=0.5):

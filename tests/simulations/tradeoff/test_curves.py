@@ -1,9 +1,9 @@
 import math
 
-from common.plan import Trust
-from simulations.tradeoff.curves import against_epsilon
-from simulations.tradeoff.results import Results
-from simulations.tradeoff.sweep import FEDERATED, Point, Sweep, Trial
+from fedmoji.common.plan import Trust
+from fedmoji.simulations.tradeoff.curves import against_epsilon
+from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, Point, Sweep, Trial
 
 
 def drawn(*publishing):

@@ -1,8 +1,8 @@
 import pytest
 
-from server.settings import Settings
-from simulations.populations import Table
-from simulations.tradeoff.statistics import Truth
+from fedmoji.server.settings import Settings
+from fedmoji.simulations.populations import Table
+from fedmoji.simulations.tradeoff.statistics import Truth
 
 
 def figure(value):

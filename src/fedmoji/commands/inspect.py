@@ -13,9 +13,9 @@ import typer
 from fedmoji.options import Options, reading_options, taking
 
 if TYPE_CHECKING:
-    from client.history import Histories
-    from client.messages import Messages
-    from client.readers import Reading
+    from fedmoji.client.history import Histories
+    from fedmoji.client.messages import Messages
+    from fedmoji.client.readers import Reading
 
 app = typer.Typer(add_completion=False)
 
@@ -54,7 +54,7 @@ def inspect(
 
     FILE is a table, or an export of WhatsApp, Telegram, Messenger, Instagram, X, Discord or SMS Backup & Restore.
     """
-    from client.readers import ReadOptions, read
+    from fedmoji.client.readers import ReadOptions, read
 
     reading = read(path, ReadOptions(**options))
     for note in reading.notes:
@@ -64,7 +64,7 @@ def inspect(
 
 
 def _json_lines(messages: "Messages") -> Iterator[str]:
-    from common.vocabulary import EMOJI
+    from fedmoji.common.vocabulary import EMOJI
 
     # An id from JSON may hold half a surrogate pair, which only an escape can carry.
     users = [json.dumps(user, ensure_ascii=not user.isprintable()) for user in messages.users]
@@ -82,8 +82,8 @@ def _json_lines(messages: "Messages") -> Iterator[str]:
 def _consent_screen(reading: "Reading") -> Iterator[str]:
     import numpy as np
 
-    from client.readers.names import listed
-    from common.vocabulary import EMOJI
+    from fedmoji.client.readers.names import listed
+    from fedmoji.common.vocabulary import EMOJI
 
     messages, histories = reading.messages, reading.phones().histories
     formats = (name if files == 1 else f"{name} ({files:,} files)" for name, files in reading.formats.items())
@@ -109,9 +109,9 @@ def _consent_screen(reading: "Reading") -> Iterator[str]:
 
 
 def _kept(histories: "Histories") -> Iterator[str]:
-    from client.history import DAY
-    from client.messages import Pattern
-    from common.vocabulary import EMOJI
+    from fedmoji.client.history import DAY
+    from fedmoji.client.messages import Pattern
+    from fedmoji.common.vocabulary import EMOJI
 
     yield "  Of a message with emoji: its time, how the emoji stand in it, and the emoji. The latest:"
     for at in histories.time.argsort(kind="stable")[-_EXAMPLES:]:

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from common.processes import terminate_as_interrupt
+from fedmoji.common.processes import terminate_as_interrupt
 
 TIME_FORMAT = "%H:%M:%S"
 

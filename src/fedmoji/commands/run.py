@@ -33,12 +33,12 @@ def run(
 
     Example: fedmoji run study/server --label gender --classes female,male --epsilon 2 --out first
     """
-    from common.processes import terminate_as_interrupt
-    from common.progress import bars
-    from server.deployment.folder import ServerFolder
-    from server.deployment.launch import launch, settings_for
-    from server.job import Job
-    from server.run_folder import read_result
+    from fedmoji.common.processes import terminate_as_interrupt
+    from fedmoji.common.progress import bars
+    from fedmoji.server.deployment.folder import ServerFolder
+    from fedmoji.server.deployment.launch import launch, settings_for
+    from fedmoji.server.job import Job
+    from fedmoji.server.run_folder import read_result
 
     server = ServerFolder.open(folder)
     with terminate_as_interrupt(), bars() as progress:

@@ -48,7 +48,7 @@ def reading_options(
     time_column: Annotated[str, option(_READING, "NAME", "The column of a table with the times.", "time")] = "time",
     text_column: Annotated[str, option(_READING, "NAME", "The column of a table with the text.", "text")] = "text",
 ) -> None:
-    """How to read messages: the fields of `client.readers.ReadOptions`."""
+    """How to read messages: the fields of `fedmoji.client.readers.ReadOptions`."""
 
 
 def cohort_options(

@@ -26,9 +26,9 @@ def predict(
 
     Example: fedmoji predict first chat.txt --me Ana
     """
-    from client.prediction import predictions
-    from client.readers import ReadOptions, read
-    from common.trait_model import TraitModel
+    from fedmoji.client.prediction import predictions
+    from fedmoji.client.readers import ReadOptions, read
+    from fedmoji.common.trait_model import TraitModel
 
     model = TraitModel.load(run)
     how = ReadOptions(**options)

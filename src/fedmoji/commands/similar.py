@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from common.errors import UserError
+from fedmoji.common.errors import UserError
 from fedmoji.vector_source import Run, Season, chosen
 
 if TYPE_CHECKING:
-    from common.arrays import Floats
-    from common.vectors import Ranking, Vectors
+    from fedmoji.common.arrays import Floats
+    from fedmoji.common.vectors import Ranking, Vectors
 
 app = typer.Typer(add_completion=False)
 
@@ -34,9 +34,9 @@ def similar(
 
     Example: fedmoji similar 🤴 --minus 👨 --plus 👩
     """
-    from client.words import emoji_for_text
-    from client.words.text import split
-    from common.vectors import nearest_words
+    from fedmoji.client.words import emoji_for_text
+    from fedmoji.client.words.text import split
+    from fedmoji.common.vectors import nearest_words
 
     vectors = chosen(run, season)
     text = " ".join(query)
@@ -70,11 +70,11 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
     """Where a query lies, and the emoji in it."""
     import numpy as np
 
-    from client.words import emoji_for_text
-    from client.words.encoder import encode
-    from client.words.text import split, words_of
-    from common.vectors import from_text, unit
-    from common.vocabulary import EMOJI
+    from fedmoji.client.words import emoji_for_text
+    from fedmoji.client.words.encoder import encode
+    from fedmoji.client.words.text import split, words_of
+    from fedmoji.common.vectors import from_text, unit
+    from fedmoji.common.vocabulary import EMOJI
 
     emoji, words = split(text)[0], words_of(text)
     if not emoji and not words:
@@ -99,7 +99,7 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
 
 
 def _print_emoji(ranking: "Ranking", as_json: bool) -> None:
-    from common.vocabulary import INDEX, name
+    from fedmoji.common.vocabulary import INDEX, name
 
     rows = [
         # A run can know emoji that are newer than this installation.

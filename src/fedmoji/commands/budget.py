@@ -22,9 +22,9 @@ def budget(
 
     Example: fedmoji budget trial/client-1
     """
-    from client import ledger
-    from server.guarantee import combined
-    from server.run_folder import read_result
+    from fedmoji.client import ledger
+    from fedmoji.server.guarantee import combined
+    from fedmoji.server.run_folder import read_result
 
     is_node = len(folders) == 1 and (folders[0] / ledger.FILE_NAME).exists()
     if is_node:

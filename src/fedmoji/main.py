@@ -11,9 +11,9 @@ import click
 import typer
 from typer.core import TyperGroup
 
-from common import offline
-from common.errors import UserError
 from fedmoji import commands
+from fedmoji.common import offline
+from fedmoji.common.errors import UserError
 
 
 class _Commands(TyperGroup):

@@ -26,7 +26,7 @@ def server(
     Example: fedmoji server study/server
     """
     with until_stopped():
-        from server.deployment.folder import ServerFolder
-        from server.deployment.superlink import serve
+        from fedmoji.server.deployment.folder import ServerFolder
+        from fedmoji.server.deployment.superlink import serve
 
         serve(ServerFolder.open(folder), bind, say)

@@ -45,7 +45,7 @@ def plan(
 
     Example: fedmoji plan --phones 50000 --epsilon 2 --runs 4
     """
-    from simulations import planner
+    from fedmoji.simulations import planner
 
     planned = planner.plan(planner.settings_of(**options), phones, runs, error)
     if as_json:

@@ -29,10 +29,10 @@ def init(
 
     Example: fedmoji init study --host fl.example.org
     """
-    from client.deployment.folder import NodeFolder
-    from common.deployment.enrolment import spell
-    from common.deployment.invitation import INVITATION_FILE
-    from server.deployment.folder import ServerFolder
+    from fedmoji.client.deployment.folder import NodeFolder
+    from fedmoji.common.deployment.enrolment import spell
+    from fedmoji.common.deployment.invitation import INVITATION_FILE
+    from fedmoji.server.deployment.folder import ServerFolder
 
     with contextlib.ExitStack() as made:
         server = made.enter_context(ServerFolder.create(folder / "server", host, port, trial=bool(clients)))

@@ -18,9 +18,9 @@ def join(
 
     Nothing is sent anywhere. Example: fedmoji join invitation.json --out my-node
     """
-    from client.deployment.folder import NodeFolder
-    from common.deployment.enrolment import spell
-    from common.deployment.invitation import Invitation
+    from fedmoji.client.deployment.folder import NodeFolder
+    from fedmoji.common.deployment.enrolment import spell
+    from fedmoji.common.deployment.invitation import Invitation
 
     with NodeFolder.create(out, Invitation.read(invitation)) as node:
         card = node.card

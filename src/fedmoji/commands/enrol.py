@@ -24,7 +24,7 @@ def enrol(
 
     Example: fedmoji enrol study/server cards/*.json
     """
-    from server.deployment.folder import ServerFolder
+    from fedmoji.server.deployment.folder import ServerFolder
 
     server = ServerFolder.open(folder)
     enrolment = server.enrol(cards or [], remove or []) if cards or remove else server.enrolment()

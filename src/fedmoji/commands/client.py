@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from common.errors import UserError
+from fedmoji.common.errors import UserError
 from fedmoji.options import Options, reading_options, taking
 from fedmoji.service import TIME_FORMAT, say, until_stopped
 
@@ -77,12 +77,12 @@ def client(
     if no_data == (data is not None):
         raise UserError("give either --data PATH, with this node's messages, or --no-data")
     with until_stopped():
-        from client.deployment.folder import NodeFolder, parse_fingerprint
-        from client.deployment.hosting import host
-        from client.deployment.sharing import declared_values, with_values
-        from client.ledger import Ledger
-        from client.readers import ReadOptions, read
-        from common.plan import Trust
+        from fedmoji.client.deployment.folder import NodeFolder, parse_fingerprint
+        from fedmoji.client.deployment.hosting import host
+        from fedmoji.client.deployment.sharing import declared_values, with_values
+        from fedmoji.client.ledger import Ledger
+        from fedmoji.client.readers import ReadOptions, read
+        from fedmoji.common.plan import Trust
 
         how = ReadOptions(**options)
         values = declared_values(share or [], share_column or [])
@@ -105,5 +105,5 @@ def client(
 
 def _show_refusals() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt=TIME_FORMAT)
-    logging.getLogger("client").setLevel(logging.INFO)
+    logging.getLogger("fedmoji.client").setLevel(logging.INFO)
     logging.getLogger("flwr").setLevel(logging.CRITICAL)  # it quotes the server

@@ -9,7 +9,7 @@ import typer
 from fedmoji.options import option
 
 if TYPE_CHECKING:
-    from simulations.audit import Audit
+    from fedmoji.simulations.audit import Audit
 
 app = typer.Typer(add_completion=False)
 
@@ -35,9 +35,9 @@ def audit(
 
     Example: fedmoji audit --epsilon 4
     """
-    from common.progress import bars
-    from server.settings import Settings
-    from simulations import audit as auditing
+    from fedmoji.common.progress import bars
+    from fedmoji.server.settings import Settings
+    from fedmoji.simulations import audit as auditing
 
     settings = Settings.of(epsilon=epsilon, delta=delta, trust=trust)
     with bars() as progress:
@@ -53,7 +53,7 @@ def audit(
 
 
 def _result(found: "Audit") -> dict[str, Any]:
-    from simulations.audit.attacks import CONFIDENCE
+    from fedmoji.simulations.audit.attacks import CONFIDENCE
 
     return {
         "epsilon_claimed": found.settings.epsilon,

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from common.errors import UserError
+from fedmoji.common.errors import UserError
 from fedmoji.options import Options, reading_options, taking
 from fedmoji.summary import printable
 
 if TYPE_CHECKING:
-    from client.keyboard.keyboard import Keyboard
-    from client.keyboard.owners import Owners, Replayed
+    from fedmoji.client.keyboard.keyboard import Keyboard
+    from fedmoji.client.keyboard.owners import Owners, Replayed
 
 app = typer.Typer(add_completion=False)
 
@@ -64,13 +64,13 @@ def suggest(
     """
     import numpy as np
 
-    from client.deployment.sharing import declared_values
-    from client.keyboard.keyboard import Keyboard
-    from client.keyboard.owners import Owners, no_messages, unused
-    from client.phones import Attribute
-    from client.readers import NoRows, ReadOptions, read
-    from client.readers.names import listed
-    from common.suggest_model import SuggestModel
+    from fedmoji.client.deployment.sharing import declared_values
+    from fedmoji.client.keyboard.keyboard import Keyboard
+    from fedmoji.client.keyboard.owners import Owners, no_messages, unused
+    from fedmoji.client.phones import Attribute
+    from fedmoji.client.readers import NoRows, ReadOptions, read
+    from fedmoji.client.readers.names import listed
+    from fedmoji.common.suggest_model import SuggestModel
 
     path, how = replay or data, ReadOptions(**options)
     if replay and (data, text, at) != (None, None, None):
@@ -121,8 +121,8 @@ def _moment(typed: str, zone: tzinfo) -> int:
 
 
 def _offer(keyboard: "Keyboard", owners: "Owners", moment: int, text: str, as_json: bool) -> Iterator[str]:
-    from client.readers.scanner import scan
-    from common import vocabulary
+    from fedmoji.client.readers.scanner import scan
+    from fedmoji.common import vocabulary
 
     row = owners.row(keyboard, moment, scan(text)[0])
     for_words = _for_words(text, len(row))
@@ -147,7 +147,7 @@ def _offer(keyboard: "Keyboard", owners: "Owners", moment: int, text: str, as_js
 def _for_words(text: str, count: int) -> list[str]:
     if not any(map(str.isalpha, text)):
         return []
-    from client.words import emoji_for_text
+    from fedmoji.client.words import emoji_for_text
 
     try:
         return [emoji for emoji, _ in emoji_for_text(" ".join(text.split()[-_LAST_WORDS:]), count)]
@@ -166,7 +166,7 @@ def _json(record: object, user: str) -> str:
 
 
 def _replay_lines(replayed: Iterable["Replayed"]) -> Iterator[str]:
-    from client.readers.names import listed
+    from fedmoji.client.readers.names import listed
 
     typed = first = shown = 0
     for each in replayed:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from common.errors import UserError
-from common.files import atomic_file, check_file
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import atomic_file, check_file
 
 app = typer.Typer(add_completion=False)
 
@@ -28,7 +28,7 @@ def population(
 
     Example: fedmoji population --phones 200 --out example
     """
-    from simulations.synthetic import GROUP, LABEL
+    from fedmoji.simulations.synthetic import GROUP, LABEL
 
     _check(out, phones, overwrite)
     messages = _write(out, phones)
@@ -40,7 +40,7 @@ def population(
 
 
 def _check(out: Path, phones: int, overwrite: bool) -> None:
-    from simulations.synthetic.tables import BYTES_A_PHONE
+    from fedmoji.simulations.synthetic.tables import BYTES_A_PHONE
 
     if phones < 1:
         raise UserError(f"--phones {phones}: there must be at least one phone; give 1 or more")
@@ -60,7 +60,7 @@ def _write(out: Path, phones: int) -> int:
     from rich.console import Console
     from rich.progress import track
 
-    from simulations.synthetic.tables import MESSAGES_HEADER, USERS_HEADER, write_rows
+    from fedmoji.simulations.synthetic.tables import MESSAGES_HEADER, USERS_HEADER, write_rows
 
     console = Console(stderr=True)
     starts = track(

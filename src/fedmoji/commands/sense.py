@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from common.errors import UserError
+from fedmoji.common.errors import UserError
 
 app = typer.Typer(add_completion=False)
 
@@ -26,8 +26,8 @@ def sense(
 
     Example: fedmoji sense "could you feed the cat 🙏"
     """
-    from client.words.senses import read
-    from common.vocabulary import name
+    from fedmoji.client.words.senses import read
+    from fedmoji.common.vocabulary import name
 
     message = " ".join(text)
     if len(message) > MAX_CHARACTERS:

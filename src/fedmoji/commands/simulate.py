@@ -48,9 +48,9 @@ def simulate(
 
     Example: fedmoji simulate --data messages.csv --users users.csv --label gender --epsilon 2 --out first
     """
-    from common.progress import bars
-    from server.run_folder import read_result
-    from simulations.simulation import Simulation
+    from fedmoji.common.progress import bars
+    from fedmoji.server.run_folder import read_result
+    from fedmoji.simulations.simulation import Simulation
 
     simulation = Simulation.of(
         **options,
@@ -65,11 +65,11 @@ def simulate(
     )
     simulation.check_outputs()
     if engine is Engine.FLOWER:
-        from simulations import ray_engine
+        from fedmoji.simulations import ray_engine
 
         ray_engine.run(simulation)
     else:
-        from simulations.engine import run
+        from fedmoji.simulations.engine import run
 
         with bars() as progress:
             run(simulation, progress, lambda note: print(note, file=sys.stderr))

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from common.errors import UserError
+from fedmoji.common.errors import UserError
 
 if TYPE_CHECKING:
-    from common.vectors import Vectors
+    from fedmoji.common.vectors import Vectors
 
 Run = Annotated[Path | None, typer.Option(metavar="DIR", help="Take the vectors that this run learned from use.")]
 Season = Annotated[str | None, typer.Option(metavar="NAME", help="With --run: winter, spring, summer or autumn.")]
 
 
 def chosen(run: Path | None, season: str | None) -> "Vectors":
-    from common.names import fold
-    from common.vectors import SEASONS, Vectors, described, file_name
+    from fedmoji.common.names import fold
+    from fedmoji.common.vectors import SEASONS, Vectors, described, file_name
     from fedmoji.summary import printable
 
     if season is not None:

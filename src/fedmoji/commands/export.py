@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from common.files import atomic_file, check_file
+from fedmoji.common.files import atomic_file, check_file
 from fedmoji.vector_source import Run, Season, chosen
 
 app = typer.Typer(
@@ -44,8 +44,8 @@ def onnx(
 
     Example: fedmoji export onnx --run runs/demo --out trait.onnx
     """
-    from common import onnx_export
-    from common.trait_model import TraitModel
+    from fedmoji.common import onnx_export
+    from fedmoji.common.trait_model import TraitModel
     from fedmoji.summary import printable
 
     check_file(out, overwrite)

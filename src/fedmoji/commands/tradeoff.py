@@ -41,11 +41,11 @@ def tradeoff(
 
     Example: fedmoji tradeoff --epsilons 1,4 --phones 2000 --repeats 2 --out costs
     """
-    from common.progress import bars
-    from simulations.tradeoff.advice import advice
-    from simulations.tradeoff.checkpoint import path_beside
-    from simulations.tradeoff.run import REPORT, TABLE, run
-    from simulations.tradeoff.sweep import Sweep
+    from fedmoji.common.progress import bars
+    from fedmoji.simulations.tradeoff.advice import advice
+    from fedmoji.simulations.tradeoff.checkpoint import path_beside
+    from fedmoji.simulations.tradeoff.run import REPORT, TABLE, run
+    from fedmoji.simulations.tradeoff.sweep import Sweep
 
     sweep = Sweep.of(**options)
     try:
