@@ -2,32 +2,39 @@
 
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
+from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
+from fedmoji.common.options import Checked, Option
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """Plain strings, so that they can travel in a Flower run config."""
-
-    me: str | None = None
-    date_order: str | None = None
-    timezone: str = "UTC"
-    user_column: str = "user"
-    time_column: str = "time"
-    text_column: str = "text"
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Checked):
+    me: Annotated[str | None, Option("NAME", "Read only this person's messages. Several names: 'Ana|Ana Silva'.")] = (
+        None
+    )
+    date_order: Annotated[str | None, Option("dmy|mdy|ymd", "How to read 03/04/2024, if the file leaves it open.")] = (
+        None
+    )
+    timezone: Annotated[
+        str, Option("TZ", "The writers' zone, such as Europe/Berlin. Times without one are in it.", "UTC")
+    ] = "UTC"
+    user_column: Annotated[str, Option("NAME", "The column of a table with the user ids.", "user")] = "user"
+    time_column: Annotated[str, Option("NAME", "The column of a table with the times.", "time")] = "time"
+    text_column: Annotated[str, Option("NAME", "The column of a table with the text.", "text")] = "text"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.date_order is not None and self.date_order not in DATE_ORDERS:
-            raise UserError(f"--date-order {self.date_order}: not an order; give dmy, mdy or ymd")
+            raise UserError(f"`date_order={self.date_order}`: not an order; give dmy, mdy or ymd")
         if self.me is not None and not self.me.strip():
-            raise UserError("--me: the name is empty; give your name as the chat shows it")
+            raise UserError("`me=`: the name is empty; give your name as the chat shows it")
         if len(set(self.message_columns) - {""}) < 3:
-            raise UserError("--user-column, --time-column and --text-column: give three different columns")
+            raise UserError("`user_column=`, `time_column=` and `text_column=`: give three different columns")
 
     @property
     def message_columns(self) -> tuple[str, str, str]:
@@ -42,5 +49,5 @@ class ReadOptions:
             return ZoneInfo(self.timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise UserError(
-                f"--timezone {self.timezone}: no such time zone; give an IANA name, such as Europe/Berlin"
+                f"`timezone={self.timezone}`: no such time zone; give an IANA name, such as Europe/Berlin"
             ) from None

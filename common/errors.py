@@ -2,4 +2,8 @@
 
 
 class UserError(Exception):
-    """Ends a command with this message and no traceback: name the file, the cause and the way out."""
+    """Bad input. Its message names the file, the cause and the way out.
+
+    Messages and notes write an argument in backquotes with an equals sign, as `timezone=`, `me=NAME` or
+    `overwrite=True`. The command line shows these as its flags.
+    """

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.archives import Place, walk
 from fedmoji.client.readers.exports import discord, meta, sms, telegram, whatsapp, x
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log
 from fedmoji.client.readers.names import listed
-from fedmoji.client.readers.options import ReadOptions
 from fedmoji.client.readers.tables import records
 from fedmoji.client.readers.tables.columns import MissingColumns, Wanted, empty
 from fedmoji.client.readers.tables.shared import SharedColumns

@@ -5,8 +5,8 @@ from array import array
 from collections import Counter
 from dataclasses import dataclass
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.options import ReadOptions
 from fedmoji.client.readers.scanner import scan
 from fedmoji.client.readers.times import Times
 from fedmoji.common.arrays import Integers

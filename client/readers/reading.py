@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
 from fedmoji.client.phones import Attribute, Phones, phone_ids
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.formats import read_logs
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import listed
-from fedmoji.client.readers.options import ReadOptions
 from fedmoji.client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
 from fedmoji.client.readers.people import People, identify
 from fedmoji.client.readers.tables.columns import NoRows

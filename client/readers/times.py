@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from fedmoji.client.history import DAY
+from fedmoji.client.read_options import DATE_ORDERS, ReadOptions
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.options import DATE_ORDERS, ReadOptions
 from fedmoji.client.readers.spelling import Day, Unreadable, spelled
 from fedmoji.common.arrays import Integers, Mask
 

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 from fedmoji import commands
 from fedmoji.common import offline
 from fedmoji.common.errors import UserError
+from fedmoji.terminal import spelled
 
 
 class _Commands(TyperGroup):
@@ -54,4 +55,4 @@ def main() -> None:
     try:
         app(prog_name="fedmoji")
     except UserError as error:
-        sys.exit(f"fedmoji: {error}")
+        sys.exit(f"fedmoji: {spelled(str(error))}")

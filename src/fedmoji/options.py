@@ -2,15 +2,20 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
+from fedmoji.client.read_options import ReadOptions
+from fedmoji.common.options import declared
+from fedmoji.terminal import spelled
+
 Options = dict[str, Any]  # by parameter name, with None for "not given"
 
-_READING = "Reading the input"
+Group = Sequence[inspect.Parameter]
+_BY_NAME = inspect.Parameter.KEYWORD_ONLY
 
 
 def option(panel: str, metavar: str, text: str, default: str | None = None) -> Any:
@@ -32,23 +37,25 @@ def data_options(
     """Where the messages are."""
 
 
-def reading_options(
-    me: Annotated[
-        str | None,
-        option(_READING, "NAME", "Read only this person's messages. For several names: 'Ana|Ana Silva'."),
-    ] = None,
-    date_order: Annotated[
-        str | None, option(_READING, "dmy|mdy|ymd", "How to read 03/04/2024, where the file leaves it open.")
-    ] = None,
-    timezone: Annotated[
-        str,
-        option(_READING, "TZ", "The writers' zone, such as Europe/Berlin. Times without one are in it.", "UTC"),
-    ] = "UTC",
-    user_column: Annotated[str, option(_READING, "NAME", "The column of a table with the user ids.", "user")] = "user",
-    time_column: Annotated[str, option(_READING, "NAME", "The column of a table with the times.", "time")] = "time",
-    text_column: Annotated[str, option(_READING, "NAME", "The column of a table with the text.", "text")] = "text",
-) -> None:
-    """How to read messages: the fields of `fedmoji.client.readers.ReadOptions`."""
+def declared_by(panel: str, *kinds: type, without: Collection[str] = ()) -> Group:
+    """The options that these dataclasses declare. The dataclass checks a value, and knows its default."""
+    group = {}
+    for each in (each for kind in kinds for each in declared(kind) if each.name not in without):
+        plain = next((kind for kind in (bool, float, int, Path) if kind in (each.type, *get_args(each.type))), str)
+        flags = [spelled(f"`{each.name}=`")] if plain is bool else []
+        shown = typer.Option(
+            *flags,
+            metavar=each.option.metavar or None,
+            help=each.option.help,
+            show_default=each.option.default or False,
+            rich_help_panel=panel,
+        )
+        annotation = Annotated[plain | None, shown]  # type: ignore[valid-type]
+        group[each.name] = inspect.Parameter(each.name, _BY_NAME, default=None, annotation=annotation)
+    return list(group.values())
+
+
+reading_options = declared_by("Reading the input", ReadOptions)
 
 
 def cohort_options(
@@ -114,9 +121,13 @@ DATA = (data_options, reading_options)
 PLAN = (privacy_options, cohort_options, task_options)
 
 
-def taking(*groups: Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def taking(*groups: Group | Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Gives a command these groups' options, which reach it together as its parameter `options`."""
-    shared = [parameter for group in groups for parameter in inspect.signature(group).parameters.values()]
+    shared = [
+        parameter
+        for group in groups
+        for parameter in (inspect.signature(group).parameters.values() if callable(group) else group)
+    ]
 
     def extend(command: Callable[..., None]) -> Callable[..., None]:
         own = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]

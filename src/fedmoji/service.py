@@ -6,12 +6,13 @@ import time
 from collections.abc import Iterator
 
 from fedmoji.common.processes import terminate_as_interrupt
+from fedmoji.terminal import spelled
 
 TIME_FORMAT = "%H:%M:%S"
 
 
 def say(news: str) -> None:
-    print(time.strftime(TIME_FORMAT), news, file=sys.stderr, flush=True)
+    print(time.strftime(TIME_FORMAT), spelled(news), file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager

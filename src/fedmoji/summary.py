@@ -1,8 +1,9 @@
 """The few lines that a finished run prints."""
 
-import re
 from pathlib import Path
 from typing import Any
+
+from fedmoji.terminal import printable
 
 Json = dict[str, Any]
 
@@ -36,11 +37,6 @@ def summary(result: Json, out: Path) -> str:
     rows.append(("Report", str(out / "report.html")))
     lines = [result["remark"]] if result["remark"] else []
     return "\n".join(lines + [printable(f"{name:<12} {text}") for name, text in rows])
-
-
-def printable(line: str) -> str:
-    """A name from a file must not be able to steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", line)
 
 
 def _privacy(privacy: Json) -> str:

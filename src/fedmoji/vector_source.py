@@ -18,7 +18,7 @@ Season = Annotated[str | None, typer.Option(metavar="NAME", help="With --run: wi
 def chosen(run: Path | None, season: str | None) -> "Vectors":
     from fedmoji.common.names import fold
     from fedmoji.common.vectors import SEASONS, Vectors, described, file_name
-    from fedmoji.summary import printable
+    from fedmoji.terminal import printable
 
     if season is not None:
         typed, season = season, fold(season).replace("fall", "autumn")

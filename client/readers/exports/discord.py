@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import has_key, json_stream
 from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
-from fedmoji.client.readers.options import ReadOptions
 from fedmoji.client.readers.tables import delimited, records
 from fedmoji.client.readers.tables.columns import Wanted, cell_text
 

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import has_key, json_stream
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name
-from fedmoji.client.readers.options import ReadOptions
 
 _LONGEST_NOTICE = 300
 _E = r"[^\w\s]\S{0,14}"

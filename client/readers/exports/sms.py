@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import OWNER, Kind, Log, Skip
-from fedmoji.client.readers.options import ReadOptions
 
 _CHUNK = 1 << 20
 _RECEIVED, _SENT = "1", "2"

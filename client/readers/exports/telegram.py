@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import JsonStream, has_key, json_stream
 from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
 from fedmoji.client.readers.names import author_name, is_me
-from fedmoji.client.readers.options import ReadOptions
 
 # Each of these is another's text that the owner only passed on, or a bot's.
 _PASSED_ON = ("forwarded_from", "forwarded_from_id", "saved_from", "via_bot")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
 from fedmoji.client.readers.exports.whatsapp_notices import typed
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name
-from fedmoji.client.readers.options import ReadOptions
 from fedmoji.client.readers.spelling import Day, Unreadable, spelled
 
 _START = "([\ufeff\u200e\u200f\u202a-\u202e]*+)"

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import json_stream
 from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
-from fedmoji.client.readers.options import ReadOptions
 
 _ASSIGNMENT = re.compile(r"window\.YTD\.(tweets?|community_tweet|account)\.part\d+\s*=")
 _USUAL_NAME = re.compile(r"(tweets?|community-tweet|account)(-part\d+)?\.js")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
+from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
 from fedmoji.client.readers.archives import is_zip
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log
-from fedmoji.client.readers.options import ReadOptions
 from fedmoji.client.readers.tables import delimited, parquet, records, workbook
 from fedmoji.client.readers.tables.columns import Rows, Wanted, cell_text, empty, user_id
 from fedmoji.client.readers.tables.shared import Conflict, SharedColumns

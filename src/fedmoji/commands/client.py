@@ -84,7 +84,7 @@ def client(
         from fedmoji.client.readers import ReadOptions, read
         from fedmoji.common.plan import Trust
 
-        how = ReadOptions(**options)
+        how = ReadOptions.of(options)
         values = declared_values(share or [], share_column or [])
         vouched = None if roster is None else parse_fingerprint(roster)
         node = NodeFolder.open(folder)

@@ -46,7 +46,7 @@ def onnx(
     """
     from fedmoji.common import onnx_export
     from fedmoji.common.trait_model import TraitModel
-    from fedmoji.summary import printable
+    from fedmoji.terminal import printable
 
     check_file(out, overwrite)
     model = TraitModel.load(run)

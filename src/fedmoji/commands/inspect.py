@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fedmoji.options import Options, reading_options, taking
+from fedmoji.terminal import tell
 
 if TYPE_CHECKING:
     from fedmoji.client.history import Histories
@@ -56,9 +57,9 @@ def inspect(
     """
     from fedmoji.client.readers import ReadOptions, read
 
-    reading = read(path, ReadOptions(**options))
+    reading = read(path, ReadOptions.of(options))
     for note in reading.notes:
-        print(note, file=sys.stderr)
+        tell(note)
     lines = _json_lines(reading.messages) if as_json else _consent_screen(reading)
     sys.stdout.writelines(f"{line}\n" for line in lines)
 

@@ -1,7 +1,6 @@
 """`fedmoji predict`."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fedmoji.options import Options, reading_options, taking
-from fedmoji.summary import printable
+from fedmoji.terminal import printable, tell
 
 app = typer.Typer(add_completion=False)
 
@@ -31,10 +30,10 @@ def predict(
     from fedmoji.common.trait_model import TraitModel
 
     model = TraitModel.load(run)
-    how = ReadOptions(**options)
+    how = ReadOptions.of(options)
     reading = read(file, how, own_only=True)
     for note in filter(None, (model.remark, *reading.notes)):
-        print(note, file=sys.stderr)
+        tell(note)
     for prediction in predictions(model, reading.messages.users, reading.phones()):
         if as_json:
             print(json.dumps(asdict(prediction), ensure_ascii=False))

@@ -1,7 +1,6 @@
 """`fedmoji simulate`."""
 
 import enum
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from fedmoji.options import DATA, PLAN, Options, Overwrite, option, taking
 from fedmoji.summary import summary
+from fedmoji.terminal import tell
 
 app = typer.Typer(add_completion=False)
 
@@ -72,7 +72,7 @@ def simulate(
         from fedmoji.simulations.engine import run
 
         with bars() as progress:
-            run(simulation, progress, lambda note: print(note, file=sys.stderr))
+            run(simulation, progress, tell)
     print(summary(read_result(simulation.out), simulation.out))
     if simulation.exact_out:
         print(f"{'Not private':<12} {simulation.out.with_name(simulation.exact_out.name) / 'report.html'}")

@@ -12,7 +12,7 @@ import typer
 
 from fedmoji.common.errors import UserError
 from fedmoji.options import Options, reading_options, taking
-from fedmoji.summary import printable
+from fedmoji.terminal import printable, tell
 
 if TYPE_CHECKING:
     from fedmoji.client.keyboard.keyboard import Keyboard
@@ -72,7 +72,7 @@ def suggest(
     from fedmoji.client.readers.names import listed
     from fedmoji.common.suggest_model import SuggestModel
 
-    path, how = replay or data, ReadOptions(**options)
+    path, how = replay or data, ReadOptions.of(options)
     if replay and (data, text, at) != (None, None, None):
         raise UserError("--replay goes through a whole history; leave out --data, --text and --at, or --replay")
     if path is None and (how.me or users or share_column):
@@ -97,7 +97,7 @@ def suggest(
         raise UserError(f"{data}: it holds several people ({listed(messages.users)}); choose one with --me")
     shared |= {name: Attribute((value,), np.zeros(len(messages.users), int)) for name, value in values.items()}
     for note in filter(None, (*notes, *unused(shared, model.tables.layout))):
-        print(printable(note), file=sys.stderr)
+        tell(note)
 
     keyboard, owners = Keyboard(model), Owners.of(messages, how.zone, shared, model.tables.layout)
     if replay:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from fedmoji.options import DATA, Options, Overwrite, cohort_options, option, taking, task_options
+from fedmoji.terminal import tell
 
 app = typer.Typer(add_completion=False)
 
@@ -50,7 +51,7 @@ def tradeoff(
     sweep = Sweep.of(**options)
     try:
         with bars() as progress:
-            results = run(sweep, out, overwrite, progress, lambda note: print(note, file=sys.stderr))
+            results = run(sweep, out, overwrite, progress, tell)
     except KeyboardInterrupt:
         if (kept := path_beside(out)).exists():
             print(

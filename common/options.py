@@ -1,0 +1,97 @@
+"""Options, each declared once: on a field of the frozen dataclass that uses it.
+
+The command line, Flower's run config and a run's record of its settings are all made from these declarations.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
+
+from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
+
+
+@dataclass(frozen=True)
+class Option:
+    """Stands in the `Annotated` type of a field that can be given as text or as a number."""
+
+    metavar: str
+    help: str
+    default: str | None = None  # in words
+    name: str | None = None  # outside Python, where the field's own name would not say enough
+
+
+@dataclass(frozen=True)
+class Declared:
+    field: str
+    option: Option
+    type: Any
+
+    @property
+    def name(self) -> str:
+        return self.option.name or self.field
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Checks each field against its annotation, and keeps the value in the form that the annotation gives it."""
+
+    def __post_init__(self) -> None:
+        for name, adapter in _adapters(type(self)).items():  # type: ignore[arg-type]
+            try:
+                object.__setattr__(self, name, *adapter.validate_python([getattr(self, name)]))
+            except ValidationError as error:
+                cause = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input should", "must")
+                raise UserError(f"`{name}=`: {cause}") from None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], **fixed: Any) -> Self:
+        """From options by their names outside Python. None stands for "not given", and others' are passed over."""
+        given = {each.field: options[each.name] for each in declared(cls) if options.get(each.name) is not None}
+        return cls(**given | fixed)
+
+    def options(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.field) for each in declared(type(self))}
+
+
+def declared(kind: type) -> list[Declared]:
+    return [
+        Declared(name, mark, get_args(hint)[0])
+        for name, hint in _hints(kind).items()
+        if get_origin(hint) is Annotated
+        for mark in hint.__metadata__
+        if isinstance(mark, Option)
+    ]
+
+
+def within(low: float, high: float) -> AfterValidator:
+    def check(value: float | None) -> float | None:
+        if value is not None and not low <= value <= high:
+            raise ValueError(f"must be from {low:,} to {high:,}, not {value:,}".replace(".0,", ","))
+        return value
+
+    return AfterValidator(check)
+
+
+def from_text(parse: Callable[[str], Any]) -> BeforeValidator:
+    """How the option is read where it is given as text."""
+    return BeforeValidator(lambda value: parse(value) if isinstance(value, str) else value)
+
+
+ANY_CASE = from_text(fold)
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    hints = get_type_hints(kind, include_extras=True)
+    return {field.name: hints[field.name] for field in fields(kind)}
+
+
+@cache
+def _adapters(kind: type) -> dict[str, TypeAdapter[Any]]:
+    # Each type stands in a tuple of one, since pydantic takes no config for a bare dataclass.
+    config = ConfigDict(arbitrary_types_allowed=True)
+    return {name: TypeAdapter(tuple[hint], config=config) for name, hint in _hints(kind).items()}  # type: ignore[valid-type]

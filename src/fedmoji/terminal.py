@@ -1,0 +1,25 @@
+"""The library's messages and notes, as a terminal shows them."""
+
+import re
+import sys
+
+_ARGUMENT = re.compile(r"`([a-z_]+)=([^`]*)`")
+
+
+def spelled(message: str) -> str:
+    """With each argument that it names as a flag."""
+
+    def flag(argument: re.Match[str]) -> str:
+        name, value = argument.groups()
+        return f"--{name.replace('_', '-')}" + ("" if value in ("", "True") else f" {value}")
+
+    return _ARGUMENT.sub(flag, message)
+
+
+def printable(line: str) -> str:
+    """A name from a file must not be able to steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", line)
+
+
+def tell(note: str) -> None:
+    print(printable(spelled(note)), file=sys.stderr)
