@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
-from fedmoji.common.options import Checked, Option
+from fedmoji.common.options import ANY_CASE, Checked, Option
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -26,6 +26,15 @@ class ReadOptions(Checked):
     user_column: Annotated[str, Option("NAME", "The column of a table with the user ids.", "user")] = "user"
     time_column: Annotated[str, Option("NAME", "The column of a table with the times.", "time")] = "time"
     text_column: Annotated[str, Option("NAME", "The column of a table with the text.", "text")] = "text"
+    date_column: Annotated[
+        str, Option("NAME", "The column of a table with the dates, where the times have none.", "date")
+    ] = "date"
+    epoch: Annotated[
+        Literal["unix", "apple"] | None,
+        Option("unix|apple", "Whether a table's numbers count from 1970 or from 2001, if they leave it open."),
+        ANY_CASE,
+    ] = None
+    skip_bad_rows: Annotated[bool, Option("", "Skip and count the rows of a table that cannot be read.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

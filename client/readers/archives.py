@@ -1,12 +1,14 @@
-"""Walks folders and zips in place: nothing is unpacked to disk, and media are never opened."""
+"""Walks folders, zips and gzip files in place: nothing is unpacked to disk, and media are never opened."""
 
+import gzip
 import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from fedmoji.client.readers import limits
 from fedmoji.client.readers.file import File, Unpacking
@@ -30,7 +32,7 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return "xl/workbook.xml" in archive.NameToInfo
 
 
-def walk(path: Path, unwanted: Callable[[Place], bool]) -> Iterator[File]:
+def walk(path: Path, unwanted: Callable[[Place], bool] = lambda place: False) -> Iterator[File]:
     """The files at `path`, each before those in deeper folders. One is readable until the next is taken."""
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where the path cannot be searched
         yield from _unzipped(File.at(path), unwanted, 1)
@@ -94,6 +96,10 @@ def _listed(folder: Path) -> Iterator[Place]:
 
 
 def _unzipped(file: File, unwanted: Callable[[Place], bool], depth: int) -> Iterator[File]:
+    if file.head.startswith(b"\x1f\x8b"):
+        _check_depth(file, depth)
+        yield from _unzipped(_gunzipped(file), unwanted, depth + 1)
+        return
     if not is_zip(file):
         yield file
         return
@@ -101,8 +107,7 @@ def _unzipped(file: File, unwanted: Callable[[Place], bool], depth: int) -> Iter
         if is_workbook(archive):
             yield file
             return
-        if depth > limits.ZIP_DEPTH:
-            raise file.error(f"zips are nested deeper than the limit of {limits.ZIP_DEPTH}; unpack the outer one")
+        _check_depth(file, depth)
         members = [
             (place, member)
             for member in archive.infolist()
@@ -122,6 +127,28 @@ def _unzipped(file: File, unwanted: Callable[[Place], bool], depth: int) -> Iter
                 yield from _unzipped(inner, unwanted, depth + 1)
 
 
+def _check_depth(file: File, depth: int) -> None:
+    if depth > limits.ZIP_DEPTH:
+        raise file.error(f"zips are nested deeper than the limit of {limits.ZIP_DEPTH}; unpack the outer one")
+
+
+def _gunzipped(file: File) -> File:
+    """The size that gzip declares may be false, so it is counted, which is far quicker than reading the messages."""
+
+    @contextmanager
+    def opener() -> Iterator[Any]:
+        with file.opener() as packed, gzip.open(packed) as stream:
+            yield stream
+
+    inner = replace(file, opener=opener, zipped=file.zipped or Unpacking(file.size))
+    with inner.open() as stream:
+        size = 0
+        while block := stream.read(1 << 20):
+            size += len(block)
+            check_size(inner, file.size, len(block))
+    return replace(inner, size=size)
+
+
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     try:
         return archive.open(member)
@@ -136,7 +163,8 @@ def _turn(place: Place) -> tuple[int, bool, Place]:
 
 def _is_clutter(place: Place) -> bool:
     hidden = any(part.startswith((".", "~$")) or part == "__MACOSX" for part in place)
-    return hidden or place[-1].lower().endswith(_MEDIA_SUFFIXES)
+    # Spark's summaries of a partitioned table look like Parquet files, and hold no rows.
+    return hidden or place[-1] in ("_metadata", "_common_metadata") or place[-1].lower().endswith(_MEDIA_SUFFIXES)
 
 
 def _too_many(name: str) -> UserError:

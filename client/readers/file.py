@@ -1,10 +1,10 @@
-"""One input file, on disk or inside a zip, and the errors that name it."""
+"""One input, on disk, inside a zip or in memory, and the errors that name it."""
 
 import io
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -25,11 +25,24 @@ class Unpacking:
 
 
 @dataclass(frozen=True)
-class File:
+class Source:
     name: str  # as messages show it
     place: tuple[str, ...]  # its path below the folder or zip that was given; empty if given itself
+
+    def __str__(self) -> str:
+        return self.name
+
+    def error(self, problem: str, line: int | None = None, unit: str = "line") -> UserError:
+        return UserError(f"{self.name}{f', {unit} {line}' if line else ''}: {problem}")
+
+    def too_long(self, line: int, what: str = "line") -> UserError:
+        return self.error(f"a {what} is longer than the limit of {limits.LINE:,} characters; remove it", line)
+
+
+@dataclass(frozen=True)
+class File(Source):
     size: int
-    opener: Callable[[], IO[bytes]]
+    opener: Callable[[], AbstractContextManager[IO[bytes]]]
     zipped: Unpacking | None = None
 
     @classmethod
@@ -39,18 +52,8 @@ class File:
         except OSError as error:
             raise UserError(f"{path}: {error.strerror}; check the path") from None
         if not path.is_file():
-            kind = "a folder" if path.is_dir() else "a pipe or a device"
-            raise UserError(f"{path}: this is {kind}; give a file that is saved on disk")
+            raise UserError(f"{path}: this is a pipe or a device; give a file that is saved on disk")
         return cls(str(path), place, size, lambda: path.open("rb"))
-
-    def error(self, problem: str, line: int | None = None, unit: str = "line") -> UserError:
-        return UserError(f"{self.name}{f', {unit} {line}' if line else ''}: {problem}")
-
-    def too_long(self, line: int, what: str = "line") -> UserError:
-        return self.error(
-            f"a {what} is longer than the limit of {limits.LINE:,} characters; remove it, or export again",
-            line,
-        )
 
     def too_deep(self, line: int) -> UserError:
         return self.error(f"nesting is deeper than the limit of {limits.NESTING} levels; export again", line)
@@ -67,7 +70,7 @@ class File:
             with self.opener() as stream:
                 yield stream
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
-            raise self.error("the zip is damaged; download it again") from None
+            raise self.error("the packed file is damaged; download it again") from None
         except OSError as error:
             raise self.error(f"cannot be read ({error.strerror or 'damaged'}); check the file") from None
 

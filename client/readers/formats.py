@@ -12,13 +12,16 @@ from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log
 from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.tables import records
-from fedmoji.client.readers.tables.columns import MissingColumns, Wanted, empty
-from fedmoji.client.readers.tables.shared import SharedColumns
-from fedmoji.client.readers.tables.table import read_messages
+from fedmoji.client.readers.tables.columns import MissingColumns, column_name
+from fedmoji.client.readers.tables.table import Tables
 from fedmoji.common.errors import UserError
 
 _EXPORTS = (x, sms, discord, telegram, meta, whatsapp)
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".ndjson", ".parquet", ".feather", "sv.gz", ".jsonl.gz")
+_TABLE_SUFFIXES = tuple(
+    f".{kind}{packed}"
+    for kind in ("csv", "tsv", "xlsx", "xls", "jsonl", "ndjson", "parquet", "feather")
+    for packed in ("", ".gz", ".bz2", ".xz", ".zst")
+)
 _KNOWN = (
     "give a table (CSV, TSV, xlsx, JSON Lines, Parquet) or an export of WhatsApp, Telegram, Messenger, "
     "Instagram, X, Discord or SMS Backup & Restore"
@@ -27,9 +30,7 @@ _HTML = "an export in HTML cannot be read; export again, and choose JSON as the 
 _ODS = "an OpenDocument file cannot be read; save it as xlsx or CSV UTF-8"
 
 
-def read_logs(
-    path: Path, options: ReadOptions, shared: SharedColumns, users: Path | None
-) -> tuple[list[Log], list[str]]:
+def read_logs(path: Path, options: ReadOptions, tables: Tables, users: Path | None) -> tuple[list[Log], list[str]]:
     """A log for each file with messages, and notes on the files that were left out."""
     logs: list[Log] = []
     attachments: set[Place] = set()
@@ -45,7 +46,7 @@ def read_logs(
             log = export.read(file, options)
         elif not file.place:
             _refuse_other_formats(file)
-            log = read_messages(file, options, shared)
+            log = tables.messages(file)
         elif exports and not _may_be_table(file, options, _is_within(file.place, downloads)):
             left_out.append(file.place)
             if file.name.endswith(".html"):
@@ -55,12 +56,12 @@ def read_logs(
             continue
         else:
             try:
-                log = read_messages(file, options, shared)
+                log = tables.messages(file)
             except MissingColumns as error:
                 is_named_a_table = file.name.lower().endswith(_TABLE_SUFFIXES)
                 if is_named_a_table:
                     refusal = error
-                if users and Path(file.name).resolve() == users.resolve():
+                if users and Path(file.name).resolve().is_relative_to(users.resolve()):
                     continue
                 # With two of the three columns, these are messages, and leaving them out would be wrong.
                 if len(error.present) > 1 and (is_named_a_table or options.message_columns[0] in error.present):
@@ -72,8 +73,6 @@ def read_logs(
                     raise
                 unreadable = unreadable or error
                 continue
-        if log.kind is Kind.TABLE and not len(log) and not file.place:
-            raise empty(file)
         log.settle()
         attachments.update(log.attachments)
         if log.root != log.place:
@@ -84,7 +83,7 @@ def read_logs(
     if unreadable and (not downloads or any(log.kind is Kind.TABLE for log in logs)):
         raise unreadable
     if not any(len(log) or log.skipped for log in logs):
-        raise refusal or UserError(f"{path}: no messages were found; {_KNOWN}")
+        raise refusal or tables.first_skipped or UserError(f"{path}: no messages were found; {_KNOWN}")
     # An app's download is full of other files, which are no news.
     if downloads:
         left_out = [place for place in left_out if len(place) == 1 and place[0].endswith((".txt", *_TABLE_SUFFIXES))]
@@ -102,7 +101,7 @@ def _is_json_table(file: File, options: ReadOptions) -> bool:
 
 
 def _names_columns(cells: Iterable[str], options: ReadOptions) -> bool:
-    return Wanted(dict.fromkeys(options.message_columns, "")).is_header(cells)
+    return set(options.message_columns) <= set(map(column_name, cells))
 
 
 def _may_be_table(file: File, options: ReadOptions, in_download: bool) -> bool:

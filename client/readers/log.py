@@ -3,10 +3,13 @@
 import enum
 from array import array
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress, count
+from operator import not_
 
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.readers.file import File
+from fedmoji.client.readers.file import Source
 from fedmoji.client.readers.scanner import scan
 from fedmoji.client.readers.times import Times
 from fedmoji.common.arrays import Integers
@@ -23,6 +26,7 @@ class Skip(enum.StrEnum):
     REACTION = "reactions"
     DRAFT = "drafts and unsent messages"
     EDITED = "other versions of an edited post"
+    BAD = "rows that cannot be read"
     REPEATED = "already read in an overlapping export"
 
 
@@ -41,16 +45,11 @@ class Account:
 class Log:
     time: Integers  # Unix seconds, once settled
 
-    def __init__(self, file: File, options: ReadOptions, app: str, kind: Kind) -> None:
+    def __init__(self, file: Source, options: ReadOptions, app: str, kind: Kind) -> None:
         self.name, self.place, self.app, self.kind = file.name, file.place, app, kind
         self.times = Times(file, options)
         self.authors: dict[str, int] = {}
-        self.author, self.pattern, self.emoji_count, self.emoji = (
-            array("i"),
-            array("B"),
-            array("I"),
-            array("H"),
-        )
+        self.author, self.pattern, self.emoji_count, self.emoji = array("i"), array("B"), array("I"), array("H")
         self.key = array("q")  # per message: a hash that is the same in every export that holds it
         self.skipped: Counter[tuple[str | None, Skip]] = Counter()
 
@@ -67,7 +66,7 @@ class Log:
 
     def settle(self) -> None:
         """Ends the file: its times are now known, or refused."""
-        self.time, self.milliseconds = self.times.unix(self.in_order), self.times.milliseconds
+        self.time, self.milliseconds = self.times.unix(self.in_order)
         del self.times
 
     def add(self, author: str, text: str, identity: object = None) -> None:
@@ -80,6 +79,17 @@ class Log:
             self.emoji.extend(found)
         if identity is not None:
             self.key.append(hash(identity))
+
+    def extend(self, authors: Sequence[str], texts: Sequence[str]) -> None:
+        """As `add` for each, but with no step of its own for a text in ASCII."""
+        first, known = len(self), self.authors
+        self.author.fromlist([known.setdefault(author, len(known)) for author in authors])
+        for values in (self.pattern, self.emoji_count):
+            values.frombytes(bytes(values.itemsize * len(texts)))
+        for at in compress(count(), map(not_, map(str.isascii, texts))):
+            found, self.pattern[first + at] = scan(texts[at])
+            self.emoji_count[first + at] = len(found)
+            self.emoji.fromlist(found)
 
     def skip(self, reason: Skip, author: str | None = None) -> None:
         self.skipped[author, reason] += 1

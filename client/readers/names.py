@@ -19,7 +19,7 @@ def author_name(written: str) -> str:
 
 
 def is_me(me: str, names: Iterable[str]) -> bool:
-    """Whether `--me`, or one of its alternatives, is among the names."""
+    """Whether `me`, or one of its alternatives, is among the names."""
     return not {_compared(name) for name in (me, *me.split("|"))}.isdisjoint(map(_compared, names))
 
 

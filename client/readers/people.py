@@ -28,7 +28,7 @@ def identify(
     if owners is None:
         raise UserError(
             f"{path}: holds several archives, and nothing tells whether they are one person's; "
-            "if they are, give --me NAME, and if not, put each person's files in a folder named for them"
+            "if they are, give `me=NAME`, and if not, put each person's files in a folder named for them"
         )
     _check_unselected(path, logs, people, own_only)
     return people, _assumptions(logs, people)
@@ -43,24 +43,24 @@ def _names(kind: Kind, logs: Sequence[Log], people: People) -> list[str]:
 def _check_unselected(path: Path, logs: Sequence[Log], people: People, own_only: bool) -> None:
     chatters, owners = _names(Kind.CHAT, logs, people), _names(Kind.ARCHIVE, logs, people)
     if own_only and len(chatters) > 1:
-        raise UserError(f"{path}: several people write here ({listed(chatters)}); say who you are with --me NAME")
+        raise UserError(f"{path}: several people write here ({listed(chatters)}); say who you are with `me=NAME`")
     if own_only and len(owners) > 1:
-        raise UserError(f"{path}: holds several archives ({listed(owners)}); say who you are with --me NAME")
+        raise UserError(f"{path}: holds several archives ({listed(owners)}); say who you are with `me=NAME`")
     if chatters and owners:
         raise UserError(
             f"{path}: holds chats and also a personal archive, whose owner would count as a second person; "
-            f"say who that is with --me NAME (the chats have {listed(chatters)})"
+            f"say who that is with `me=NAME` (the chats have {listed(chatters)})"
         )
     ids = _names(Kind.TABLE, logs, people)
     if ids and (others := sorted({*chatters, *owners}.difference(ids))):
         raise UserError(
             f"{path}: holds a table and also exports by {listed(others)}, who may be in the table under another id "
-            "and would count twice; give only the tables or only the exports, or read one person with --me NAME"
+            "and would count twice; give only the tables or only the exports, or read one person with `me=NAME`"
         )
     if own_only and chatters:
         raise UserError(
             f"{path}: only {listed(chatters)} writes here, who may be the other person; "
-            "if it is you, give that name with --me NAME"
+            "if it is you, give that name with `me=NAME`"
         )
 
 
@@ -110,8 +110,8 @@ def _only(me: str, path: Path, logs: Sequence[Log], people: People) -> tuple[Peo
     named = {at for at, log in archives.items() if is_me(me, [people[at][OWNER], *map(stem, log.root)])}
     if not named and len(owners := sorted({people[at][OWNER] for at in archives})) > 1:
         raise UserError(
-            f"{path}: holds the archives of {listed(owners)}, and --me matches none; "
-            "give yours, or several of yours as --me 'A|B'"
+            f"{path}: holds the archives of {listed(owners)}, and `me=` matches none; "
+            "give yours, or several of yours as `me='A|B'`"
         )
     chosen = [{author: user for author, person in found.items() if person in mine} for found in people]
     for at in archives:
@@ -121,7 +121,7 @@ def _only(me: str, path: Path, logs: Sequence[Log], people: People) -> tuple[Peo
         notes.append(f"These archives are all taken as yours: {listed(roots)}.")
     if without := [log.name for log, found in zip(logs, chosen, strict=True) if len(log) and not found]:
         names = listed(name.removeprefix(f"{path}/") for name in without)
-        notes.append(f"--me matches no one in {names}. If you have another name there, give both: --me 'A|B'.")
+        notes.append(f"`me=` matches no one in {names}. If you have another name there, give both: `me='A|B'`.")
     return chosen, notes
 
 
@@ -136,8 +136,8 @@ def _matching(me: str, path: Path, logs: Sequence[Log], people: People) -> set[s
     for name in [me] if me in known_as else map(str.strip, me.split("|")):
         matches = [name] if name in known_as else [p for p in known_as if is_me(name, known_as[p])]
         if len(matches) > 1:
-            raise UserError(f"{path}: --me matches several people ({listed(matches)}); give one of these in full")
+            raise UserError(f"{path}: `me=` matches several people ({listed(matches)}); give one of these in full")
         mine.update(matches)
     if known_as and not mine:
-        raise UserError(f"{path}: --me matches no one; give one of these names: {listed(sorted(known_as))}")
+        raise UserError(f"{path}: `me=` matches no one; give one of these names: {listed(sorted(known_as))}")
     return mine

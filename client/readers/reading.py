@@ -1,8 +1,8 @@
-"""From a path to messages and phones."""
+"""From a path or a data frame to messages and phones."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 
@@ -13,18 +13,15 @@ from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
 from fedmoji.client.phones import Attribute, Phones, phone_ids
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.readers.file import File
 from fedmoji.client.readers.formats import read_logs
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
 from fedmoji.client.readers.people import People, identify
-from fedmoji.client.readers.tables.columns import NoRows
-from fedmoji.client.readers.tables.shared import SharedColumns
-from fedmoji.client.readers.tables.table import read_users
+from fedmoji.client.readers.tables.frames import given
+from fedmoji.client.readers.tables.table import Tables
 from fedmoji.common.arrays import Integers, offsets, select
 from fedmoji.common.errors import UserError
-from fedmoji.common.names import fold
 
 _NOT_READ = -1
 
@@ -39,44 +36,44 @@ class Reading:
     skipped: Mapping[str, int]  # how many entries, by reason
     notes: tuple[str, ...]
     zone: tzinfo
+    unusable: Mapping[str, str] = field(default_factory=dict)  # by folded column name: why it cannot be a label
+    synthetic: bool = False  # by a table's header and never by its rows, so that a result may say it
 
     def phones(self) -> Phones:
         return Phones(phone_ids(self.messages.users), histories_of(self.messages, self.zone), self.shared)
 
 
 def read(
-    path: Path,
+    source: object,
     options: ReadOptions,
     *,
-    users: Path | None = None,
-    columns: Sequence[str] = (),
+    users: object = None,
+    columns: Sequence[str] | None = (),
     own_only: bool = False,
 ) -> Reading:
-    """Reads a file, a folder or a zip.
+    """Reads a file, a folder, a zip, or a data frame of pandas, Polars or Arrow. So too for `users`.
 
-    `columns` are taken from the `users` table and from the messages, which must agree. With `own_only`, a chat
-    needs `options.me`; without, each of its authors is a user.
+    `columns` are taken from the `users` table and from the messages, which must agree. None takes every column that
+    could be a label. With `own_only`, a chat needs `options.me`; without, each of its authors is a user.
     """
     zone = options.zone
-    names = _shareable(columns, options)
-    given = SharedColumns(names)
-    try:
-        enrolled = read_users(File.at(users), options, given) if users else set()
-    except NoRows as error:
-        raise UserError(str(error)) from None  # callers take `NoRows` to be about the messages
-    logs, notes = read_logs(path, options, given, users)
-    for name in given.values.keys() - given.found:
-        others = [seen for seen in given.seen if seen not in options.message_columns]
-        way_out = f"choose among {listed(others)}" if others else "give a table that has it with --users"
-        raise UserError(f"{users or path}: no column {name!r}; {way_out}")
+    origin, roll = given(source, "messages"), None if users is None else given(users, "users")
+    tables = Tables(options, columns)
+    enrolled = tables.users(roll) if roll else set()
+    if isinstance(origin, Path):
+        logs, notes = read_logs(origin, options, tables, roll if isinstance(roll, Path) else None)
+    else:
+        logs, notes = [tables.messages(origin)], []
+        logs[0].settle()
+    tables.labels.require_all(str(roll or origin))
 
     chats = same_chats(logs)
-    people, assumed = identify(path, logs, chats, options.me, own_only)
+    people, assumed = identify(Path(str(origin)), logs, chats, options.me, own_only)
     writers = {person for found in people for person in found.values()}
     if options.me is not None:
         enrolled &= writers
-    if users:
-        notes += _unmatched(users, writers, enrolled)
+    if roll:
+        notes += _unmatched(str(roll), writers, enrolled)
     everyone = sorted(writers | enrolled)
 
     user, skipped, repeated_rows = _users_of_messages(logs, people, everyone, chats)
@@ -86,21 +83,14 @@ def read(
         notes.append(f"{repeated_rows:,} rows are the same as rows of another table. All of them are counted.")
     if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
         notes.append('No message holds an emoji. If they turned into "?", save the table as "CSV UTF-8".')
-    shared = {name: given.attribute(name, everyone) for name in names}
-    return Reading(messages, shared, dict(formats), skipped, (*notes, *assumed), zone)
+    if tables.skipped:
+        skipped[Skip.BAD.value] = tables.skipped
+        notes.append(f"Rows skipped, as they cannot be read: {tables.skipped:,}. The first: {tables.first_skipped}.")
+    shared, unusable = tables.labels.attributes(everyone), tables.labels.unusable
+    return Reading(messages, shared, dict(formats), skipped, (*notes, *assumed), zone, unusable, tables.synthetic)
 
 
-def _shareable(columns: Sequence[str], options: ReadOptions) -> list[str]:
-    names = list(dict.fromkeys(map(fold, columns)))
-    for name in names:
-        if name in options.message_columns:
-            raise UserError(
-                f"column {name!r}: users, times and text never leave the phone; choose another column to share"
-            )
-    return names
-
-
-def _unmatched(users: Path, writers: set[str], enrolled: set[str]) -> list[str]:
+def _unmatched(users: str, writers: set[str], enrolled: set[str]) -> list[str]:
     if enrolled and writers and enrolled.isdisjoint(writers):
         raise UserError(
             f"{users}: none of its users has a message (it has {listed([min(enrolled)])}, the messages have "
@@ -156,8 +146,8 @@ def _in_time_order(logs: list[Log], users: list[Integers], everyone: Sequence[st
 
     user = joined(users)
     time, milliseconds, pattern, count, emoji = (
-        joined([getattr(log, field) for log in logs])
-        for field in ("time", "milliseconds", "pattern", "emoji_count", "emoji")
+        joined([getattr(log, name) for log in logs])
+        for name in ("time", "milliseconds", "pattern", "emoji_count", "emoji")
     )
     order = np.argsort(time.astype(np.int64) * 1000 + milliseconds, kind="stable").astype(np.uint32)
     order = order[user[order] != _NOT_READ]

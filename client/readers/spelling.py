@@ -1,9 +1,9 @@
 """Takes apart a time as some locale writes it, leaving open which number is the day."""
 
 import re
-from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 from fedmoji.client.readers.names import BIDI_MARKS
 from fedmoji.client.readers.time_words import meaning, words_of
@@ -28,12 +28,12 @@ _BUDDHIST_ERA, _MINGUO_ERA = 543, -1911
 class Unreadable(Exception):
     """Says what is wrong with a time without quoting it: a shifted column may hold a message."""
 
-    def __init__(self, problem: str = "the time cannot be read") -> None:
+    def __init__(self, problem: str = "the time cannot be read", way_out: str = "") -> None:
         super().__init__(problem)
+        self.way_out = way_out or "write it like 2024-03-14T21:05:00"
 
 
-@dataclass(frozen=True)
-class Day:
+class Day(NamedTuple):
     """A written date."""
 
     numbers: tuple[str, ...]

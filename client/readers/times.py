@@ -2,78 +2,95 @@
 
 import re
 from array import array
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from fedmoji.client.history import DAY
 from fedmoji.client.read_options import DATE_ORDERS, ReadOptions
-from fedmoji.client.readers.file import File
+from fedmoji.client.readers.file import Source
 from fedmoji.client.readers.spelling import Day, Unreadable, spelled
 from fedmoji.common.arrays import Integers, Mask
 
 _EPOCH = datetime(1970, 1, 1)
 _END = 2**32
+_APPLE_EPOCH = 978_307_200
+_SPREADSHEET_EPOCH = 25_569
 _QUARTER_HOUR = 900
 _BLOCK = 1 << 20
 _NUMBER = re.compile(r"(\d{1,20})(?:[.,](\d*))?(?:[eE]\+?(\d\d?))?", re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}([,. '\u00a0\u202f])\d{3}(?:\1\d{3}){2,5}", re.ASCII)
 _COMPACT = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(?:T?(\d{4}(?:\d\d)?(?:Z|[+-]\d{4})?))?", re.ASCII)
-_SPREADSHEET_EPOCH = 25_569
+# A clock, perhaps on the day that Excel or pandas gives to a time without one.
+CLOCK = re.compile(
+    r"(?:1899-12-3[01][T ]|1900-01-01[T ])?"
+    r"(\D{0,15}\d\d?(?:[^\d/-]{1,3}\d\d(?:[^\d/-]{1,3}\d\d(?:[.,]\d+)?)?)?\D{0,15}?(?:[+-]\d\d(?::?\d\d)?)?)"
+)
+_MIDNIGHT = re.compile(r"[T ]00?:00(:00(\.0+)?)?$")
+_AS_ZEROS = bytes.maketrans(b"123456789T", b"000000000 ")
+_ISO_SHAPE = re.compile(rb"0000-00-00 00:00(?::00(?:\.0{1,9})?)?(Z|\+00:00|)")
 # The first two kinds of time need no date; kind 2 + n counts from the start of the nth written date.
 _UNIX, _WALL = 0, 1
 
 
 class Times:
-    def __init__(self, file: File, options: ReadOptions) -> None:
-        self._file, self._options = file, options
-        self._kind, self._seconds = array("i"), array("q")
-        self.milliseconds = array("H")  # only to order the messages of one second
+    def __init__(self, source: Source, options: ReadOptions, unit: str = "line", epoch: str | None = "unix") -> None:
+        self._source, self._options, self._unit, self._epoch = source, options, unit, epoch
+        self._kind, self._milliseconds = array("i"), array("q")
         self._days: dict[Day, int] = {}  # the kind of each date
         self._first_line: dict[Day, int] = {}
-        self.unit = "line"
 
     def add(self, value: object, line: int) -> None:
         """Takes ISO 8601, a Unix time, a spreadsheet's day number or a locale's spelling."""
         try:
-            day, milliseconds = _parse(value)
+            self.add_parsed(*_parse(str(value or ""), self._epoch), line)
         except Unreadable as problem:
-            raise self._file.error(f"{problem}; write it like 2024-03-14T21:05:00", line, self.unit) from None
-        if isinstance(day, int):
-            self._kind.append(day)
-            self._seconds.append(milliseconds // 1000)
-            self.milliseconds.append(milliseconds % 1000)
-        else:
-            self.add_spelled(day, milliseconds // 1000, line)
+            raise self._source.error(f"{problem}; {problem.way_out}", line, self._unit) from None
 
-    def add_spelled(self, day: Day, seconds: int, line: int) -> None:
-        if (kind := self._days.get(day)) is None:
-            kind = self._days[day] = len(self._days) + 2
+    def extend(self, cells: Sequence[str], lines: Sequence[int]) -> dict[int, str]:
+        """Adds the times that can be read, and says what is wrong with each of the others."""
+        if alike := _parse_alike(cells, self._epoch):
+            self._kind.extend(array("i", alike[:1]) * len(cells))
+            self._milliseconds.frombytes(alike[1].tobytes())
+            return {}
+        problems = {}
+        for at, cell in enumerate(cells):
+            try:
+                self.add_parsed(*_parse(cell, self._epoch), lines[at])
+            except Unreadable as problem:
+                undated = "the time has no date; name the column of dates with `date_column=NAME`"
+                problems[at] = undated if CLOCK.fullmatch(cell) and ":" in cell else f"{problem}; {problem.way_out}"
+        return problems
+
+    def add_parsed(self, day: Day | int, milliseconds: int, line: int) -> None:
+        if isinstance(day, Day):
             self.note(day, line)
-        self._kind.append(kind)
-        self._seconds.append(seconds)
-        self.milliseconds.append(0)
+            day = self._days.setdefault(day, len(self._days) + 2)
+        self._kind.append(day)
+        self._milliseconds.append(milliseconds)
 
     def note(self, day: Day, line: int) -> None:
         """Takes a date that is no message's. It may rule out an order, but it need not be in sequence."""
         self._first_line.setdefault(day, line)
 
-    def unix(self, in_order: bool = False) -> Integers:
-        """All times as Unix seconds. `in_order` says that the file runs forward in time."""
+    def unix(self, in_order: bool = False) -> tuple[Integers, Integers]:
+        """All times as Unix seconds, and their milliseconds. `in_order` says that the file runs forward in time."""
         order = self._order(in_order)
         dates = [day.readings[0][1] if day.fixed else dict(day.readings)[order] for day in self._days]
         start = np.array([0, 0, *((found - _EPOCH.date()).days * DAY for found in dates)])
         kind = np.asarray(self._kind)
         time = start[kind]
-        time += np.asarray(self._seconds)
+        time += np.asarray(self._milliseconds) // 1000
         if (zone := self._options.zone) is not UTC:
             wall = np.array([False, True, *(not day.zoned for day in self._days)])[kind]
             _to_utc(time, wall, zone, in_order)
         if len(time) and not (time.min() >= 0 and time.max() < _END):
-            raise self._file.error("a time is before 1970 or after 2105; correct it, or remove that message")
-        return time.astype(np.uint32)
+            raise self._source.error("a time is before 1970 or after 2105; correct it, or remove that message")
+        return time.astype(np.uint32), (np.asarray(self._milliseconds) % 1000).astype(np.uint16)
 
     def _order(self, in_order: bool) -> str:
         days = [day for day in self._days if not day.fixed]
@@ -85,8 +102,8 @@ class Times:
         for day in written:
             orders &= dict(day.readings).keys()
             # In a folder of chats, the option is for those that need it: others may come from other phones.
-            if given and given not in dict(day.readings) and not (in_order and self._file.place):
-                raise self._about(day, f"is no date under --date-order {given}; give the order of the file")
+            if given and given not in dict(day.readings) and not (in_order and self._source.place):
+                raise self._about(day, f"is no date under `date_order={given}`; give the order of the file")
             if not orders:
                 raise self._about(day, "is not in the order of the dates above it; write all dates one way")
         if given in orders:
@@ -102,31 +119,60 @@ class Times:
         # The rows of a table are many people's, and one odd date must not turn the others round.
         if not in_order and list(dates) == ["ymd"]:
             day = next(day for day in days if len(day.readings) == 1 or day is days[-1])
-            raise self._about(day, "seems to have the year in front; if all dates do, give --date-order ymd")
+            raise self._about(day, "seems to have the year in front; if all dates do, give `date_order=ymd`")
         for day, readings in zip(days, zip(*dates.values(), strict=True), strict=True):
             if len(set(readings)) > 1:
                 choices = " or ".join(
-                    f"--date-order {order} ({found.day} {found:%B %Y})"
+                    f"`date_order={order}` ({found.day} {found:%B %Y})"
                     for order, found in zip(dates, readings, strict=True)
                 )
                 raise self._about(day, f"can be read in more than one way; give {choices}")
         return next(iter(dates))
 
     def _about(self, day: Day, problem: str) -> Exception:
-        return self._file.error(f"the date {'/'.join(day.numbers)} {problem}", self._first_line[day], self.unit)
+        return self._source.error(f"the date {'/'.join(day.numbers)} {problem}", self._first_line[day], self._unit)
 
 
 def _ascend(dates: list[date]) -> bool:
     return all(earlier <= later for earlier, later in pairwise(dates))
 
 
-def _parse(value: object) -> tuple[Day | int, int]:
+def dated(day: str, time: str) -> str:
+    """One time from a table's two columns. A time that has a date of its own keeps it."""
+    clock = CLOCK.fullmatch(time)
+    return f"{_MIDNIGHT.sub('', day.strip())} {clock[1]}".lstrip() if clock else time
+
+
+def _parse_alike(cells: Sequence[str], epoch: str | None) -> tuple[int, Integers] | None:
+    """Many times at once, if all are written alike in one of the usual ways. It gives just what `_parse` gives."""
+    joined = "\n".join([*cells, ""]).encode(errors="replace")
+    shapes = joined.translate(_AS_ZEROS)
+    shape = shapes.partition(b"\n")[0]
+    if not cells or shapes != (shape + b"\n") * len(cells):
+        return None
+    rows = np.frombuffer(joined, np.uint8).reshape(len(cells), -1)
+
+    def leading(count: int) -> Any:
+        return np.ascontiguousarray(rows[:, :count]).view(f"S{count}").ravel()
+
+    if shape.isdigit() and len(shape) in (10, 13, 16, 19) and epoch != "apple":
+        digits = min(len(shape), 13)
+        kind, milliseconds = _UNIX, leading(digits).astype(np.int64) * 10 ** (13 - digits)
+        earliest = 10**12
+    elif (iso := _ISO_SHAPE.fullmatch(shape)) and joined.count(iso[1] + b"\n") == len(cells):
+        try:
+            milliseconds = leading(iso.start(1)).astype("datetime64[ms]").view(np.int64)
+        except ValueError:
+            return None
+        kind, earliest = _UNIX if iso[1] else _WALL, 0
+    else:
+        return None
+    return (kind, milliseconds) if earliest <= milliseconds.min() and milliseconds.max() < _END * 1000 else None
+
+
+def _parse(text: str, epoch: str | None) -> tuple[Day | int, int]:
     """The written date or else the kind of time, and the milliseconds from its start."""
-    if isinstance(value, datetime):
-        return _of_datetime(value)
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    text = "" if value is None else str(value).strip()
+    text = text.strip()
     # `fromisoformat` is fast, but so lenient that it would misread some Unix times and "21.05".
     if text[4:5] == "-" and text[10:14:3] in ("T:", " :"):
         try:
@@ -143,7 +189,7 @@ def _parse(value: object) -> tuple[Day | int, int]:
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     if number := _NUMBER.fullmatch(text):
-        return _of_number(*number.groups(""))
+        return _of_number(number[1], number[2] or "", number[3], epoch)
     day, seconds = spelled(text)
     return day, seconds * 1000
 
@@ -157,14 +203,22 @@ def _of_datetime(moment: datetime) -> tuple[int, int]:
     return _WALL, (elapsed.days * DAY + elapsed.seconds) * 1000 + moment.microsecond // 1000
 
 
-def _of_number(whole: str, fraction: str, exponent: str) -> tuple[int, int]:
+def _of_number(whole: str, fraction: str, exponent: str | None, epoch: str | None) -> tuple[int, int]:
     if exponent and len(whole + fraction) < 10:
-        raise Unreadable("the time has lost digits to a spreadsheet's scientific notation")
+        raise Unreadable("the time has lost digits, to scientific notation or to a 32-bit number")
     number = float(f"{whole}.{fraction}e{exponent or 0}") if fraction or exponent else int(whole)
     # From 1973 to 2106, seconds, milliseconds, microseconds and nanoseconds cannot be confused.
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**8 * per_second <= number < _END * per_second:
-            return _UNIX, int(number * 1000 // per_second)
+            # No one number can tell 2025 on an iPhone from 1994, and other rows are other people's.
+            if epoch is None and number < 10**9 * per_second:
+                raise Unreadable(
+                    "the time is a number that may count from 2001, as on an iPhone or a Mac, or from 1970",
+                    "give `epoch=apple` or `epoch=unix`",
+                )
+            # A float may fall just short of a whole millisecond.
+            exact = number * 1000 // per_second if isinstance(number, int) else round(number * 1000 / per_second, 2)
+            return _UNIX, int(exact) + 1000 * _APPLE_EPOCH * (epoch == "apple")
     if 32_874 <= number < 73_051:  # 1990 to 2099
         return _WALL, round((number - _SPREADSHEET_EPOCH) * DAY) * 1000
     raise Unreadable("the time is a number, but no Unix time from 1973 to 2105")

@@ -10,6 +10,7 @@ from pyarrow import csv
 from fedmoji.client.history import DAY, Histories
 from fedmoji.client.messages import Pattern
 from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.readers.tables.columns import SYNTHETIC
 from fedmoji.common.arrays import Integers, owners
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.simulations.synthetic.chance import branch, uniform
@@ -17,8 +18,8 @@ from fedmoji.simulations.synthetic.people import GROUP, LABEL
 from fedmoji.simulations.synthetic.population import generate, user_id
 from fedmoji.simulations.synthetic.year import MESSAGES_BY_HOUR
 
-MESSAGES_HEADER = b"user,time,text\n"
-USERS_HEADER = f"user,{LABEL},{GROUP}\n".encode()
+MESSAGES_HEADER = f"user,time,text,{SYNTHETIC}\n".encode()
+USERS_HEADER = f"user,{LABEL},{GROUP},{SYNTHETIC}\n".encode()
 BYTES_A_PHONE = 150_000  # on average
 
 _WORDS = "lorem ipsum"
@@ -37,7 +38,7 @@ def write_rows(indices: Integers, messages: BinaryIO, users: BinaryIO) -> int:
         )
         for column, attribute in ((column, phones.shared[column]) for column in (LABEL, GROUP))
     }
-    csv.write_csv(pa.table({"user": names, **shared}), users, _ROWS_ONLY)
+    csv.write_csv(pa.table({"user": names, **shared, SYNTHETIC: pa.nulls(len(names))}), users, _ROWS_ONLY)
 
     plain_phone = np.repeat(owners(histories.plain_start), histories.plain_count)
     plain_day = np.repeat(histories.plain_day.astype(np.int64), histories.plain_count)
@@ -50,6 +51,7 @@ def write_rows(indices: Integers, messages: BinaryIO, users: BinaryIO) -> int:
     time = np.concatenate((histories.time, plain_day * DAY + second.astype(np.int64)))
     text = pa.concat_arrays([_texts(histories), pa.repeat(_WORDS, len(plain_phone))])
     table = pa.table({"user": names.take(phone), "time": time.astype("datetime64[s]"), "text": text})
+    table = table.append_column(SYNTHETIC, pa.nulls(len(table)))
     csv.write_csv(table.take(np.lexsort((time, phone))), messages, _ROWS_ONLY)
     return len(table)
 

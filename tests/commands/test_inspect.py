@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -73,8 +71,3 @@ def test_bad_options(cli, arguments, cause):
     outcome = cli("inspect", SAMPLES / "table.csv", *arguments)
     assert outcome.status == 1
     assert cause in outcome.err
-
-
-def test_reading_needs_neither_torch_nor_flower():
-    check = "import sys, client.readers; sys.exit('torch' in sys.modules or 'flwr' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -2,6 +2,7 @@ import errno
 import shlex
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fedmoji.client.readers import ReadOptions, read
@@ -30,7 +31,24 @@ def test_read_back_it_gives_the_same_phones(cli, tmp_path):
 
 def test_one_phone_is_enough(cli, tmp_path):
     assert cli("population", "--phones", 1, "--out", tmp_path).status == 0
-    assert (tmp_path / "users.csv").read_text() == "user,gender,language\nsynthetic-000000,,pt\n"
+    assert (tmp_path / "users.csv").read_text() == "user,gender,language,fedmoji_synthetic\nsynthetic-000000,,pt,\n"
+
+
+def test_the_tables_stay_marked_as_synthetic(cli, tmp_path):
+    cli("population", "--phones", 2, "--out", tmp_path)
+    messages, users = (pd.read_csv(tmp_path / name) for name in ("messages.csv", "users.csv"))
+    messages.to_parquet(tmp_path / "messages.parquet")
+    for source in (tmp_path / "messages.csv", messages, tmp_path / "messages.parquet"):
+        assert read(source, ReadOptions()).synthetic
+
+    bare = messages[["user", "time", "text"]]
+    reading = read(bare, ReadOptions(), users=users, columns=None)
+    assert reading.synthetic
+    assert list(reading.shared) == ["gender", "language"]
+    # The ids still say "synthetic", but they are rows. So are the keys of a JSON record.
+    messages.head(3).to_json(tmp_path / "messages.jsonl", orient="records", lines=True)
+    for source in (bare.assign(synthetic=True), tmp_path / "messages.jsonl"):
+        assert not read(source, ReadOptions()).synthetic
 
 
 @pytest.mark.parametrize("name", ["messages.csv", "users.csv"])

@@ -8,7 +8,7 @@ from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import has_key, json_stream
 from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
 from fedmoji.client.readers.tables import delimited, records
-from fedmoji.client.readers.tables.columns import Wanted, cell_text
+from fedmoji.client.readers.tables.columns import Wanted
 
 _CHANNEL = re.compile(r"c\d+|\d{15,}")
 # The package names its folders in the account's language.
@@ -36,13 +36,16 @@ def read(file: File, options: ReadOptions) -> Log:
         if log.root and log.root[-1].lower() in _MESSAGES:
             log.root = log.root[:-1]
 
-    rows = records.rows if file.opening.startswith("[") else delimited.rows
-    for line, (time, text, number, *_) in rows(file, Wanted({"timestamp": "", "contents": ""}, ("id",))):
-        if text := cell_text(text):
-            log.times.add(time, line)
-            log.add(OWNER, text, (cell_text(number) or text, cell_text(time)[:19]))
-        elif cell_text(time):
-            log.skip(Skip.MEDIA, OWNER)
+    batches = records.batches if file.opening.startswith("[") else delimited.batches
+    for batch in batches(file, Wanted(file, {"timestamp": "", "contents": ""})):
+        for line, time, text, number in zip(
+            batch.lines, *map(batch.column, ("timestamp", "contents", "id")), strict=True
+        ):
+            if text.strip():
+                log.times.add(time, line)
+                log.add(OWNER, text, (number or text, time[:19]))
+            elif time:
+                log.skip(Skip.MEDIA, OWNER)
     return log
 
 

@@ -6,6 +6,7 @@ from xml.parsers import expat
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
+from fedmoji.client.readers.escapes import REFERENCES, unescaped
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import OWNER, Kind, Log, Skip
 
@@ -13,7 +14,6 @@ _CHUNK = 1 << 20
 _RECEIVED, _SENT = "1", "2"
 _MEDIA_DATA = re.compile(r'data="(?:[A-Za-z0-9+/=\s]++|&#1[03];)++(?="|&?#?1?[03]?\Z)')
 # The app writes an emoji as references to its two UTF-16 units, and copies control characters. XML allows neither.
-_REFERENCES = re.compile(r"(?:&#(?:\d{1,7}|x[0-9a-fA-F]{1,6});)++")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # Between an iPhone and Android, a reaction travels as a text that quotes the message.
 _REACTION = re.compile(
@@ -106,11 +106,9 @@ def _line_breaks_only(media: re.Match[str]) -> str:
 
 
 def _repaired(xml: str) -> str:
-    return _FORBIDDEN.sub(" ", _REFERENCES.sub(_characters, xml))
+    return _FORBIDDEN.sub(" ", REFERENCES.sub(_characters, xml))
 
 
 def _characters(references: re.Match[str]) -> str:
-    numbers = (int(f"0{code}", 16) if code[0] == "x" else int(code) for code in references[0][2:-1].split(";&#"))
-    units = "".join(chr(min(number, 0x10FFFF)) for number in numbers)
-    text = units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = unescaped(references)
     return "".join(f"&#{ord(character)};" if character in "<>&\"'\r\n" else character for character in text)

@@ -56,7 +56,7 @@ def _chat_or_account(stream: JsonStream, log: Log, me: str | None) -> None:
 
 
 def _owner(person: Any, log: Log, me: str | None) -> None:
-    """A whole account says whose it is, so everyone else's messages are left out without `--me`."""
+    """A whole account says whose it is, so everyone else's messages are left out without `me`."""
     if not isinstance(person, dict) or not person.get("user_id") or log.authors:
         return
     first, last, handle = (str(person.get(key) or "") for key in ("first_name", "last_name", "username"))

@@ -46,7 +46,7 @@ def read(file: File, options: ReadOptions) -> Log:
         if attached:
             log.attachments.add((*file.place[:-1], attached))
         if entry.author and not isinstance(text, Skip):
-            log.times.add_spelled(entry.day, entry.seconds, entry.line)
+            log.times.add_parsed(entry.day, 1000 * entry.seconds, entry.line)
             log.add(entry.author, text, text)
         else:
             log.times.note(entry.day, entry.line)

@@ -1,1 +1,1 @@
-"""Tables of messages and of users, in CSV, TSV, xlsx, JSON Lines and Parquet."""
+"""Tables of messages and of users, in CSV, TSV, xlsx, JSON Lines, Parquet and data frames."""

@@ -4,21 +4,22 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
-from operator import itemgetter
 
 from fedmoji.client.readers import limits
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.tables.columns import Rows, Wanted
+from fedmoji.client.readers.tables.columns import BATCH, Batch, Wanted
 from fedmoji.common.errors import UserError
 
 _SEPARATORS = ",;\t|"
 _OPENS = re.compile(r'"((?:[^"]++|"")*+)("?)')
 _CLOSES = re.compile(r'(?:[^"]++|"")*+"')
 
+_BAD_QUOTE = 'a double quote is not closed, or text follows it; write a quote inside a quoted cell as ""'
+
 _Split = Iterator[tuple[int, list[str]]]
 
 
-def rows(file: File, wanted: Wanted) -> Rows:
+def batches(file: File, wanted: Wanted) -> Iterator[Batch]:
     csv.field_size_limit(limits.LINE)
     first_lines = list(islice(file.lines(), limits.TITLE_ROWS))
     candidates = [
@@ -26,39 +27,42 @@ def rows(file: File, wanted: Wanted) -> Rows:
         for above, line in enumerate(first_lines, 1)
         for separator in _SEPARATORS
     ]
-    above, separator, header = candidates[wanted.header_among(file, [row for _, _, row in candidates])]
-    width = len(header)
-    # Each row gets one more cell, an empty one, which stands for the columns that the table lacks.
-    pick = itemgetter(*(width if at is None else at for at in wanted.positions(file, header)), width)
-
+    above, separator, header = candidates[wanted.header_among([row for _, _, row in candidates])]
     is_bare = separator == "\t" and not _is_quoted(file, above)
-    for line, row in _bare(file, above) if is_bare else _quoted(file, above, separator):
-        if len(row) != width:
-            if "".join(row[width:]).strip():
-                raise file.error(
-                    f"{len(row)} cells, where the header has {width}; "
-                    f"put a text that holds {separator!r} in double quotes, and write no row names",
-                    line,
-                )
-            row = row[:width] + [""] * (width - len(row))
-        if row != header:
-            row.append("")
-            yield line, pick(row)
+    rows = _bare(file, above) if is_bare else _quoted(file, above, separator, wanted)
+    while chunk := list(islice(rows, BATCH)):
+        width = len(header)
+        yield Batch.of_rows(header, [row for row in chunk if len(row[1]) <= width or _fits(file, *row, width, wanted)])
 
 
-def _quoted(file: File, above: int, separator: str) -> _Split:
+def _fits(file: File, line: int, row: list[str], width: int, wanted: Wanted) -> bool:
+    """Empty cells past the end do no harm."""
+    if not "".join(row[width:]).strip():
+        return True
+    problem = f"{len(row)} cells, where the header has {width}; put each text in double quotes, and write no row names"
+    if any("\n" in cell for cell in row):
+        raise file.error(problem, line)
+    wanted.reject(line, problem)
+    return False
+
+
+def _quoted(file: File, above: int, separator: str, wanted: Wanted) -> _Split:
     reader = csv.reader(islice(file.lines(), above, None), delimiter=separator, skipinitialspace=True, strict=True)
     line = above + 1
-    try:
-        for row in reader:
-            yield line, row
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        if "limit" in str(error):
-            raise file.too_long(line, "cell") from None
-        raise file.error(
-            'a double quote is not closed, or text follows it; write a quote inside a quoted cell as ""', line
-        ) from None
+    while True:
+        try:
+            for row in reader:
+                yield line, row
+                line = above + reader.line_num + 1
+            return
+        except csv.Error as error:
+            if "limit" in str(error):
+                raise file.too_long(line, "cell") from None
+            # Over several lines, the row may have swallowed those of other people.
+            if above + reader.line_num > line:
+                raise file.error(_BAD_QUOTE, line) from None
+            wanted.reject(line, _BAD_QUOTE)
+            line += 1
 
 
 def _is_quoted(file: File, above: int) -> bool:
@@ -71,7 +75,7 @@ def _is_quoted(file: File, above: int) -> bool:
         doubtful = next(
             (
                 line
-                for line, row in _quoted(file, above, "\t")
+                for line, row in _quoted(file, above, "\t", Wanted(file, {}))
                 if any("\t" in cell and ("\n" in cell or "\r" in cell) for cell in row)
             ),
             None,

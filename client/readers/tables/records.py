@@ -2,28 +2,35 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import is_too_deep, json_stream
-from fedmoji.client.readers.tables.columns import Rows, Wanted, column_name
+from fedmoji.client.readers.tables.columns import BATCH, Batch, Wanted, column_name, twice
 
-_LAYOUTS = 1024
 _TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*:)?|[\[\]{}]')
 
 
-def rows(file: File, wanted: Wanted) -> Rows:
+def batches(file: File, wanted: Wanted) -> Iterator[Batch]:
     _require_columns(file, wanted)
-    layouts: dict[tuple[str, ...], list[str | None]] = {}
-    for line, record in _records(file):
-        keys = tuple(record)
-        if keys not in layouts:
-            if len(layouts) == _LAYOUTS:
-                layouts.clear()
-            header = [*keys, *(name for name in wanted.required if name not in map(column_name, keys))]
-            layouts[keys] = [None if at is None else header[at] for at in wanted.positions(file, header)]
-        yield line, [None if key is None else record.get(key) for key in layouts[keys]]
+    records = _records(file, wanted)
+    while chunk := list(islice(records, BATCH)):
+        lines, objects = zip(*chunk, strict=True)
+        spellings: dict[str, list[str]] = {}
+        for key in dict.fromkeys(chain.from_iterable(objects)):
+            spellings.setdefault(column_name(key), []).append(key)
+        yield Batch(lines, {name: partial(_cells, name, keys, objects) for name, keys in spellings.items()})
+
+
+def _cells(name: str, keys: list[str], objects: Sequence[dict[str, Any]]) -> list[object]:
+    if len(keys) == 1:
+        return [record.get(keys[0], "") for record in objects]
+    given = [[record[key] for key in keys if key in record] or [""] for record in objects]
+    return [cells[0] if len(cells) == 1 else twice(name) for cells in given]
 
 
 def are_records(file: File) -> bool:
@@ -44,18 +51,16 @@ def opening_keys(file: File) -> set[str]:
 def _require_columns(file: File, wanted: Wanted) -> None:
     """Writers may leave out an empty value, so no one record says which columns the table has."""
     names: dict[str, None] = {}
-    for _, record in _records(file):
-        names |= dict.fromkeys(
-            name for name in map(column_name, record) if name in wanted.required or len(names) < _LAYOUTS
-        )
+    for _, record in _records(file, replace(wanted, skipped=[])):
+        names |= dict.fromkeys(name for name in map(column_name, record) if name in wanted.required or len(names) < 99)
         if wanted.required.keys() <= names.keys():
             return
     if names:
-        raise wanted.missing(file, list(names))
+        raise wanted.missing(list(names))
 
 
-def _records(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
-    return _array(file) if file.opening.startswith("[") else _lines(file)
+def _records(file: File, wanted: Wanted) -> Iterator[tuple[int, dict[str, Any]]]:
+    return _array(file) if file.opening.startswith("[") else _lines(file, wanted)
 
 
 def _array(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -63,7 +68,7 @@ def _array(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
         yield from stream.records()
 
 
-def _lines(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
+def _lines(file: File, wanted: Wanted) -> Iterator[tuple[int, dict[str, Any]]]:
     for line, source in enumerate(file.lines(), 1):
         if source.isspace():
             continue
@@ -75,6 +80,7 @@ def _lines(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
             record = None
         if is_too_deep(record, source):
             raise file.too_deep(line)
-        if not isinstance(record, dict):
-            raise file.error("not a whole JSON object; JSON Lines has one object on each line", line)
-        yield line, record
+        if isinstance(record, dict):
+            yield line, record
+        else:
+            wanted.reject(line, "not a whole JSON object; JSON Lines has one object on each line")

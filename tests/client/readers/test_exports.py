@@ -166,7 +166,7 @@ def test_an_html_export_says_what_to_choose(tmp_path):
 
 def test_a_client_must_say_who_it_is(tmp_path):
     chat = SAMPLES / "whatsapp_group_system_lines.txt"
-    assert "(Ana, Teo 🐢, 🌻 Ines); say who you are with --me" in refusal(chat, own_only=True)
+    assert "(Ana, Teo 🐢, 🌻 Ines); say who you are with `me=NAME`" in refusal(chat, own_only=True)
     assert refusal(chat, own_only=True, me="An").endswith("Ana, Teo 🐢, 🌻 Ines")
     assert reading_of(chat, own_only=True, me=" ana").messages.users == ("Ana",)
     assert len(reading_of(SAMPLES / "table.csv", own_only=True).messages.users) == 3
@@ -214,7 +214,7 @@ def test_one_person_under_two_names_in_three_apps(tmp_path):
     save(tmp_path / "chat.txt", writing.android(said("😂")))
     save(tmp_path / "message_1.json", writing.messenger(said("🎉", by="Ana Silva", start=1)))
     save(tmp_path / "sms.xml", writing.sms(said("🐱", start=2)))
-    assert "--me" in refusal(tmp_path)
+    assert "`me=" in refusal(tmp_path)
     assert "message_1.json" in reading_of(tmp_path, me="Ana").notes[0]
     assert [(user, emoji) for user, _, emoji in kept(tmp_path, me="Ana|Ana Silva")] == [("Ana", e) for e in "😂🎉🐱"]
 
@@ -233,9 +233,9 @@ def test_a_folder_of_people_has_a_phone_for_each(tmp_path):
     save(tmp_path / "study.zip", zipped({f"study/{name}": content for name, content in members.items()}))
     for path in (tmp_path / "study", tmp_path / "study.zip"):
         assert [user for user, _, _ in kept(path)] == ["ana", "ana", "bo", "bo", "cy"]
-        assert "--me" in refusal(path, own_only=True)
+        assert "`me=" in refusal(path, own_only=True)
         assert emoji_kept(path, me="Bo", own_only=True) == ["🐢", "🐱"]
-        assert "archives of ana, bo, cy, and --me matches none" in refusal(path, me="Di")
+        assert "archives of ana, bo, cy, and `me=` matches none" in refusal(path, me="Di")
         assert emoji_kept(path, me="ana|cy") == ["😂", "🎉", "🦊"]
 
 

@@ -73,7 +73,7 @@ def test_ids_that_look_the_same_are_one_user(file):
 
 def test_other_column_names(file):
     save(file, delimited([("Author ID", "sent", "body"), *ROWS]))
-    assert "--text-column" in refusal(file)
+    assert "`text_column=`" in refusal(file)
     assert "(it has author id, sent, body)" in refusal(file, time_column="sent")
     assert kept(file, user_column="author id", time_column="Sent", text_column="body") == KEPT
 
@@ -113,7 +113,7 @@ def test_parquet_types(file):
         ('user\ttime\ttext\nx\t2024-03-14\t"so" there\na\t2024-03-14\t"a\nsecret"', "line 3: a quoted cell"),
         ('{"user": {"0": "a"}, "time": {"0": 1710450300000}, "text": {"0": "secret"}}', 'orient="records"'),
         ("user,time,text\na,24/03/15,\nx,99/12/31,", "line 3: the date 99/12/31 seems"),
-        ("user,time,text,Text\n", "two columns"),
+        ("user,time,text,Text\na,2024-03-14,secret,", "two columns"),
         ('user,time,text\na,2024-03-14,"x\ny"\na,2024-03-14,my, secret\n', "line 4: 4 cells"),
         ('user,time,text\na,2024-03-14,"secret\na,2024-03-14,x\n', "line 2: a double quote"),
         ("user,time,text\n,2024-03-14,secret", "line 2: the user is missing"),
@@ -143,7 +143,7 @@ def test_one_row_cannot_drop_or_turn_a_table_in_a_folder(tmp_path):
     save(tmp_path / "a.json", json.dumps([{"user": "x", "text": "[hi]", "time": "03/04/2024"}], indent=1))
     assert kept(tmp_path, date_order="dmy") == [("x", at("2024-04-03"), "")]
     save(tmp_path / "b.jsonl", json_lines([HEADER, ("x", "03/14/2024", "")]))
-    assert "no date under --date-order dmy" in refusal(tmp_path, date_order="dmy")
+    assert "no date under `date_order=dmy`" in refusal(tmp_path, date_order="dmy")
     save(tmp_path / "b.jsonl", json_lines([HEADER[:2], ("x", "2024-03-14")]))
     assert "no column 'text'" in refusal(tmp_path, date_order="dmy")
 

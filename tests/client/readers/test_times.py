@@ -67,7 +67,7 @@ def test_spellings_of_one_moment(table, written):
     [
         ("", "missing"),
         ("secret words", "cannot be read"),
-        ("21:05", "cannot be read"),
+        ("21:05", "`date_column=NAME`"),
         ("2024", "no Unix time"),
         ("1.71045E+12", "lost digits"),
         ("31/02/2024 10:00", "no such date"),
@@ -90,8 +90,8 @@ def test_day_and_month_are_settled_by_any_row_or_the_option_and_never_guessed(ta
     assert times(table("03/04/2024", "04/13/2024"))[0] == at("2024-03-04")
     assert times(table("04/04/2024")) == [at("2024-04-04")]
     assert times(table("03/04/2024"), date_order="mdy") == [at("2024-03-04")]
-    assert "--date-order dmy (3 April 2024) or --date-order mdy (4 March 2024)" in refusal(table("03/04/2024"))
-    assert "--date-order" in refusal(table("30/11/24", "01/12/24"), date_order="mdy")
+    assert "`date_order=dmy` (3 April 2024) or `date_order=mdy` (4 March 2024)" in refusal(table("03/04/2024"))
+    assert "`date_order=" in refusal(table("30/11/24", "01/12/24"), date_order="mdy")
     assert "line 3" in refusal(table("13/04/2024", "04/13/2024"))
 
 
@@ -102,7 +102,7 @@ def test_fractions_of_a_second_order_messages_and_ties_stay_in_file_order(tmp_pa
 
 
 def test_a_short_year_in_front_is_asked_about(table):
-    assert "--date-order ymd" in refusal(table("24/03/14", "24/03/15"))
+    assert "`date_order=ymd`" in refusal(table("24/03/14", "24/03/15"))
     assert times(table("24/03/14", "24/03/15"), date_order="ymd")[0] == at("2024-03-14")
 
 

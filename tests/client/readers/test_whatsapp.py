@@ -146,7 +146,7 @@ def test_the_order_of_messages_settles_the_order_of_day_and_month(file):
     assert kept(file)[0][1] == at("2024-03-11T09:00")
     # The encryption notice can bear the date of a later backup.
     save(file, "01/05/2024, 09:00 - Messages are encrypted.\n02/04/2024, 09:00 - Ana: b\n")
-    assert "--date-order" in refusal(file)
+    assert "`date_order=" in refusal(file)
 
 
 def test_an_unreadable_date_is_refused_and_not_taken_for_text(file):
