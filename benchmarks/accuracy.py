@@ -20,7 +20,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from fedmoji.client.batch import Batch
 from fedmoji.client.features import inputs
-from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.client.phones import NOT_GIVEN, Hosted
 from fedmoji.client.roles import lots
 from fedmoji.common import offline, trait_model
 from fedmoji.common.names import fold
@@ -32,7 +32,7 @@ from fedmoji.simulations.simulation import population_of
 FOLDS = 5
 
 
-def splits(phones: list[Phones], count: int) -> Iterator[tuple[list[Phones], list[Phones]]]:
+def splits(phones: list[Hosted], count: int) -> Iterator[tuple[list[Hosted], list[Hosted]]]:
     folds = [(lots(part.ids, b"benchmark", b"fold") * FOLDS).astype(int) for part in phones]
     for held in range(count):
         yield (
@@ -41,7 +41,7 @@ def splits(phones: list[Phones], count: int) -> Iterator[tuple[list[Phones], lis
         )
 
 
-def federated(settings: Settings, training: list[Phones], scored: list[Phones], draws: int) -> list[list[float]]:
+def federated(settings: Settings, training: list[Hosted], scored: list[Hosted], draws: int) -> list[list[float]]:
     from fedmoji.simulations.engine import run_in_memory
     from fedmoji.simulations.nodes import Cast
     from fedmoji.simulations.populations import spread
@@ -59,10 +59,10 @@ def federated(settings: Settings, training: list[Phones], scored: list[Phones], 
     return scores
 
 
-def boosted(settings: Settings, training: list[Phones], scored: list[Phones]) -> list[list[float]]:
+def boosted(settings: Settings, training: list[Hosted], scored: list[Hosted]) -> list[list[float]]:
     """Gradient boosting with no privacy, on the 500 commonest inputs."""
 
-    def examples(phones: list[Phones]) -> tuple[sparse.csr_array, np.ndarray]:
+    def examples(phones: list[Hosted]) -> tuple[sparse.csr_array, np.ndarray]:
         labels = np.concatenate([part.shared[fold(str(settings.label))].among(settings.classes) for part in phones])
         active = np.concatenate([part.histories.emoji_messages for part in phones]) >= settings.min_emoji_messages
         kept = np.flatnonzero(active & (labels != NOT_GIVEN))

@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from fedmoji.client.phones import Phones
+from fedmoji.client.phones import Hosted
 from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.privacy import accounting
 from fedmoji.common.vocabulary import EMOJI
@@ -29,7 +29,7 @@ BITS = 1024
 _AT_ONCE = 2000
 
 
-def true_shares(phones: Sequence[Phones]) -> Floats:
+def true_shares(phones: Sequence[Hosted]) -> Floats:
     total, people = np.zeros(len(EMOJI)), 0
     for part in phones:
         typed = part.histories.emoji_counts.sum(axis=1)
@@ -38,7 +38,7 @@ def true_shares(phones: Sequence[Phones]) -> Floats:
     return total / people
 
 
-def donations(phones: Sequence[Phones], chance: np.random.Generator) -> Integers:
+def donations(phones: Sequence[Hosted], chance: np.random.Generator) -> Integers:
     """From each phone with an emoji, one of those that it typed."""
     drawn = []
     for part in phones:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fedmoji.client.batch import Batch
-from fedmoji.client.phones import NOT_GIVEN, Attribute, Phones
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted
 from fedmoji.common.arrays import Floats
 from fedmoji.common.privacy import accounting
 from fedmoji.common.progress import silent
@@ -56,8 +56,8 @@ class TrialSums:
         return FIVE_NODES * accounting.noise_multiplier(rho)
 
 
-def batches_of(phones: Iterable[Phones], label: str | None = None, group: str | None = None) -> list[Batch]:
-    def column(part: Phones, name: str | None) -> Attribute:
+def batches_of(phones: Iterable[Hosted], label: str | None = None, group: str | None = None) -> list[Batch]:
+    def column(part: Hosted, name: str | None) -> Attribute:
         return part.shared[name] if name else Attribute((), np.full(len(part), NOT_GIVEN))
 
     return [

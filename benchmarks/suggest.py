@@ -17,7 +17,7 @@ import numpy as np
 from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.keyboard.typed import Typed
-from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.client.phones import NOT_GIVEN, Hosted
 from fedmoji.common.arrays import Integers, owners
 from fedmoji.common.queries.suggest import FIRST
 from fedmoji.common.suggest_model import FILE_NAME, SHOWN, Layout, SuggestModel, Tables, weight_count
@@ -68,7 +68,7 @@ def main() -> None:
     tables({row: np.concatenate(found) for row, found in places.items()}, held_out, seasonal=not given.data)
 
 
-def rows(settings: Settings, trainers: Phones, people: Phones) -> Iterator[tuple[str, Integers]]:
+def rows(settings: Settings, trainers: Hosted, people: Hosted) -> Iterator[tuple[str, Integers]]:
     """For each row of the table, where it had each emoji that the people typed."""
     cast = Cast(NODES, os.urandom(32), os.urandom(32))
     hosted, models = spread([trainers], cast), {}
@@ -89,7 +89,7 @@ def rows(settings: Settings, trainers: Phones, people: Phones) -> Iterator[tuple
     yield "Both, date early", replayed(models["early"], people)
 
 
-def replayed(model: SuggestModel, people: Phones) -> Integers:
+def replayed(model: SuggestModel, people: Hosted) -> Integers:
     keyboard, layout = Keyboard(model), model.tables.layout
     label, group = (
         people.shared[column].among(names) if column else np.full(len(people), NOT_GIVEN)
@@ -117,13 +117,13 @@ def unlearned() -> SuggestModel:
     return SuggestModel(tables=tables, weights=pack(np.zeros(weight_count("none"))))
 
 
-def forgetful(people: Phones) -> Phones:
+def forgetful(people: Hosted) -> Hosted:
     """Each message as a phone of its own, which knows its owner's class and group, and no earlier message."""
     histories = people.histories
     each, none = np.arange(len(histories.time) + 1), np.zeros(0, int)
     apart: Histories = replace(histories, message_start=each, plain_start=0 * each, plain_day=none, plain_count=none)
     phone = histories.phone_of_message()
-    return Phones(people.ids[phone], apart, {name: column.take(phone) for name, column in people.shared.items()})
+    return Hosted(people.ids[phone], apart, {name: column.take(phone) for name, column in people.shared.items()})
 
 
 def tables(places: dict[str, Integers], held_out: list[Typed], seasonal: bool) -> None:

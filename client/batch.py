@@ -1,14 +1,15 @@
-"""What a query sees of some phones: their histories, and the one label and group that the plan names."""
+"""What a query sees of some phones: their histories, and the labels and the code that the plan names."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from fedmoji.client.history import Histories
-from fedmoji.client.phones import NOT_GIVEN, Attribute, Phones
+from fedmoji.client.phones import Attribute, Hosted, among
 from fedmoji.client.roles import evaluators
-from fedmoji.common.arrays import Integers, Mask
+from fedmoji.common.arrays import Integers, Mask, Words
+from fedmoji.common.code import Code
 from fedmoji.common.names import fold
 from fedmoji.common.plan import Plan
 from fedmoji.common.privacy.accounting import Audience
@@ -16,10 +17,11 @@ from fedmoji.common.privacy.accounting import Audience
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    ids: Words
     histories: Histories
-    label: Attribute
-    group: Attribute
+    labels: Mapping[str, Attribute]  # by folded name
     evaluates: Mask
+    code: Code = field(default_factory=dict)
     audience: Audience = Audience.EVERYONE
 
     def __len__(self) -> int:
@@ -32,32 +34,31 @@ class Batch:
             return np.ones(len(self), bool)
         return self.evaluates == (self.audience is Audience.EVALUATORS)
 
+    def among(self, label: str | None, classes: Sequence[str]) -> Integers:
+        return among(self.labels, label, classes, len(self))
+
     def asked_of(self, audience: Audience) -> "Batch":
         return replace(self, audience=audience)
 
     def take(self, phones: Integers) -> "Batch":
-        return Batch(
-            self.histories.take(phones),
-            self.label.take(phones),
-            self.group.take(phones),
-            self.evaluates[phones],
-            self.audience,
+        return replace(
+            self,
+            ids=self.ids[phones],
+            histories=self.histories.take(phones),
+            labels={name: attribute.take(phones) for name, attribute in self.labels.items()},
+            evaluates=self.evaluates[phones],
         )
 
 
-def batches_for(plan: Plan, phones: Sequence[Phones], role_secret: bytes) -> list[Batch]:
-    """A label or group that the owner does not share is "not given": to refuse would tell the server so."""
-
-    def shared(part: Phones, name: str | None) -> Attribute:
-        absent = Attribute((), np.full(len(part), NOT_GIVEN))
-        return absent if name is None else part.shared.get(fold(name), absent)
-
+def batches_for(plan: Plan, phones: Sequence[Hosted], role_secret: bytes, code: Code) -> list[Batch]:
+    named = {fold(each.label) for each in plan.labels}
     return [
         Batch(
+            part.ids,
             part.histories if plan.period is None else part.histories.between(*plan.period),
-            shared(part, plan.label),
-            shared(part, plan.group),
+            {name: attribute for name, attribute in part.shared.items() if name in named},
             evaluators(part.ids, role_secret, plan.holdout),
+            code,
         )
         for hosted in phones
         for part in hosted.batches()

@@ -37,13 +37,14 @@ def _clipped_sum(query: Query, batch: Batch) -> Floats:
     if not batch.active.any():
         return np.zeros(query.dimension)
     try:
+        total, active = np.zeros(query.dimension), batch.active
         with np.errstate(all="ignore"):
-            vectors = answer(query, batch)
-            norms = np.sqrt(vectors.squared_norms())
-            scale = query.clip_norm / np.maximum(norms, query.clip_norm)
-            total = vectors.weighted_sum(np.where(batch.active, scale, 0.0))
-        if total.shape != (query.dimension,) or not np.isfinite(total).all():
-            raise FloatingPointError("the answer is not a finite vector of the query's length")
+            for phones, vectors in answer(query, batch):
+                scale = query.clip_norm / np.maximum(np.sqrt(vectors.squared_norms()), query.clip_norm)
+                part = vectors.weighted_sum(np.where(active[phones], scale, 0.0))
+                if part.shape != total.shape or not np.isfinite(part).all():
+                    raise FloatingPointError("the answer is not a finite vector of the query's length")
+                total += part
     except Exception as error:
         if len(batch) == 1:
             _log.warning("A phone could not answer %s, and gives zeros: %r", type(query).__name__, error)

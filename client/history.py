@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fedmoji.client.messages import Messages
 from fedmoji.common.arrays import Integers, offsets, owners, select
+from fedmoji.common.history import History
 from fedmoji.common.vocabulary import EMOJI
 
 DAY = 86_400
@@ -107,6 +108,13 @@ class Histories:
             self.plain_day[days],
             self.plain_count[days],
         )
+
+    def __getitem__(self, phone: int) -> History:
+        """A copy, so that a user's function can neither reach nor change another phone's."""
+        first, last = self.message_start[phone : phone + 2]
+        starts = self.emoji_start[first : last + 1].astype(np.int64)
+        times = self.time[first:last].astype("datetime64[s]")
+        return History(times, np.diff(starts), int(self.messages[phone]), self.emoji[starts[0] : starts[-1]].copy())
 
     def phone_of_message(self) -> Integers:
         """Per emoji message, the phone that typed it."""

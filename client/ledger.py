@@ -9,7 +9,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -62,12 +62,34 @@ class Balance:
     def left(self) -> float:
         return accounting.rho_of(self.limit, self.delta) - self.rho
 
-    def statement(self) -> dict[str, Any]:
-        """For the owner, with each ρ as ε at the node's δ."""
+    def statement(self) -> "Statement":
         epsilon = partial(accounting.epsilon_of, delta=self.delta)
-        runs = [asdict(run) | {"run": run.run.hex()[:16], "epsilon": epsilon(run.rho)} for run in self.runs]
-        spent = {"spent": epsilon(self.rho), "rho": self.rho, "delta": self.delta}
-        return spent | {"limit": self.limit, "left": epsilon(max(self.left, 0)), "trust": self.trust, "runs": runs}
+        runs = [Line(run.run.hex()[:16], run.time, run.rho, run.releases, epsilon(run.rho)) for run in self.runs]
+        return Statement(
+            epsilon(self.rho), self.rho, self.delta, self.limit, epsilon(max(self.left, 0)), self.trust, runs
+        )
+
+
+@dataclass(frozen=True)
+class Line:
+    run: str
+    time: str
+    rho: float
+    releases: int
+    epsilon: float
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For the owner, with each ρ as ε at the node's δ."""
+
+    spent: float
+    rho: float
+    delta: float
+    limit: float
+    left: float
+    trust: Trust
+    runs: list[Line]
 
 
 class Ledger:
@@ -86,7 +108,7 @@ class Ledger:
     def open(cls, path: Path, limit: float | None = None, trust: Trust | None = None) -> "Ledger":
         """For spending, by one process at a time. A `limit` or a `trust` replaces the stored one."""
         if limit is not None and not MIN_EPSILON <= limit <= MAX_EPSILON:
-            raise UserError(f"--budget is an ε from {MIN_EPSILON} to {MAX_EPSILON:,.0f}, not {limit:g}")
+            raise UserError(f"`budget=` is an ε from {MIN_EPSILON} to {MAX_EPSILON:,.0f}, not {limit:g}")
         database = _checked(path)
         lock = FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
         try:

@@ -4,14 +4,15 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fedmoji.client.answers.registry import KINDS
+from fedmoji.client.answers.registry import KINDS, prepare
 from fedmoji.client.batch import Batch, batches_for
 from fedmoji.client.contribution import contribution
 from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.masking import Masking, Seat
-from fedmoji.client.phones import Phones
+from fedmoji.client.phones import Hosted
 from fedmoji.common import protocol, vocabulary
+from fedmoji.common.code import Code
 from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Plan, Request
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
@@ -49,14 +50,16 @@ class Node:
         keys: NodeKeys,
         roster: Roster,
         ledger: Ledger,
-        phones: Sequence[Phones],
+        phones: Sequence[Hosted],
         rehearsal: Rehearsal | None = None,
+        code: Code | None = None,
     ) -> None:
         if sum(map(len, phones)) > MAX_NODE_PHONES:
             raise UserError(f"a node hosts at most {MAX_NODE_PHONES:,} phones; spread them over more nodes")
         self.ledger = ledger
         self.release: Release | None = None
         self._seat, self._phones, self._rehearsal = Seat(keys, roster), phones, rehearsal
+        self._code = code or {}
         self._batches: tuple[Plan, list[Batch]] | None = None
 
     def handle(self, body: bytes) -> bytes:
@@ -90,12 +93,18 @@ class Node:
             raise Refusal(Reason.VOCABULARY)
         if self._rehearsal is None and not plan.protects_from_server:
             raise Refusal(Reason.NOT_PRIVATE)
+        if missing := set(plan.code) - set(self._code):
+            _log.info("The plan needs code that is not allowed here: %r", sorted(missing))
+            raise Refusal(Reason.CODE)
 
     def _open(self, request: Request) -> Offer:
         self._accept(request.plan)
         try:
             query = KINDS[request.kind].decode(request.query)
-        except (KeyError, ValueError, TypeError):
+            if not set(query.code) <= set(request.plan.code):
+                raise ValueError("the plan does not name this code")
+            prepare(query, self._code)
+        except Exception:
             raise Refusal(Reason.MALFORMED) from None
         role_secret = self.ledger.charge(request.plan)
         self.ledger.mark(request.plan, request.index, query.audience, request.rho)
@@ -129,5 +138,5 @@ class Node:
     def _batches_of(self, release: Release) -> list[Batch]:
         plan = release.request.plan
         if self._batches is None or self._batches[0] != plan:
-            self._batches = plan, batches_for(plan, self._phones, release.role_secret)
+            self._batches = plan, batches_for(plan, self._phones, release.role_secret, self._code)
         return self._batches[1]

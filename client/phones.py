@@ -8,6 +8,7 @@ import numpy as np
 
 from fedmoji.client.history import Histories
 from fedmoji.common.arrays import Integers, Words
+from fedmoji.common.labels import class_of
 from fedmoji.common.names import fold
 
 # Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
@@ -25,7 +26,8 @@ class Attribute:
     def among(self, names: Sequence[str]) -> Integers:
         """Per phone, the index of its value in `names`; any other value counts as not given."""
         position = {fold(name): index for index, name in enumerate(names)}
-        return np.array([*(position.get(fold(value), NOT_GIVEN) for value in self.values), NOT_GIVEN])[self.codes]
+        found = (position[key] if (key := fold(value)) in position else class_of(value, names) for value in self.values)
+        return np.array([*(NOT_GIVEN if index is None else index for index in found), NOT_GIVEN])[self.codes]
 
     def take(self, phones: Integers) -> "Attribute":
         used, codes = np.unique(np.append(self.codes[phones], NOT_GIVEN), return_inverse=True)
@@ -33,7 +35,7 @@ class Attribute:
 
 
 @dataclass(frozen=True, eq=False)
-class Phones:
+class Hosted:
     ids: Words  # see `phone_ids`
     histories: Histories
     shared: Mapping[str, Attribute]  # by folded column name
@@ -41,16 +43,28 @@ class Phones:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, phones: Integers) -> "Phones":
+    def take(self, phones: Integers) -> "Hosted":
         shared = {name: attribute.take(phones) for name, attribute in self.shared.items()}
-        return Phones(self.ids[phones], self.histories.take(phones), shared)
+        return Hosted(self.ids[phones], self.histories.take(phones), shared)
 
-    def batches(self) -> Iterator["Phones"]:
+    def among(self, label: str | None, classes: Sequence[str]) -> Integers:
+        return among(self.shared, label, classes, len(self))
+
+    def batches(self) -> Iterator["Hosted"]:
         if len(self) <= BATCH:
             yield self
             return
         for start in range(0, len(self), BATCH):
             yield self.take(np.arange(start, min(start + BATCH, len(self))))
+
+
+Phones = Hosted
+
+
+def among(shared: Mapping[str, Attribute], label: str | None, classes: Sequence[str], phones: int) -> Integers:
+    """Each phone's class. A label that its owner does not share is NOT_GIVEN: to refuse would tell the server."""
+    attribute = shared.get(fold(label or ""))
+    return np.full(phones, NOT_GIVEN) if attribute is None else attribute.among(classes)
 
 
 def phone_ids(users: Iterable[str]) -> Words:

@@ -1,25 +1,23 @@
 """The trait model, applied on the phone. What it says of a person stays there."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import numpy as np
+from scipy import sparse
 
 from fedmoji.client.features import inputs
-from fedmoji.client.phones import Phones
+from fedmoji.client.functions import values_of
+from fedmoji.client.phones import Hosted
+from fedmoji.common.arrays import Floats
 from fedmoji.common.trait_model import TraitModel
 
 
-@dataclass(frozen=True)
-class Prediction:
-    user: str
-    label: str
-    probabilities: dict[str, float]
-    emoji_messages: int  # with none, the model has nothing to go on
-
-
-def predictions(model: TraitModel, users: Sequence[str], phones: Phones) -> Iterator[Prediction]:
-    names = iter(users)
-    for batch in phones.batches():
-        probabilities = model.probabilities(inputs(batch.histories))
-        for row, count in zip(probabilities, batch.histories.emoji_messages.tolist(), strict=True):
-            by_class = dict(zip(model.classes, row.tolist(), strict=True))
-            yield Prediction(next(names), model.classes[row.argmax()], by_class, count)
+def probabilities(model: TraitModel, phones: Hosted) -> Floats:
+    """By phone and class. NaN where the model's own function gives no inputs."""
+    function, parts = model.function(), [np.zeros((0, len(model.classes)))]
+    for batch in filter(len, phones.batches()):
+        if function is None:
+            parts.append(model.probabilities(inputs(batch.histories)))
+        else:
+            values = values_of(function, batch.histories, len(model.inputs))
+            sound = np.isfinite(values).all(axis=1, keepdims=True)
+            parts.append(np.where(sound, model.probabilities(sparse.csr_array(np.where(sound, values, 0))), np.nan))
+    return np.concatenate(parts)

@@ -35,6 +35,9 @@ class Rows:
     def weighted_sum(self, weights: Floats) -> Floats:
         return np.asarray(weights @ self._rows)
 
+    def dense(self) -> Floats:
+        return np.asarray(self._rows.toarray())
+
 
 @dataclass(frozen=True)
 class Joined:

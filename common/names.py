@@ -2,6 +2,8 @@
 
 import unicodedata
 
+MAX_NAME = 200
+
 
 def tidy(name: str) -> str:
     """The name as it is shown: composed accents, single spaces, none at the ends."""

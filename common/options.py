@@ -5,13 +5,19 @@ The command line, Flower's run config and a run's record of its settings are all
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from functools import cache
-from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
+from inspect import Parameter, cleandoc, signature
+from typing import Annotated, Any, ParamSpec, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,41 @@ class Checked:
     def of(cls, options: Mapping[str, Any], **fixed: Any) -> Self:
         """From options by their names outside Python. None stands for "not given", and others' are passed over."""
         given = {each.field: options[each.name] for each in declared(cls) if options.get(each.name) is not None}
-        return cls(**given | fixed)
+        for each in declared(cls):
+            if each.field not in given | fixed and signature(cls).parameters[each.field].default is Parameter.empty:
+                raise UserError(f"`{each.name}=` is missing. {each.option.help}")
+        try:
+            return cls(**given | fixed)
+        except UserError as error:
+            message = str(error)
+            for each in declared(cls):
+                message = message.replace(f"`{each.field}=", f"`{each.name}=")
+            raise UserError(message) from error.__cause__
+
+    @classmethod
+    def named(cls, options: Mapping[str, Any]) -> Self:
+        """From a user's keyword arguments."""
+        _require_known(cls, options)
+        return cls(**options)
 
     def options(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.field) for each in declared(type(self))}
+
+
+def as_function(name: str, kind: Callable[P, T], then: Callable[[T], R]) -> Callable[P, R]:
+    """A function that takes the dataclass's fields as its arguments, and has its documentation."""
+
+    def function(*arguments: P.args, **options: P.kwargs) -> R:
+        _require_known(kind, options)
+        return then(kind(*arguments, **options))
+
+    plain = {key: get_args(hint)[0] if get_origin(hint) is Annotated else hint for key, hint in _hints(kind).items()}
+    parameters = [each.replace(annotation=plain[key]) for key, each in signature(kind).parameters.items()]
+    helps = (f"    {each.field}: {each.option.help}" for each in declared(kind))  # type: ignore[arg-type]
+    vars(function)["__signature__"] = signature(then).replace(parameters=parameters)
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = "\n".join([cleandoc(kind.__doc__ or ""), "", *helps])
+    return function
 
 
 def declared(kind: type) -> list[Declared]:
@@ -82,6 +119,15 @@ def from_text(parse: Callable[[str], Any]) -> BeforeValidator:
 
 
 ANY_CASE = from_text(fold)
+
+
+def _require_known(kind: Any, options: Mapping[str, Any]) -> None:
+    known = list(_hints(kind))
+    for name in options.keys() - known:
+        near = get_close_matches(name, known, 1)
+        raise UserError(
+            f"there is no `{name}=`; " + (f"did you mean `{near[0]}=`?" if near else f"give {', '.join(known)}")
+        )
 
 
 @cache

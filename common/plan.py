@@ -9,11 +9,13 @@ from pydantic import Field, model_validator
 
 from fedmoji.common.privacy import accounting, grid
 from fedmoji.common.privacy.graph import quorum
-from fedmoji.common.wire import Digest, Name, Wire
+from fedmoji.common.queries.base import Groups
+from fedmoji.common.wire import Digest, Many, Name, Wire
 
 MIN_EPSILON, MAX_EPSILON = 0.01, 1e6
 MIN_DELTA, MAX_DELTA = 1e-15, 1e-3
 MAX_RELEASES = 10_000
+MAX_NAMED = 64  # labels in a plan, and pieces of code
 MAX_NOISE = 2.0**24  # in clip norms, for one node
 
 Day = Annotated[int, Field(ge=0, lt=2**16)]  # since 1970-01-01
@@ -24,6 +26,11 @@ class Trust(enum.StrEnum):
     LOCAL = "local"
     CENTRAL = "central"
     NONE = "none"
+
+
+class Declared(Wire):
+    label: Name
+    classes: Groups  # none where a simulation is to find them
 
 
 class Plan(Wire):
@@ -37,8 +44,8 @@ class Plan(Wire):
     trust: Trust
     seeded: bool
     holdout: Annotated[float, Field(ge=0, lt=1)]
-    label: Name | None
-    group: Name | None
+    labels: Annotated[Many[Declared], Field(max_length=MAX_NAMED)]  # no query can read another
+    code: Annotated[Many[Name], Field(max_length=MAX_NAMED)]  # see `common.code`
     period: tuple[Day, Day] | None  # only messages of these days count, both included
 
     @property

@@ -16,8 +16,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from fedmoji.common import offline
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -26,8 +24,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 @contextlib.contextmanager
 def kept(command: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     """Starts `command` with `Popen`'s options. Leaving the block ends it and all its descendants."""
-    # In a session of its own, Ctrl-C reaches us alone. -P keeps the working folder off the module path,
-    # where a user's own `common` or `server` could stand.
+    # In a session of its own, Ctrl-C reaches us alone. -P keeps the working folder off the module path.
     keeper = [sys.executable, "-P", "-m", __name__, *command]
     with subprocess.Popen(keeper, stdin=subprocess.PIPE, start_new_session=True, **options) as process:
         assert process.stdin
@@ -59,7 +56,8 @@ def _keep(command: Sequence[str]) -> int:
     signal.signal(signal.SIGTERM, lambda *_: over.set())
     # Not in $TMPDIR: Ray's sockets lie deep in this folder, and a socket's path has about 100 bytes at most.
     with tempfile.TemporaryDirectory(prefix="fedmoji-", dir="/tmp") as home:
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=offline.environment(Path(home)))
+        environment = offline.environment(Path(home))
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=environment, close_fds=False)
 
         def watch_parent() -> None:
             os.read(sys.stdin.fileno(), 1)
@@ -73,6 +71,8 @@ def _keep(command: Sequence[str]) -> int:
 
 
 def _end_descendants() -> None:
+    import psutil  # only the keeper needs it
+
     while descendants := psutil.Process().children(recursive=True):
         for process in descendants:
             with contextlib.suppress(psutil.NoSuchProcess):

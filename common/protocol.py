@@ -45,6 +45,7 @@ class Reason(enum.StrEnum):
     ROSTER = "roster"
     NOT_PRIVATE = "not private"
     NOT_LOCAL = "not local"
+    CODE = "code"
     BUDGET = "budget"
     OVERSPENT = "overspent"
     REPLAY = "replay"

@@ -135,25 +135,26 @@ class SuggestModel(Wire):
         return bytes(save({name: np.frombuffer(packed, "<f4") for name, packed in arrays.items()}, about))
 
     @classmethod
-    def decode_file(cls, content: bytes) -> Self:
-        arrays, about = load(content), metadata(content)
-        if int(about["format"]) > FORMAT:
-            raise UserError("this model is from a newer fedmoji; upgrade to open it")
-        layout = json.loads(about["layout"])
-        tables = Tables(layout=layout, shares=pack(arrays["shares"]), lifts=pack(arrays["lifts"]))
-        return cls(tables=tables, weights=pack(arrays["weights"]), remark=about["remark"])
+    def decode_file(cls, content: bytes, source: object) -> Self:
+        try:
+            arrays, about = load(content), metadata(content)
+            if int(about["format"]) > FORMAT:
+                raise UserError(f"{source}: this model is from a newer fedmoji; upgrade to open it")
+            layout = json.loads(about["layout"])
+            tables = Tables(layout=layout, shares=pack(arrays["shares"]), lifts=pack(arrays["lifts"]))
+            return cls(tables=tables, weights=pack(arrays["weights"]), remark=about["remark"])
+        except (SafetensorError, KeyError, TypeError, ValueError):
+            raise UserError(f"{source}: this is not a whole suggestion model; copy it from the run again") from None
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        path = folder / FILE_NAME
-        if not path.is_file():
-            raise UserError(f"{folder}: no suggestion model here; give the --out folder of a run with --tasks suggest")
+        path = Path(folder, FILE_NAME)
         try:
-            return cls.decode_file(path.read_bytes())
-        except UserError as error:
-            raise UserError(f"{path}: {error}") from None
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
-            raise UserError(f"{path}: this is not a whole suggestion model; copy it from the run again") from None
+            return cls.decode_file(path.read_bytes(), path)
+        except OSError:
+            raise UserError(
+                f"{folder}: no suggestion model here; give the folder of a run with the task `suggest`"
+            ) from None
 
 
 def layer_shapes(date: DateJoin) -> list[tuple[int, int]]:

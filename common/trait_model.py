@@ -1,117 +1,171 @@
 """The trained trait model, as it is applied and as it is stored."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import BaseModel, Field, Json
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 from scipy import sparse
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
-from fedmoji.common import features
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
-from fedmoji.common.queries.trait import CONSTANT_INPUT, Network, hidden_scale
-from fedmoji.common.wire import unpack
+from fedmoji.common.features import COUNT, NAMES
+from fedmoji.common.networks import layers as standard
+from fedmoji.common.networks.layers import Layer, Layers
+from fedmoji.common.queries.base import Classes
 
 if TYPE_CHECKING:
     import torch
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "trait.safetensors"
+_GRAPH = "onnx graph"
 
 
-@dataclass(frozen=True)
+class _About(BaseModel):
+    """The file's metadata."""
+
+    format: Annotated[int, Field(ge=1)]
+    classes: Json[Annotated[Classes, Field(min_length=2)]]
+    inputs: Json[Annotated[tuple[str, ...], Field(min_length=1)]]
+    remark: str
+    order: Json[tuple[str, ...]] | None = None
+    layers: Json[Layers] | None = None
+    code: str | None = None
+    features: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class TraitModel:
-    """Affine layers with tanh between them, on `fedmoji.client.features.inputs`."""
+    """Standard `layers`, or the module that `code` names. It is stored as its state dict, with no pickle."""
 
     classes: tuple[str, ...]
-    layers: tuple[tuple[Floats, Floats], ...]  # weights as inputs by outputs, and biases
+    state: Mapping[str, np.ndarray]  # in the module's order
+    layers: tuple[Layer, ...] | None
+    code: str | None = None
+    graph: bytes = b""  # of a module that is code, in ONNX, so that it predicts where the code is not
+    features: str | None = None  # the user's function that gives its inputs
+    inputs: tuple[str, ...] = NAMES
     remark: str = ""  # what its run says of itself, such as that it is synthetic
+    own_module: Any = field(default=None, repr=False)  # the user's module and function, where they are at hand
+    own_function: Callable[..., Any] | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, classes: tuple[str, ...], network: Network) -> "TraitModel":
-        """With the centre and the scale folded into the first layer."""
-        first, *rest = network.layers
-        scale = unpack(network.scale)
-        weights = np.zeros((features.COUNT, first.shape[1]))
-        weights[scale > 0] = scale[scale > 0, None] * first[:-1]
-        bias = CONSTANT_INPUT * first[-1] - unpack(network.centre) @ weights
-        top = ((hidden_scale(network.hidden) * layer[:-1], CONSTANT_INPUT * layer[-1]) for layer in rest)
-        return cls(classes, ((weights, bias), *top))
+    def linear(cls, classes: tuple[str, ...], weights: Floats, bias: Floats) -> Self:
+        state = {"0.weight": np.ascontiguousarray(weights.T, np.float32), "0.bias": bias.astype(np.float32)}
+        return cls(classes, state, (Layer(kind="Linear", width=len(classes)),))
 
-    def logits(self, inputs: sparse.csr_array) -> Floats:
-        """On sparse inputs and in float64, for a node's many phones."""
-        (weights, bias), *rest = self.layers
-        values = inputs @ weights + bias
-        for weights, bias in rest:
-            # Not `@`: BLAS rounds a row by its place, so one phone's absence would touch the others' scores.
-            values = np.einsum("ph,ch->pc", np.tanh(values), weights.T.copy()) + bias
-        return np.asarray(values)
-
-    def module(self) -> "torch.nn.Sequential":
-        """As a torch network from dense inputs to logits. The stored file is its state dict."""
+    def module(self) -> "torch.nn.Module":
+        """From inputs to logits, in evaluation mode."""
         import torch  # takes seconds to load
 
-        stages: list[torch.nn.Module] = []
-        for weights, _ in self.layers:
-            stages += [torch.nn.Linear(*weights.shape), torch.nn.Tanh()]
-        network = torch.nn.Sequential(*stages[:-1]).requires_grad_(False)
-        network.load_state_dict({name: torch.from_numpy(values) for name, values in self._state().items()})
-        return network
+        from fedmoji.common.networks.modules import own_copy, stack_of
+
+        if self.own_module is None and self.layers is None:
+            raise self._needs(self.code)
+        module = stack_of(self.layers or (), len(self.inputs)) if self.own_module is None else own_copy(self.own_module)
+        module.load_state_dict(dict(zip(module.state_dict(), map(torch.tensor, self.state.values()), strict=True)))
+        return module.eval()
+
+    def function(self) -> Callable[..., Any] | None:
+        """That gives a history's inputs, if they are not the built-in ones."""
+        if self.features and self.own_function is None:
+            raise self._needs(self.features)
+        return self.own_function if self.features else None
 
     def probabilities(self, inputs: sparse.csr_array) -> Floats:
-        import torch
+        """`inputs` are this release's built-in ones, or those of the model's function."""
+        if not self.features and self.inputs != NAMES:
+            inputs = inputs @ _columns(self.inputs)
+        if self.layers and len(self.layers) == 1 and self.layers[0].kind == "Linear":
+            weights, *bias = self.state.values()
+            return np.asarray(softmax(inputs @ weights.T + sum(bias), axis=1))
+        from fedmoji.common.networks import applying
 
-        return self.module()(torch.from_numpy(inputs.astype(np.float32).toarray())).double().softmax(dim=1).numpy()
-
-    def log_odds(self, inputs: sparse.csr_array) -> Floats:
-        """Of each class against the rest."""
-        logits = self.logits(inputs)
-        rest = [logsumexp(np.delete(logits, own, axis=1), axis=1) for own in range(len(self.classes))]
-        return logits - np.column_stack(rest)
+        if self.graph and self.own_module is None:
+            return applying.by_graph(self.graph, inputs)
+        return applying.by_module(self.module(), inputs, together=self.layers is not None)
 
     def encode(self) -> bytes:
         """As safetensors. The inputs are named, so that the model outlives this release's vocabulary."""
-        about = {"classes": json.dumps(self.classes), "inputs": json.dumps(features.NAMES), "remark": self.remark}
-        return bytes(save(self._state(), {"format": str(FORMAT), **about}))
-
-    def _state(self) -> dict[str, NDArray[np.float32]]:
-        return {
-            f"{2 * depth}.{part}": np.ascontiguousarray(values.T, np.float32)
-            for depth, layer in enumerate(self.layers)
-            for part, values in zip(("weight", "bias"), layer, strict=True)
-        }
+        layers = self.layers and [layer.model_dump() for layer in self.layers]
+        listed = {"classes": self.classes, "inputs": self.inputs, "order": list(self.state), "layers": layers}
+        about = {name: json.dumps(values) for name, values in listed.items() if values}
+        about |= {name: value for name, value in (("code", self.code), ("features", self.features)) if value}
+        graph = {_GRAPH: np.frombuffer(self.graph, np.uint8)} if self.graph else {}
+        return bytes(save({**self.state, **graph}, {"format": str(FORMAT), "remark": self.remark, **about}))
 
     @classmethod
-    def decode(cls, content: bytes) -> "TraitModel":
-        """An emoji that the model does not know has no weight."""
-        stored = {name: values.astype(float) for name, values in load(content).items()}
-        about = metadata(content)
-        if int(about["format"]) > FORMAT:
-            raise UserError("this model is from a newer fedmoji; upgrade to open it")
-        (weights, bias), *rest = (
-            (stored[f"{stage}.weight"].T, stored[f"{stage}.bias"]) for stage in range(0, len(stored), 2)
-        )
-        row_of = dict(zip(json.loads(about["inputs"]), weights, strict=True))
-        aligned = np.array([row_of.get(name, np.zeros_like(bias)) for name in features.NAMES])
-        return cls(tuple(json.loads(about["classes"])), ((aligned, bias), *rest), about["remark"])
-
-    @classmethod
-    def load(cls, folder: Path) -> "TraitModel":
-        path = folder / FILE_NAME
-        if not path.is_file():
-            raise UserError(f"{folder}: no trait model here; give the --out folder of a run with the task `trait`")
+    def decode(cls, content: bytes, source: object) -> Self:
         try:
-            return cls.decode(path.read_bytes())
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
-            raise UserError(f"{path}: this is not a whole trait model; copy it from the run again") from None
+            stored = load(content)
+            if int(metadata(content)["format"]) > FORMAT:
+                raise UserError(f"{source}: this model is from a newer fedmoji; upgrade to open it")
+            return cls._checked(stored, _About.model_validate(metadata(content)))
+        except (SafetensorError, KeyError, TypeError, ValueError, IndexError):
+            raise UserError(f"{source}: this is not a whole trait model; copy it from the run again") from None
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        path = Path(folder, FILE_NAME)
+        try:
+            return cls.decode(path.read_bytes(), path)
+        except OSError:
+            raise UserError(f"{folder}: no trait model here; give the folder of a run with the task `trait`") from None
+
+    @classmethod
+    def _checked(cls, stored: dict[str, np.ndarray], about: _About) -> Self:
+        graph = stored.pop(_GRAPH, np.zeros(0, np.uint8)).tobytes()
+        order, layers = _of_format_1(stored) if about.format == 1 else (about.order or (), about.layers)
+        model = cls(about.classes, {name: stored[name] for name in order}, layers, about.code, graph, about.features)
+        model = replace(model, inputs=about.inputs, remark=about.remark)
+        sound = len(order) == len(stored) and not any(np.isnan(values).any() for values in stored.values())
+        if layers:
+            sound &= [values.shape for values in model.state.values()] == standard.shapes(layers, len(about.inputs))
+            sound &= standard.outputs(layers, len(about.inputs)) == len(about.classes)
+            sound &= all(np.isfinite(values).all() for values in stored.values())
+        if not sound or not (layers or about.code):
+            raise ValueError("the weights do not fit the model")
+        # The columns of a first Linear can follow this release's emoji, and then the module takes its inputs.
+        if layers and layers[0].kind == "Linear" and not about.features and about.inputs != NAMES:
+            aligned = {order[0]: (stored[order[0]] @ _columns(about.inputs).T).astype(np.float32, order="C")}
+            return replace(model, state={**model.state, **aligned}, inputs=NAMES)
+        return model
+
+    def _needs(self, code: str | None) -> UserError:
+        return UserError(
+            f"this model needs its code, {str(code).partition('#')[0]}; in Python, take it as "
+            "`fedmoji.load(folder)[trait]`, with a `Trait` that has the same module and function"
+        )
+
+
+def log_odds(logits: Floats) -> Floats:
+    """Of each class against the rest."""
+    rest = [logsumexp(np.delete(logits, own, axis=1), axis=1) for own in range(logits.shape[1])]
+    return logits - np.column_stack(rest)
 
 
 def metadata(content: bytes) -> dict[str, str]:
     """Of a safetensors file, which the library reads only from a path."""
     return dict(json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"])
+
+
+def _of_format_1(stored: Mapping[str, np.ndarray]) -> tuple[tuple[str, ...], tuple[Layer, ...]]:
+    """It had linear layers with tanh between them, and did not say so."""
+    stages = range(0, len(stored), 2)
+    layers = [(Layer(kind="Linear", width=len(stored[f"{stage}.bias"])), Layer(kind="Tanh")) for stage in stages]
+    return tuple(f"{stage}.{part}" for stage in stages for part in ("weight", "bias")), sum(layers, ())[:-1]
+
+
+def _columns(names: Sequence[str]) -> sparse.csr_array:
+    """From this release's inputs to these. An emoji that only one side knows counts for nothing."""
+    place = {name: column for column, name in enumerate(names)}
+    rows = [row for row, name in enumerate(NAMES) if name in place]
+    columns = [place[NAMES[row]] for row in rows]
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), (COUNT, len(names)))

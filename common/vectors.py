@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load, save
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.lexicon import SENTIMENT
+from fedmoji.common.trait_model import metadata
 from fedmoji.common.vocabulary import EMOJI, name
 
 FORMAT = 1
@@ -83,16 +84,27 @@ class Vectors:
         return bytes(save({"vectors": np.ascontiguousarray(self.matrix, np.float32)}, about))
 
     @classmethod
+    def decode(cls, content: bytes, source: object) -> "Vectors":
+        try:
+            matrix, about = load(content)["vectors"].astype(np.float64), metadata(content)
+            if int(about["format"]) > FORMAT:
+                raise UserError(f"{source}: these vectors are from a newer fedmoji; upgrade to open them")
+            return cls(tuple(map(str, json.loads(about["emoji"]))), matrix, about["remark"])
+        except (SafetensorError, KeyError, TypeError, ValueError):
+            raise UserError(f"{source}: this is not a whole vectors file; copy it from the run again") from None
+
+    @classmethod
     def load(cls, path: Path) -> "Vectors":
         try:
-            with safe_open(path, "numpy") as stored:
-                about = stored.metadata()
-                if int(about["format"]) > FORMAT:
-                    raise UserError(f"{path}: these vectors are from a newer fedmoji; upgrade to open them")
-                matrix = stored.get_tensor("vectors").astype(np.float64)
-            return cls(tuple(json.loads(about["emoji"])), matrix, about["remark"])
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
-            raise UserError(f"{path}: this is not a whole vectors file; copy it from the run again") from None
+            return cls.decode(Path(path).read_bytes(), path)
+        except OSError as error:
+            raise UserError(f"{path}: cannot read these vectors ({error.strerror})") from None
+
+
+def is_word2vec(head: bytes) -> bool:
+    """Whether a file begins as `Vectors.word2vec_lines` does, with an emoji for its first word."""
+    first = re.match(r"\d+ \d+\n(\S+) -?\d", head.decode(errors="replace"))
+    return bool(first and first[1] in EMOJI)
 
 
 def unit(vectors: Floats) -> Floats:

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from fedmoji.common.arrays import Floats
+from fedmoji.common.names import MAX_NAME
 
 # A bound on every number that a server sends, so that no product of them can overflow.
 LARGEST = 1e6
-MAX_NAME = 200
 MAX_FIELDS = 32
 MAX_ITEMS = 2**21 + 2**10  # two lists as long as the largest roster
 

@@ -28,14 +28,18 @@ def average(
     phones: float,
     schedule: Schedule,
     rho: float,
+    moved: Callable[[Floats], Floats] = lambda step: step,
 ) -> Floats:
-    """Every phone takes part in every round, and all weigh the same. `phones` is about how many they are."""
-    velocity, kept = np.zeros_like(weights), np.zeros_like(weights)
+    """Every phone takes part in every round, and all weigh the same. `phones` is about how many they are.
+
+    `moved` gives the change in the weights, where the last query's vector is in other coordinates.
+    """
+    velocity, kept = np.zeros(1), np.zeros_like(weights)
     for done in range(schedule.rounds):
         study.progress(name.capitalize(), done, schedule.rounds)
         if change := study.sums.ask(name, query_for(weights), rho / schedule.rounds):
             velocity = schedule.momentum * velocity + change.values / phones
-            weights = np.clip(weights + schedule.rate * velocity, -1e4, 1e4)
+            weights = np.clip(weights + moved(schedule.rate * velocity), -1e4, 1e4)
         if done >= schedule.rounds - schedule.kept:
             kept += weights
     study.progress(name.capitalize(), schedule.rounds, schedule.rounds)

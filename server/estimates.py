@@ -1,7 +1,7 @@
 """Figures with 95% intervals, from sums that carry Gaussian noise."""
 
 import math
-from typing import TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,10 @@ from scipy.special import ndtri
 Z = float(ndtri(0.975))
 
 
-class Estimate(TypedDict):
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """`low` to `high` holds, 95 times in 100, the value that the same phones would give without noise."""
+
     value: float
     low: float
     high: float

@@ -1,7 +1,8 @@
-"""The privacy statement of a finished run."""
+"""The privacy statement of a finished run, and of several."""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 from fedmoji.common.errors import UserError
@@ -9,12 +10,29 @@ from fedmoji.common.plan import Plan, Trust
 from fedmoji.common.privacy import accounting
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.graph import quorum
-from fedmoji.server.private_sum import Spent
+from fedmoji.server.record import Guarantee, Release, Run, Source
 from fedmoji.server.settings import Settings
-from fedmoji.server.study import Json
+from fedmoji.server.sums import Spent
 
 
-def guarantee(settings: Settings, plan: Plan, spent: Sequence[Spent], nodes: int) -> Json:
+@dataclass(frozen=True)
+class Share:
+    run: str
+    folder: str
+    epsilon: float
+    rho: float
+
+
+@dataclass(frozen=True)
+class Combined:
+    spent: float  # ε
+    rho: float
+    delta: float
+    runs: list[Share]
+    limit: None = None
+
+
+def guarantee(settings: Settings, plan: Plan, spent: Sequence[Spent], nodes: int) -> Guarantee:
     """ε is that of the budget fixed at the start, even where the run left some of it unspent.
 
     How much a run spends can depend on its data, so only the bound that it could not pass is a guarantee.
@@ -31,38 +49,40 @@ def guarantee(settings: Settings, plan: Plan, spent: Sequence[Spent], nodes: int
     releases = [release for release in spent if release.audience is not other]
     if (left := plan.rho - costs[exposed]) > 1e-6 * plan.rho:
         releases.append(Spent("unspent", Audience.EVERYONE, left))
-    return {
-        "epsilon": settings.epsilon if noised else None,
-        "epsilon_replace": epsilon(4 * plan.rho),
-        "epsilon_colluding": epsilon(plan.rho / honest) if honest else None,
-        "colluding_nodes": colluders,
-        "delta": settings.delta if noised else None,
-        "delta_names": settings.delta - plan.delta if noised else None,
-        "rho": plan.rho if noised else None,
-        "trust": plan.trust.value,
-        "seeded": plan.seeded,
-        "publishable": noised and not plan.seeded,
-        "quorum": quorum(nodes),
-        "releases": _listed(releases) if noised else [],
-        "releases_of_other_role": _listed([each for each in spent if each.audience is other]) if noised else [],
-    }
+    return Guarantee(
+        epsilon=settings.epsilon if noised else None,
+        epsilon_replace=epsilon(4 * plan.rho),
+        epsilon_colluding=epsilon(plan.rho / honest) if honest else None,
+        colluding_nodes=colluders,
+        delta=settings.delta if noised else None,
+        delta_names=settings.delta - plan.delta if noised else None,
+        rho=plan.rho if noised else None,
+        trust=plan.trust,
+        seeded=plan.seeded,
+        publishable=noised and not plan.seeded,
+        quorum=quorum(nodes),
+        releases=_listed(releases) if noised else [],
+        releases_of_other_role=_listed([each for each in spent if each.audience is other]) if noised else [],
+    )
 
 
-def combined(results: Mapping[str, Json]) -> Json:
+def combined(runs: Mapping[str, Run]) -> Combined:
     """What these runs, by folder, cost a person who was in all of them. A run given twice counts once."""
-    for folder, result in results.items():
-        if not result.get("privacy", {}).get("publishable"):
+    shares, deltas = {}, {}
+    for folder, run in runs.items():
+        privacy = run.privacy
+        if not (privacy.publishable and privacy.epsilon and privacy.rho and privacy.delta):
             raise UserError(f"{folder}: this run is not private, so no ε holds for a set of runs that includes it")
-    runs = {result["run"]: {"folder": folder, **result["privacy"]} for folder, result in results.items()}
-    rho = math.fsum(run["rho"] for run in runs.values())
+        shares[run.run] = Share(run.run, folder, privacy.epsilon, privacy.rho)
+        deltas[run.run] = privacy.delta, privacy.delta_names or 0
+    rho = math.fsum(share.rho for share in shares.values())
     # The ρ add up, and so do the chances that a search for names showed a rare one.
-    sums_delta = min(run["delta"] - run["delta_names"] for run in runs.values())
-    delta = sums_delta + math.fsum(run["delta_names"] for run in runs.values())
-    listed = [{"run": name} | {key: run[key] for key in ("folder", "epsilon", "rho")} for name, run in runs.items()]
-    return {"spent": accounting.epsilon_of(rho, sums_delta), "rho": rho, "delta": delta, "limit": None, "runs": listed}
+    of_sums = min(whole - of_names for whole, of_names in deltas.values())
+    delta = of_sums + math.fsum(of_names for _, of_names in deltas.values())
+    return Combined(accounting.epsilon_of(rho, of_sums), rho, delta, list(shares.values()))
 
 
-def remark_on(plan: Plan, source: str) -> str:
+def remark_on(plan: Plan, source: Source) -> str:
     """What every output of the run says of itself."""
     remarks = {
         "Synthetic data: it describes no real people.": source == "synthetic",
@@ -73,17 +93,9 @@ def remark_on(plan: Plan, source: str) -> str:
     return " ".join(remark for remark, applies in remarks.items() if applies)
 
 
-def _listed(spent: Sequence[Spent]) -> list[Json]:
+def _listed(spent: Sequence[Spent]) -> list[Release]:
     listed = []
     for (name, audience, rho), run in groupby(spent, lambda release: (release.name, release.audience, release.rho)):
-        times = len(list(run))
-        listed.append(
-            {
-                "name": name,
-                "count": times,
-                "noise_multiplier": accounting.noise_multiplier(rho),
-                "rho": times * rho,
-                "audience": audience.value,
-            }
-        )
+        times, multiplier = len(list(run)), accounting.noise_multiplier(rho)
+        listed.append(Release(name=name, count=times, noise_multiplier=multiplier, rho=times * rho, audience=audience))
     return listed

@@ -10,19 +10,35 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from pydantic import JsonValue
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import atomic_file
 from fedmoji.common.plan import Plan
+from fedmoji.server.agenda import Agenda
+from fedmoji.server.findings import Record
+from fedmoji.server.record import Asked
 from fedmoji.server.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE run (plan BLOB, settings TEXT);
 CREATE TABLE releases (position INTEGER PRIMARY KEY, name TEXT, nodes INTEGER, total BLOB);
 """
+
+
+class Begun(Record):
+    """What the run was asked. It resumes only with the same."""
+
+    settings: dict[str, JsonValue]
+    tasks: list[tuple[Asked, str]]
+
+    @classmethod
+    def of(cls, agenda: Agenda, settings: Settings) -> "Begun":
+        origins = (item.task.origin() for item in agenda.items)
+        return cls(settings=agenda.settings(settings), tasks=list(zip(agenda.asked, origins, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -42,21 +58,23 @@ class Journal:
             self._database.executescript(
                 "PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT"
             )
-            if self._database.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
-                raise UserError(f"{path}: this checkpoint is from a newer fedmoji; upgrade to resume it")
-            plan, settings = self._database.execute("SELECT plan, settings FROM run").fetchone()
-        except sqlite3.Error as error:
+            if self._database.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
+                raise UserError(f"{path}: this checkpoint is from another version of fedmoji; resume it with that one")
+            plan, begun = self._database.execute("SELECT plan, settings FROM run").fetchone()
+            self.plan, self.begun = Plan.decode(plan), Begun.model_validate_json(begun)
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise UserError(f"{path}: a run is under way with this checkpoint; wait for it to end") from None
             raise UserError(f"{path}: cannot resume from this checkpoint ({error})") from None
-        self.plan, self.settings = Plan.decode(plan), Settings.model_validate_json(settings)
 
     @classmethod
-    def create(cls, path: Path, plan: Plan, settings: Settings) -> "Journal":
+    def create(cls, path: Path, plan: Plan, begun: Begun) -> "Journal":
         with (
             atomic_file(path) as partial,
             closing(sqlite3.connect(partial, isolation_level=None)) as database,
         ):
             database.executescript(_SCHEMA)
-            database.execute("INSERT INTO run VALUES (?, ?)", (plan.encode(), settings.model_dump_json()))
+            database.execute("INSERT INTO run VALUES (?, ?)", (plan.encode(), begun.model_dump_json()))
         return cls(path)
 
     def entry(self, index: int) -> Entry | None:

@@ -1,71 +1,29 @@
 """The one door: the server asks a query, pays for it, and gets a noisy sum."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
-from fedmoji.common.plan import Request, Trust, node_share
+from fedmoji.common.plan import Request, Trust
 from fedmoji.common.privacy import accounting, grid
-from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.noise import discrete_gaussian
 from fedmoji.common.privacy.stream import Stream
 from fedmoji.common.queries.base import Query
 from fedmoji.server.aggregation import Lost, aggregate
 from fedmoji.server.journal import Journal
 from fedmoji.server.link import Link
+from fedmoji.server.sums import Account, NoisySum, Spent
 
 _LOST_IN_A_ROW = 3
 
 
-@dataclass(frozen=True)
-class NoisySum:
-    """The phones' clipped vectors added up, plus independent Gaussian noise of `sigma` in every value."""
-
-    values: Floats
-    sigma: float
-
-
-class Sums(Protocol):
-    """All that a task can do."""
-
-    def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
-        """None if the release was lost, as to a crash. It is paid for all the same."""
-
-    def sigma(self, rho: float) -> float:
-        """The noise to expect for this cost and a clip norm of 1. It is 0 without privacy."""
-
-
-@dataclass(frozen=True)
-class Spent:
-    name: str
-    audience: Audience
-    rho: float
-    values: int = 0  # how many numbers the server learned
-    nodes: int = 0  # whose sums are in it; 0 if it was lost, or not asked of the nodes
-
-
-@dataclass
-class PrivateSum:
-    link: Link
-    journal: Journal | None = None
-    seed: bytes | None = None
-    copies: int = 1
-    spent: list[Spent] = field(default_factory=list)
-    lost: int = 0
-    _lost_in_a_row: int = 0
-
-    @property
-    def remaining(self) -> float:
-        """What the most exposed phone has left."""
-        costs = accounting.exposure((release.audience, release.rho) for release in self.spent)
-        return self.link.plan.rho - max(costs.values())
-
-    def sigma(self, rho: float) -> float:
-        return accounting.noise_multiplier(rho) * math.sqrt(self._variance(len(self.link.roster)))
+class PrivateSum(Account):
+    def __init__(self, link: Link, journal: Journal | None = None, seed: bytes | None = None) -> None:
+        super().__init__(link.plan, len(link.roster))
+        self.link, self.journal, self.seed = link, journal, seed
+        self.lost = self._lost_in_a_row = 0
 
     def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
         request = Request(
@@ -121,10 +79,5 @@ class PrivateSum:
         return total, nodes
 
     def _sigma_of(self, request: Request, query: Query, nodes: int) -> float:
-        steps = request.whole_sigma(query.dimension) * math.sqrt(self._variance(nodes))
+        steps = request.whole_sigma(query.dimension) * math.sqrt(self.variance(nodes))
         return steps * query.clip_norm / grid.STEPS
-
-    def _variance(self, nodes: int) -> float:
-        """In a sum of this many nodes, as a multiple of the variance that is paid for."""
-        trust = self.link.plan.trust
-        return 1 if trust is Trust.CENTRAL else nodes * node_share(trust, len(self.link.roster), self.copies)

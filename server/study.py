@@ -1,21 +1,15 @@
-"""What a task is given, and what it gives back."""
+"""What a task is given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fedmoji.common.progress import Progress
-from fedmoji.server.private_sum import Sums
+from fedmoji.common.code import Code, name_in
+from fedmoji.common.labels import MAX_GROUPS, Label
+from fedmoji.common.names import fold
+from fedmoji.common.progress import Progress, silent
 from fedmoji.server.settings import Settings
-
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Findings:
-    result: Json  # stands in result.json under the task's name
-    files: Mapping[str, bytes] = field(default_factory=dict)  # by path within the run folder
-    notes: tuple[str, ...] = ()  # what the reader must know, such as that the cohort was too small
+from fedmoji.server.sums import Sums
 
 
 @dataclass(frozen=True)
@@ -28,11 +22,30 @@ class Study:
     sums: Sums
     settings: Settings
     phones: float  # about how many have data; at least 1
-    classes: tuple[str, ...]
-    groups: tuple[str, ...]
-    seed: int  # for public randomness, such as a network's first weights
-    remark: str  # what every output must say of itself, such as that it is synthetic or not private; or ""
-    progress: Progress
+    found: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by folded label: its values, commonest first
+    code: Code = field(default_factory=dict)
+    seed: int = 0  # for public randomness, such as a network's first weights
+    remark: str = ""  # what every output must say of itself, such as that it is synthetic or not private
+    progress: Progress = silent
+
+    def classes(self, label: Label | None, most: int = MAX_GROUPS) -> tuple[str, ...]:
+        """As declared, or else the `most` commonest of those that the run found."""
+        if label is None:
+            return ()
+        return tuple(label.classes or sorted(self.found.get(fold(label.name), ())[:most], key=fold))
+
+    def dropped(self, label: Label | None, most: int) -> tuple[str, ...]:
+        """A note, if `classes` leaves some out."""
+        if label is None or len(self.classes(label)) <= most:
+            return ()
+        return (
+            f"“{label.name}” has more than {most} values, so only the {most} commonest are classes, and the others "
+            "count as not given. Choose them with `classes=`.",
+        )
+
+    def name_of(self, code: Callable[..., Any]) -> str:
+        """By which a query names a function or a module of its task."""
+        return name_in(self.code, code)
 
 
 def key_of(name: str) -> str:

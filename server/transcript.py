@@ -16,6 +16,10 @@ def begin(record: BinaryIO) -> None:
     record.write(msgpack.packb(HEADER))
 
 
+def is_transcript(head: bytes) -> bool:
+    return head.startswith(msgpack.packb(HEADER)[:-1])
+
+
 def append(record: BinaryIO, node: int, body: bytes) -> None:
     record.write(msgpack.packb((node, body)))
 

@@ -1,12 +1,12 @@
-"""The ServerApp and the ClientApp on Flower's own simulation, which a run config describes."""
+"""The ServerApp and the ClientApp on Flower's own simulation."""
 
 import logging
 import pickle
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
+from typing import Any, BinaryIO
 
 from flwr.app import ConfigRecord, Context, Message, RecordDict
 from flwr.clientapp import ClientApp
@@ -15,26 +15,17 @@ from flwr.serverapp import Grid, ServerApp
 from fedmoji.client.app import client_app
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
-from fedmoji.client.phones import Phones
 from fedmoji.common.errors import UserError
-from fedmoji.common.progress import Progress, bars
+from fedmoji.common.privacy.stream import derive
+from fedmoji.common.progress import Display, Progress
 from fedmoji.common.protocol import MESSAGE_TYPE
 from fedmoji.server.app import server_app
-from fedmoji.simulations import engine
-from fedmoji.simulations.populations import Table, spread
-from fedmoji.simulations.simulation import RunConfig, Simulation
+from fedmoji.server.job import Outcome
+from fedmoji.server.result import Result
+from fedmoji.simulations.simulation import Simulation
 
 _STATE = "node"
 _STARTING = "Starting the nodes on Ray"
-
-# `Settings` checks the other keys. In quotes, "false" would count as true.
-_TYPES: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("phones", "split-seed"), (int,)),
-    **dict.fromkeys(("exact", "overwrite"), (bool,)),
-    **dict.fromkeys(("data", "users", "out", "me", "date-order", "timezone"), (str,)),
-    **dict.fromkeys(("user-column", "time-column", "text-column"), (str,)),
-    "dropout": (float, int),
-}
 
 
 @dataclass
@@ -46,55 +37,51 @@ class _Stage:
 
     def node(self, partition: int) -> Node:
         if partition not in self._nodes:
-            population, cast = self.simulation.population, self.simulation.cast
-            own = self._table[partition] if isinstance(population, Table) else population.hosted(cast, [partition])[0]
-            self._nodes[partition] = cast.node(partition, own)
+            phones = self.simulation.phones.on_node(partition, self.simulation.nodes)
+            self._nodes[partition] = self.simulation.cast.node(partition, phones)
         return self._nodes[partition]
-
-    @cached_property
-    def _table(self) -> list[list[Phones]]:
-        assert isinstance(self.simulation.population, Table)
-        return spread([self.simulation.population.read(self.simulation.settings)[0]], self.simulation.cast)
 
 
 _stages: dict[int, _Stage] = {}  # by run
 
 
+def components(
+    simulation_for: Callable[[Mapping[str, Any]], Simulation], finished: Callable[[Result], None]
+) -> tuple[ServerApp, ClientApp]:
+    def shared(context: Context) -> Simulation:
+        # The workers have no other way to agree on the nodes' keys.
+        return replace(simulation_for(context.run_config), secret=derive(b"%d" % context.run_id, b"simulation"))
+
+    server = ServerApp()
+
+    @server.main()
+    def main(grid: Grid, context: Context) -> None:
+        # Importing Opacus gives the root logger a handler, which would repeat Flower's lines and add its debugging.
+        logging.getLogger("flwr").propagate = False
+        simulation = shared(context)
+        if simulation.transcript:
+            raise UserError("the nodes' keys follow from the run's id here, so a transcript needs `engine=flower`")
+
+        def engine(own: Simulation, display: Display, transcript: BinaryIO | None) -> Outcome:
+            return serve(own, grid, context, display.progress, transcript)
+
+        finished(simulation.on(engine))
+
+    return server, client_for(shared)
+
+
 def serve(
-    config: RunConfig, grid: Grid, context: Context, progress: Progress, tell: Callable[[str], None]
-) -> Simulation:
-    """Runs the ServerApp. `config` overrides the run's own, and `tell` gets notes for the person running it."""
-    # Bad input gets its message here, before the wait for Ray, and whatever the number of nodes.
-    draft, table = _simulation(config, context, 1), []
-    draft.check_outputs()
-    if isinstance(draft.population, Table):
-        phones, notes = draft.population.read(draft.settings)
-        table.append(phones)
-        for note in notes:
-            tell(note)
+    simulation: Simulation, grid: Grid, context: Context, progress: Progress, transcript: BinaryIO | None
+) -> Outcome:
     progress(_STARTING, 0, 1)
-    simulation = replace(draft, nodes=_roll_call(grid))
+    job, outcomes = replace(simulation, nodes=_roll_call(grid)).job(progress, transcript), list[Outcome]()
     progress(_STARTING, 1, 1)
-
-    def everyone() -> list[Phones]:
-        population, cast = simulation.population, simulation.cast
-        hosted = spread(table, cast) if isinstance(population, Table) else population.hosted(cast, range(cast.nodes))
-        return engine.everyone(hosted)
-
-    server_app(lambda *_: simulation.job(everyone, progress))(grid, context)
-    return simulation
+    server_app(lambda *_: replace(job, finished=outcomes.append))(grid, context)
+    return outcomes[0]
 
 
-def client_for(config: RunConfig) -> ClientApp:
-    return client_app(partial(_handle, config))
-
-
-def _simulation(config: RunConfig, context: Context, nodes: int) -> Simulation:
-    config = {**context.run_config, **config, "nodes": nodes}
-    for key, types in _TYPES.items():
-        if (value := config.get(key, "")) != "" and type(value) not in types:
-            raise UserError(f"run config: {key} takes a TOML {types[0].__name__}, not {value!r}; only text is quoted")
-    return Simulation.from_run_config(config, context.run_id)
+def client_for(simulation_for: Callable[[Context], Simulation]) -> ClientApp:
+    return client_app(partial(_handle, simulation_for))
 
 
 def _roll_call(grid: Grid) -> int:
@@ -113,10 +100,11 @@ def _roll_call(grid: Grid) -> int:
     return len(answered)
 
 
-def _handle(config: RunConfig, body: bytes, context: Context) -> bytes | None:
+def _handle(simulation_for: Callable[[Context], Simulation], body: bytes, context: Context) -> bytes | None:
     """Only the context follows a node from worker to worker, so its ledger and open release travel in it."""
     if context.run_id not in _stages:
-        _stages[context.run_id] = _Stage(_simulation(config, context, int(context.node_config["num-partitions"])))
+        nodes = int(context.node_config["num-partitions"])
+        _stages[context.run_id] = _Stage(replace(simulation_for(context), nodes=nodes))
     stage, partition = _stages[context.run_id], int(context.node_config["partition-id"])
     node = stage.node(partition)
     if not body:  # the roll call
@@ -127,17 +115,3 @@ def _handle(config: RunConfig, body: bytes, context: Context) -> bytes | None:
     reply = stage.simulation.cast.handle(partition, node, body)
     context.state[_STATE] = ConfigRecord({_STATE: pickle.dumps((node.ledger.saved(), node.release))})
     return reply
-
-
-# The two components that `flwr run` loads.
-client = client_for({})
-server = ServerApp()
-
-
-@server.main()
-def _main(grid: Grid, context: Context) -> None:
-    # Importing Opacus gives the root logger a handler, which would repeat Flower's lines and add its debugging.
-    logging.getLogger("flwr").propagate = False
-    with bars() as progress:
-        simulation = serve({}, grid, context, progress, partial(print, file=sys.stderr))
-    print(f"The run is in {simulation.out.resolve()}")

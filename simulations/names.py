@@ -12,7 +12,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.client.phones import NOT_GIVEN, Hosted
+from fedmoji.common.labels import MAX_GROUPS
 from fedmoji.common.names import fold
 from fedmoji.common.privacy import accounting, grid
 from fedmoji.common.privacy.noise import discrete_gaussian
@@ -21,14 +22,13 @@ from fedmoji.common.wire import MAX_NAME
 
 
 def find_names(
-    phones: Callable[[], Sequence[Phones]],
+    phones: Callable[[], Sequence[Hosted]],
     seed: bytes | None,
     column: str,
-    most: int,
     rho: float,
     delta: float,
 ) -> tuple[str, ...]:
-    """The most frequent names, sorted. An infinite ρ adds no noise."""
+    """The most frequent first. An infinite ρ adds no noise."""
     spellings: Counter[str] = Counter()
     for part in phones():
         if attribute := part.shared.get(fold(column)):
@@ -42,7 +42,7 @@ def find_names(
     stream = Stream.fresh(seed, f"names {column}".encode())
     found, spelled = (_frequent(counts, stream, rho / 2, delta / 2) for counts in (names, spellings))
     commonest = {fold(spelling): spelling for spelling in reversed(spelled)}
-    return tuple(commonest.get(name, name) for name in sorted(found[:most]))
+    return tuple(commonest.get(name, name) for name in found[: MAX_GROUPS + 1])
 
 
 def _frequent(counts: Counter[str], stream: Stream, rho: float, delta: float) -> list[str]:

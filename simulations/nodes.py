@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +10,9 @@ import numpy as np
 from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node, Rehearsal
-from fedmoji.client.phones import Phones
-from fedmoji.client.roles import lots
+from fedmoji.client.phones import Hosted
 from fedmoji.common import protocol
-from fedmoji.common.arrays import Integers, Words
+from fedmoji.common.code import Code
 from fedmoji.common.privacy.graph import quorum
 from fedmoji.common.privacy.stream import Stream, derive
 from fedmoji.common.protocol import Collect, Confirm, Open, Unmask
@@ -28,9 +27,10 @@ class Cast:
 
     nodes: int
     secret: bytes  # behind the keys and the absences
-    split: bytes  # behind each phone's node and role
+    split: bytes  # behind each phone's role
     seed: bytes | None = None  # behind the noise, which it makes known
     dropout: float = 0
+    code: Code = field(default_factory=dict)
 
     @cached_property
     def keys(self) -> list[NodeKeys]:
@@ -40,13 +40,9 @@ class Cast:
     def roster(self) -> Roster:
         return Roster(keys.card for keys in self.keys)
 
-    def partitions(self, ids: Words) -> Integers:
-        """The node of each phone."""
-        return (lots(ids, self.split, b"node") * self.nodes).astype(int)
-
-    def node(self, partition: int, phones: Sequence[Phones]) -> Node:
+    def node(self, partition: int, phones: Sequence[Hosted]) -> Node:
         rehearsal = Rehearsal(self.split, self.seed and derive(self.seed, b"node %d" % partition))
-        return Node(self.keys[partition], self.roster, Ledger.in_memory(), phones, rehearsal)
+        return Node(self.keys[partition], self.roster, Ledger.in_memory(), phones, rehearsal, self.code)
 
     def handle(self, partition: int, node: Node, body: bytes) -> bytes | None:
         """The node's reply, or None where it has dropped out. In each release, others do, at any stage."""

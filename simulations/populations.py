@@ -1,95 +1,249 @@
-"""The phones of a simulation: a table, or the synthetic population."""
+"""The phones of a simulation: from a file, from data frames, or synthetic."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import difflib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from fedmoji.client.phones import BATCH, Phones
-from fedmoji.client.readers import ReadOptions, read
+from fedmoji.client import prediction
+from fedmoji.client.history import Histories
+from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.phones import BATCH, Hosted, phone_ids
+from fedmoji.client.read_options import ReadOptions
+from fedmoji.client.roles import lots
+from fedmoji.common.arrays import Integers, Words
 from fedmoji.common.errors import UserError
+from fedmoji.common.history import History
+from fedmoji.common.labels import Label
 from fedmoji.common.names import fold
-from fedmoji.common.progress import Progress, silent
+from fedmoji.common.progress import Progress, silent, tell
+from fedmoji.common.suggest_model import SHOWN, SuggestModel
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
-from fedmoji.simulations.nodes import Cast
+
+if TYPE_CHECKING:
+    import pandas
 
 DEFAULT_PHONES = 20_000
 MAX_SYNTHETIC_PHONES = 5_000_000
 
-
-@dataclass(frozen=True)
-class Table:
-    data: Path
-    users: Path | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)
-
-    def read(self, settings: Settings) -> tuple[Phones, tuple[str, ...]]:
-        """The phones, and notes for the person running it. Those hold exact counts, and are never published."""
-        columns = [column for column in (settings.label, settings.group) if column]
-        reading = read(self.data, self.options, users=self.users, columns=columns)
-        phones = reading.phones()
-        return phones, reading.notes + _absent_names(phones, settings)
+Place = str | PathLike[str]
+S = TypeVar("S", bound=Settings)
 
 
-@dataclass(frozen=True)
-class Synthetic:
-    phones: int = DEFAULT_PHONES
+class Phones:
+    """People's emoji histories and labels, for a simulation. No word of any message is kept.
 
-    def __post_init__(self) -> None:
-        if not 1 <= self.phones <= MAX_SYNTHETIC_PHONES:
-            raise UserError(f"--phones: must be from 1 to {MAX_SYNTHETIC_PHONES:,}, not {self.phones}")
+    Make one with `read`, `from_frames` or `synthetic`. It keeps what runs compute from it, so a second run is faster.
+    """
 
-    def declared(self, **options: object) -> Settings:
-        """Settings with what is public of this population filled in: its columns, their values and its size."""
-        names = {synthetic.LABEL: synthetic.CLASSES, synthetic.GROUP: synthetic.GROUPS}
-        known: dict[str, object] = {"expected_phones": self.phones, "period": synthetic.PERIOD}
-        for option, values, default in (
-            ("label", "classes", synthetic.LABEL),
-            ("group", "groups", synthetic.GROUP),
-        ):
-            column = fold(str(options.get(option) or default))
-            if column not in names:
+    users: Sequence[str]
+    labels: Collection[str]  # the columns that a `Label` can name
+    source: Source
+
+    def __init__(self) -> None:
+        if type(self) is Phones:
+            raise UserError("make phones with `Phones.read`, `Phones.from_frames` or `Phones.synthetic`")
+        self._parts: Sequence[Hosted] = ()
+        self._hosted: list[list[Hosted]] = []
+
+    @staticmethod
+    def read(path: Place, users: Place | None = None, *, columns: Sequence[str] | None = None, **how: Any) -> "Phones":
+        """From a table of messages, a chat export, or a folder of them. `users` is a table with a row for each user.
+
+        `columns` are the labels to keep, by default all. `how` takes `me`, `timezone` and the other reading options.
+        """
+        return Table(path, users, columns, how)
+
+    @staticmethod
+    def from_frames(messages: Any, users: Any = None, *, columns: Sequence[str] | None = None, **how: Any) -> "Phones":
+        """As `read`, from pandas, Polars or Arrow. `messages` has the columns user, time and text."""
+        return Table(messages, users, columns, how)
+
+    @staticmethod
+    def synthetic(phones: int = DEFAULT_PHONES) -> "Phones":
+        """Invented people, with the labels gender and language."""
+        return Synthetic(phones)
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __repr__(self) -> str:
+        return f"Phones({len(self):,}{', synthetic' * (self.source == 'synthetic')}; labels: {list(self.labels)})"
+
+    def history(self, user: str) -> History:
+        """To try a function of your own on."""
+        for part in self.parts():
+            for phone in np.flatnonzero(part.ids == phone_ids([str(user)])).tolist():
+                return part.histories[phone]
+        raise UserError(f"`user={user}`: these phones have no such user")
+
+    def inputs(self) -> "pandas.DataFrame":
+        """The built-in inputs of a trait model, a row for each user."""
+        from fedmoji.client.features import inputs
+        from fedmoji.common.features import NAMES
+
+        return self._frame([inputs(part.histories).astype(np.float32).toarray() for part in self.parts()], NAMES)
+
+    # What a run and its results ask of the phones.
+
+    @property
+    def known(self) -> Mapping[str, tuple[str, ...]]:
+        """The classes that are public, by folded label."""
+        return {}
+
+    def declaring(self, settings: S) -> S:
+        """With what else is public of these phones."""
+        return settings
+
+    def check(self, labels: Sequence[Label]) -> Iterator[str]:
+        """Refuses a label that they lack, and gives notes for the person running it."""
+        for label in labels:
+            if fold(label.name) not in self.labels:
+                near = difflib.get_close_matches(fold(label.name), self.labels, 1)
+                way_out = f"choose among {', '.join(self.labels)}" if self.labels else "give a table of `users=`"
                 raise UserError(
-                    f"--{option} {column}: the synthetic population has only {' and '.join(names)}; "
-                    "give your own table with --data"
+                    f"{'the synthetic population has' if self.source == 'synthetic' else 'these phones have'} no label "
+                    f"“{label.name}”; {f'did you mean “{near[0]}”?' if near else way_out}"
                 )
-            known |= {option: column, values: names[column]}
-        return Settings.of(**known | {name: value for name, value in options.items() if value is not None})
+        return iter(())
 
-    def hosted(self, cast: Cast, partitions: Sequence[int], progress: Progress = silent) -> list[list[Phones]]:
-        """Each of these nodes generates its own phones, from their indices."""
-        homes, hosted, done = cast.partitions(synthetic.ids(self.phones)), [], 0
-        for partition in partitions:
-            own, batches = np.flatnonzero(homes == partition), []
-            for start in range(0, len(own), BATCH):
-                progress("Generating synthetic phones", done, self.phones)
-                batches.append(synthetic.generate(own[start : start + BATCH]))
-                done += len(batches[-1])
-            hosted.append(batches)
-        progress("Generating synthetic phones", done, self.phones)
+    def hosted(self, nodes: int, progress: Progress = silent) -> list[list[Hosted]]:
+        """For each node, its phones."""
+        if len(self._hosted) != nodes:
+            self._hosted = spread(self._parts, nodes) if self._parts else self._made(nodes, progress)
+            self._parts = [part for phones in self._hosted for part in phones]
+        return self._hosted
+
+    def on_node(self, partition: int, nodes: int) -> list[Hosted]:
+        return self.hosted(nodes)[partition]
+
+    def parts(self, progress: Progress = silent) -> Sequence[Hosted]:
+        if not self._parts:
+            self.hosted(1, progress)
+        return self._parts
+
+    def probabilities(self, model: TraitModel) -> "pandas.DataFrame":
+        return self._frame([prediction.probabilities(model, part) for part in self.parts()], model.classes)
+
+    def suggestions(self, model: SuggestModel) -> "pandas.DataFrame":
+        keyboard, layout, rows = Keyboard(model), model.tables.layout, []
+        for part in self.parts():
+            label, group = part.among(layout.label, layout.classes), part.among(layout.group, layout.groups)
+            for phone in range(len(part)):
+                own: Histories = part.histories.take(np.array([phone]))
+                offered = keyboard.suggest(own, int(own.time.max(initial=0)) + 1, (), label[phone], group[phone])
+                rows.append(np.array([[emoji for emoji, _ in offered]], object))
+        return self._frame(rows, range(1, SHOWN + 1))
+
+    def _made(self, nodes: int, progress: Progress) -> list[list[Hosted]]:
+        return [[] for _ in range(nodes)]
+
+    def _frame(self, rows: Sequence[np.ndarray], columns: Sequence[Any]) -> "pandas.DataFrame":
+        """From rows in the order of `parts`."""
+        import pandas
+
+        ids = np.concatenate([part.ids for part in self.parts()])
+        order = np.argsort(ids)
+        own = order[np.searchsorted(ids, phone_ids(self.users), sorter=order)]
+        return pandas.DataFrame(np.concatenate(rows)[own], pandas.Index(self.users, name="user"), list(columns))
+
+
+class Table(Phones):
+    def __init__(self, data: Any, users: Any, columns: Sequence[str] | None, how: Mapping[str, Any]) -> None:
+        from fedmoji.client.readers import read
+
+        super().__init__()
+        self.options = ReadOptions.named(how)
+        reading = read(data, self.options, users=users, columns=[columns] if isinstance(columns, str) else columns)
+        for note in reading.notes:
+            tell(note)
+        self.data = Path(data) if isinstance(data, str | PathLike) else None  # a frame's text is not held on to
+        self.users, self.labels, self._unusable = reading.messages.users, list(reading.shared), reading.unusable
+        self.source = "synthetic" if reading.synthetic else "table"
+        self._parts = [reading.phones()]
+
+    def check(self, labels: Sequence[Label]) -> Iterator[str]:
+        """A declared class that nobody has is most often mistyped. It is no error, which would depend on one user."""
+        for label in labels:
+            if fold(label.name) in self._unusable:
+                raise UserError(self._unusable[fold(label.name)])
+        super().check(labels)
+        for label in labels:
+            found = {code for part in self._parts for code in np.unique(part.among(label.name, label.classes or ()))}
+            absent = (name for code, name in enumerate(label.classes or ()) if code not in found)
+            yield from (f"Nobody has “{name}” in the column “{label.name}”." for name in absent)
+
+
+class Synthetic(Phones):
+    source = "synthetic"
+    labels = (synthetic.LABEL, synthetic.GROUP)
+
+    def __init__(self, phones: int) -> None:
+        if not isinstance(phones, int | np.integer) or not 1 <= phones <= MAX_SYNTHETIC_PHONES:
+            raise UserError(f"`phones=`: must be a whole number from 1 to {MAX_SYNTHETIC_PHONES:,}, not {phones}")
+        super().__init__()
+        self._count = int(phones)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Synthetic, (self._count,)
+
+    @cached_property
+    def users(self) -> Sequence[str]:  # type: ignore[override]
+        return tuple(map(synthetic.user_id, range(self._count)))
+
+    @property
+    def known(self) -> Mapping[str, tuple[str, ...]]:
+        return {synthetic.LABEL: synthetic.CLASSES, synthetic.GROUP: synthetic.GROUPS}
+
+    def declaring(self, settings: S) -> S:
+        size = settings.expected_phones or self._count
+        return replace(settings, expected_phones=size, period=settings.period or synthetic.PERIOD)
+
+    def on_node(self, partition: int, nodes: int) -> list[Hosted]:
+        """A node generates its own phones, from their indices."""
+        own = np.flatnonzero(homes(self._ids, nodes) == partition)
+        return [synthetic.generate(own[start : start + BATCH]) for start in range(0, len(own), BATCH)]
+
+    @cached_property
+    def _ids(self) -> Words:
+        return synthetic.ids(self._count)
+
+    def _made(self, nodes: int, progress: Progress) -> list[list[Hosted]]:
+        """Generated in the order of the nodes, a whole batch at a time, since a call costs as much as many phones."""
+        hosted: list[list[Hosted]] = [[] for _ in range(nodes)]
+        order = np.argsort(homes(self._ids, nodes), kind="stable")
+        for start in range(0, self._count, BATCH):
+            progress("Generating synthetic phones", start, self._count)
+            for own, parts in zip(
+                hosted, spread([synthetic.generate(order[start : start + BATCH])], nodes), strict=True
+            ):
+                own += parts
+        progress("Generating synthetic phones", self._count, self._count)
         return hosted
 
 
-def spread(phones: Sequence[Phones], cast: Cast) -> list[list[Phones]]:
+def homes(ids: Words, nodes: int) -> Integers:
+    """The node of each phone."""
+    return (lots(ids, b"", b"node") * nodes).astype(int)
+
+
+def spread(phones: Sequence[Hosted], nodes: int) -> list[list[Hosted]]:
     """For each node, its phones. Their order follows from their ids, and not from a table's."""
-    hosted: list[list[Phones]] = [[] for _ in range(cast.nodes)]
+    hosted: list[list[Hosted]] = [[] for _ in range(nodes)]
     for part in phones:
-        order = np.argsort(part.ids, kind="stable")
-        homes = cast.partitions(part.ids[order])
-        for partition in np.unique(homes):
-            own = order[homes == partition]
-            hosted[partition] += [part.take(own[start : start + BATCH]) for start in range(0, len(own), BATCH)]
+        home = homes(part.ids, nodes)
+        order = np.lexsort((part.ids, home))
+        for own in filter(len, np.split(order, np.flatnonzero(np.diff(home[order])) + 1)):
+            hosted[home[own[0]]] += [part.take(own[start : start + BATCH]) for start in range(0, len(own), BATCH)]
     return hosted
-
-
-def _absent_names(phones: Phones, settings: Settings) -> tuple[str, ...]:
-    """A declared name that nobody has is most often mistyped. It is no error, which would depend on one user."""
-    return tuple(
-        f"Nobody has “{name}” in the column “{column}”."
-        for column, names in ((settings.label, settings.classes), (settings.group, settings.groups))
-        if column
-        for name in names or ()
-        if fold(name) not in map(fold, phones.shared[fold(column)].values)
-    )

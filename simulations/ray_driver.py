@@ -1,31 +1,38 @@
 """The process in which `ray_engine` runs Flower. It needs the environment of `fedmoji.common.processes.kept`."""
 
-import json
+import contextlib
 import os
+import pickle
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import cloudpickle
+import ray
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 from flwr.simulation import run_simulation
 
 from fedmoji.common import offline
 from fedmoji.common.errors import UserError
+from fedmoji.common.progress import silent
 from fedmoji.simulations import apps
-from fedmoji.simulations.ray_engine import CONFIG_VARIABLE
+from fedmoji.simulations.exact import ExactSums
 
 
 def main() -> None:
-    config = json.loads(os.environ.pop(CONFIG_VARIABLE))
-    # Ray puts the working folder first on its workers' module path, where a user's own `common` could stand.
+    # Ray puts the working folder first on its workers' module path.
     os.chdir(Path.home())
     # Ray and its processes print what they like, so the reports get standard output to themselves.
-    reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    reports = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    with os.fdopen(int(sys.argv[1]), "rb") as order:
+        simulation, transcript = pickle.load(order)
 
     def report(*fields: object) -> None:
-        print(json.dumps(fields, default=float), file=reports, flush=True)
+        cloudpickle.dump(fields, reports)
+        reports.flush()
 
     def fail(error: BaseException) -> None:
         if isinstance(error, UserError):
@@ -41,19 +48,22 @@ def main() -> None:
     @server.main()
     def serve(grid: Grid, context: Context) -> None:
         try:
-            apps.serve(config, grid, context, partial(report, "progress"), partial(report, "note"))
+            with transcript.open("ab") if transcript else contextlib.nullcontext() as record:
+                outcome = apps.serve(simulation, grid, context, partial(report, "progress"), record)
+            report("done", replace(outcome, study=replace(outcome.study, sums=ExactSums([]), progress=silent)))
         except Exception as error:
             fail(error)
-        else:
-            report("done")
 
     if cluster:
         report("note", f"Using the Ray cluster at {cluster}, as RAY_ADDRESS says.")
-    # Flower starts a worker for each CPU that Ray has, and more workers than nodes would only idle.
-    own_ray = {} if cluster else {"num_cpus": min(config["nodes"], os.cpu_count() or 1)}
-    backend = {"client_resources": {"num_cpus": 1, "num_gpus": 0}, "init_args": own_ray}
     try:
-        run_simulation(server, apps.client_for(config), config["nodes"], backend_config=backend)
+        # Flower starts a worker for each CPU that Ray has, and more workers than nodes would only idle.
+        own = {} if cluster else {"num_cpus": min(simulation.nodes, os.cpu_count() or 1), "include_dashboard": False}
+        ray.init(**own)
+        stored = ray.put(simulation)  # Flower sends the ClientApp with every message, so it holds only this reference
+        client = apps.client_for(lambda context: ray.get(stored))
+        backend = {"client_resources": {"num_cpus": 1, "num_gpus": 0}}
+        run_simulation(server, client, simulation.nodes, backend_config=backend)  # type: ignore[arg-type]
     except Exception as error:
         fail(error)
 

@@ -1,60 +1,54 @@
-"""Runs a simulation on Flower's Ray engine, in a kept process that reports back a line of JSON at a time."""
+"""Runs a simulation on Flower's Ray engine, in a kept process that reports back as it goes."""
 
-import contextlib
-import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
+
+import cloudpickle
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import atomic_file
-from fedmoji.common.processes import kept, terminate_as_interrupt
-from fedmoji.common.progress import bars
+from fedmoji.common.processes import kept
+from fedmoji.common.progress import Display
+from fedmoji.server.job import Outcome
+from fedmoji.simulations.populations import Table
 from fedmoji.simulations.simulation import Simulation
 
-# The run config holds the nodes' secret, and other users can read a command line.
-CONFIG_VARIABLE = "FEDMOJI_RUN_CONFIG"
 
-
-def run(simulation: Simulation) -> None:
-    with terminate_as_interrupt(), _staged(simulation.transcript) as transcript, bars() as progress:
-        config = replace(simulation, transcript=transcript).to_run_config()
-        with (
-            tempfile.TemporaryFile("w+", errors="replace") as log,
-            kept(
-                [sys.executable, "-P", "-m", "fedmoji.simulations.ray_driver"],
-                env={**os.environ, CONFIG_VARIABLE: json.dumps(config)},
-                stdout=subprocess.PIPE,
-                stderr=log,
-            ) as driver,
-        ):
-            for line in driver.stdout or ():
-                match json.loads(line):
+def run(simulation: Simulation, display: Display, transcript: BinaryIO | None) -> Outcome:
+    """The two processes are one user's, and exchange pickles through a file with no name and through a pipe."""
+    if isinstance(simulation.phones, Table):
+        simulation.phones.hosted(simulation.nodes)  # so that the workers share one copy, already spread
+    # A user's own functions and modules are imported on the workers from where they were imported here.
+    path = os.pathsep.join(str(Path(each).resolve()) for each in sys.path)
+    with tempfile.TemporaryFile() as order, tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            cloudpickle.dump(
+                (replace(simulation, progress=False), transcript and Path(transcript.name).resolve()), order
+            )
+        except (pickle.PicklingError, TypeError) as error:
+            raise UserError(f"a task's function or module cannot be sent to Ray's workers: {error}") from error
+        order.seek(0)
+        command = [sys.executable, "-P", "-m", "fedmoji.simulations.ray_driver", str(order.fileno())]
+        options = {"env": os.environ | {"PYTHONPATH": path}, "pass_fds": [order.fileno()], "stderr": log}
+        with kept(command, stdout=subprocess.PIPE, **options) as driver:
+            assert driver.stdout
+            while driver.stdout.peek(1):  # type: ignore[attr-defined]
+                match pickle.load(driver.stdout):
                     case ["progress", stage, done, total]:
-                        progress(stage, done, total)
+                        display.progress(stage, done, total)
                     case ["note", note]:
-                        print(note, file=sys.stderr)
+                        display.tell(note)
                     case ["failed", message]:
                         raise UserError(message)
-                    case ["done"]:
-                        return
-            log.seek(0)
-            last_words = log.read().strip().rpartition("\n")[2] or "nothing"
-            raise UserError(
-                f"Flower's simulation was ended from outside, perhaps for lack of memory; it last said: {last_words}"
-            )
-
-
-@contextlib.contextmanager
-def _staged(transcript: Path | None) -> Iterator[Path | None]:
-    """A place where the driver can write: it is killed on Ctrl-C, and cannot clear a partial file away."""
-    if transcript is None:
-        yield None
-        return
-    with atomic_file(transcript) as partial, tempfile.TemporaryDirectory(prefix=".", dir=partial.parent) as folder:
-        yield Path(folder, "transcript")
-        Path(folder, "transcript").rename(partial)
+                    case ["done", Outcome() as outcome]:
+                        return outcome
+        log.seek(0)
+        last_words = log.read().strip().rpartition("\n")[2] or "nothing"
+    raise UserError(
+        f"Flower's simulation was ended from outside, perhaps for lack of memory; it last said: {last_words}"
+    )

@@ -1,156 +1,126 @@
 """One simulated run, described so that any engine can carry it out."""
 
+import contextlib
+import enum
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
-from datetime import datetime
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, BinaryIO
 
-from fedmoji.client.phones import Phones
-from fedmoji.client.readers import ReadOptions
+from pydantic import SkipValidation
+
 from fedmoji.common.errors import UserError
+from fedmoji.common.files import claimed
+from fedmoji.common.options import ANY_CASE, Option, within
 from fedmoji.common.privacy.stream import derive
-from fedmoji.common.progress import Progress
+from fedmoji.common.progress import Display, Progress, display
 from fedmoji.server import run_folder
+from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.job import Job, Outcome
-from fedmoji.server.settings import Settings
+from fedmoji.server.order import Order
+from fedmoji.server.result import Result
 from fedmoji.simulations import exact
 from fedmoji.simulations.names import find_names
 from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import DEFAULT_PHONES, Synthetic, Table
+from fedmoji.simulations.populations import Phones
 
 DEFAULT_NODES = 5
 MAX_NODES = 2000
 
-RunConfig = Mapping[str, bool | int | float | str]
+SplitSeed = Annotated[int | None, Option("S", "Fix who is held out. Never the noise.")]
 
 
-@dataclass(frozen=True)
-class Simulation:
-    population: Table | Synthetic
-    settings: Settings
-    out: Path
-    nodes: int = DEFAULT_NODES
-    dropout: float = 0
-    split_seed: int | None = None
-    exact: bool = False
-    transcript: Path | None = None
-    overwrite: bool = False
-    secret: bytes = field(default_factory=lambda: os.urandom(32), repr=False)
+class Engine(enum.StrEnum):
+    EMBEDDED = "embedded"
+    FLOWER = "flower"
 
-    def __post_init__(self) -> None:
-        if not 1 <= self.nodes <= MAX_NODES:
-            raise UserError(f"--nodes: must be from 1 to {MAX_NODES:,}, not {self.nodes}")
-        if not 0 <= self.dropout < 1:
-            raise UserError(f"--dropout: must be a fraction from 0 to below 1, not {self.dropout:g}")
 
-    @classmethod
-    def of(cls, **options: Any) -> Self:
-        """From the options of `fedmoji simulate`, with None for those not given."""
-        given = {name: value for name, value in options.items() if value is not None}
-        population, settings = population_of(given)
-        own = {each.name: given[each.name] for each in fields(cls) if each.name in given}
-        own["out"] = Path(own.get("out") or _new_folder())
-        own["transcript"] = Path(own["transcript"]) if "transcript" in own else None
-        return cls(population, settings, **own)
+@dataclass(frozen=True, kw_only=True)
+class Staging(Order):
+    """All of a simulation but its phones and its tasks."""
 
-    @classmethod
-    def from_run_config(cls, config: RunConfig, run_id: int) -> Self:
-        """Flower's run config has no None, so "" stands for it."""
-        options: dict[str, Any] = {name.replace("-", "_"): value for name, value in config.items() if value != ""}
-        if "secret" in options:
-            options["secret"] = bytes.fromhex(options["secret"])
-        elif "transcript" in options:
-            # The nodes' keys would follow from the run's id, which Flower prints.
-            raise UserError("a transcript needs `fedmoji simulate --engine flower`")
-        else:
-            options["secret"] = derive(b"%d" % run_id, b"simulation")
-        return cls.of(**options)
-
-    def to_run_config(self) -> RunConfig:
-        options = {each.name: getattr(self, each.name) for each in fields(self)[2:]} | self.settings.model_dump(
-            mode="json"
-        )
-        if isinstance(self.population, Table):
-            options |= {
-                "data": self.population.data,
-                "users": self.population.users,
-                **asdict(self.population.options),
-            }
-        else:
-            options["phones"] = self.population.phones
-        options |= {"secret": self.secret.hex(), "period": options["period"] and ":".join(options["period"])}
-        return {name.replace("_", "-"): _plain(value) for name, value in options.items()}
-
-    @cached_property
-    def cast(self) -> Cast:
-        seed = self.settings.noise_seed
-        split = (seed or self.secret) if self.split_seed is None else b"%d" % self.split_seed
-        return Cast(self.nodes, self.secret, derive(split, b"split"), seed, self.dropout)
-
-    @property
-    def source(self) -> Literal["synthetic", "table"]:
-        return "table" if isinstance(self.population, Table) else "synthetic"
+    nodes: Annotated[int, within(1, MAX_NODES), Option("N", "Nodes to spread the phones over.", "5")] = DEFAULT_NODES
+    engine: Annotated[
+        Engine, ANY_CASE, Option("embedded|flower", "In this process, or Flower's on Ray.", "embedded")
+    ] = Engine.EMBEDDED
+    dropout: Annotated[
+        float, within(0, 0.99), Option("FRACTION", "Nodes that vanish part-way through each release.", "0")
+    ] = 0
+    split_seed: SplitSeed = None
+    exact: Annotated[bool, Option("", "Also compute the figures without privacy, and write them in DIR-exact.")] = False
 
     @property
     def exact_out(self) -> Path | None:
-        folder = self.out.resolve()
-        return folder.with_name(f"{folder.name}-exact") if self.exact or self.source == "synthetic" else None
+        if not (self.out and self.exact):
+            return None
+        folder = self.out.resolve() if self.out.name in ("", "..") else self.out
+        return folder.with_name(f"{folder.name}-exact")
 
     def check_outputs(self) -> None:
-        run_folder.check(self.out, self.overwrite, self.transcript)
-        if self.exact_out:
-            run_folder.check(self.exact_out, self.overwrite)
+        for folder in filter(None, (self.out, self.exact_out)):
+            run_folder.check(folder, self.overwrite)
+        self.check_transcript(self.out, self.exact_out)
 
-    def job(self, phones: Callable[[], Sequence[Phones]], progress: Progress) -> Job:
-        """`phones` is for what only a simulation can do: find undeclared names, and compute exact figures."""
 
-        def finished(outcome: Outcome) -> None:
-            if self.exact_out:
-                progress("Computing the exact figures, to compare", 0, 1)
-                exact.write(self.exact_out, outcome, phones(), self.cast.split)
-                progress("Computing the exact figures, to compare", 1, 1)
+@dataclass(frozen=True)
+class Simulation(Staging):
+    """Runs a whole federation on this machine, and gives its `Result`. `tasks` is a list, or {task: weight}."""
 
+    phones: SkipValidation[Phones]
+    tasks: SkipValidation[Tasks]
+    _: KW_ONLY
+    secret: bytes = field(default_factory=lambda: os.urandom(32), repr=False)  # behind the nodes' keys and the split
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_phones(self.phones)
+        object.__setattr__(self, "tasks", Agenda.of(self.tasks).weights)
+
+    @cached_property
+    def agenda(self) -> Agenda:
+        return Agenda.of(self.tasks, self.phones.known)
+
+    @cached_property
+    def cast(self) -> Cast:
+        split = (self.noise_seed or self.secret) if self.split_seed is None else b"%d" % self.split_seed
+        return Cast(self.nodes, self.secret, derive(split, b"split"), self.noise_seed, self.dropout, self.agenda.code)
+
+    def job(self, progress: Progress, transcript: BinaryIO | None) -> Job:
         return Job(
-            self.settings,
+            self.phones.declaring(self.settings),
+            self.agenda,
             self.cast.roster,
-            self.source,
-            out=self.out,
-            finished=finished,
-            transcript=self.transcript,
+            self.phones.source,
+            transcript=transcript,
             patience=3600,  # a simulated node is never gone, only busy with its many phones
             progress=progress,
-            find_names=partial(find_names, phones, self.cast.seed),
+            find_names=partial(find_names, self.phones.parts, self.cast.seed),
         )
 
+    def on(self, engine: Callable[["Simulation", Display, BinaryIO | None], Outcome]) -> Result:
+        """Checks what can be checked before the run, and saves the result before anything else is computed."""
+        with claimed(self.out) if self.out else contextlib.nullcontext(), display(self.progress) as shown:
+            self.check_outputs()
+            for note in self.phones.check(self.agenda.labels):
+                shown.tell(note)
+            with self.recording(shown) as transcript:
+                outcome = engine(self, shown, transcript)
+                result = outcome.result.holding(outcome.result.findings, self.agenda.given)
+                result = result.written(self.out, self.overwrite, shown) if self.out else result
+            if self.exact:
+                shown.progress("Computing the exact figures, to compare", 0, 1)
+                result = result.beside(exact.figures(outcome, self.agenda, self.phones.parts(), self.cast.split))
+                shown.progress("Computing the exact figures, to compare", 1, 1)
+            if self.exact_out:
+                result.write_exact(self.exact_out, self.overwrite, shown)
+        return result
 
-def population_of(options: Mapping[str, Any]) -> tuple[Table | Synthetic, Settings]:
-    """From the data and plan options that were given."""
-    plan = {name: options[name] for name in Settings.model_fields if name in options}
-    if "data" not in options:
-        if "users" in options:
-            raise UserError("--users goes with --data, the table of messages")
-        population = Synthetic(options.get("phones", DEFAULT_PHONES))
-        return population, population.declared(**plan)
-    if "phones" in options:
-        raise UserError("--phones sizes the synthetic population; with --data, every user is a phone")
-    reading = ReadOptions(**{each.name: options[each.name] for each in fields(ReadOptions) if each.name in options})
-    users = Path(options["users"]) if "users" in options else None
-    return Table(Path(options["data"]), users, reading), Settings.of(**plan)
 
-
-def _new_folder() -> Path:
-    return Path("runs", datetime.now().strftime("%Y-%m-%d-%H%M%S"))
-
-
-def _plain(value: Any) -> bool | int | float | str:
-    match value:
-        case None:
-            return ""
-        case Path():
-            return str(value.resolve())
-        case list():
-            return ",".join(value)
-    return value
+def require_phones(phones: object) -> None:
+    if not isinstance(phones, Phones):
+        raise UserError(
+            f"`phones=`: give `fedmoji.Phones`, not {type(phones).__name__}; make them with `Phones.from_frames`, "
+            "`Phones.read` or `Phones.synthetic`"
+        )

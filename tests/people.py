@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fedmoji.client.batch import Batch
 from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
-from fedmoji.client.phones import NOT_GIVEN, Attribute, Phones, phone_ids
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted, phone_ids
 from fedmoji.client.readers.scanner import scan
 from fedmoji.common.arrays import offsets
 
@@ -35,7 +35,7 @@ def phones_of(people):
         np.array([emoji for row in rows for emoji in row[2]], int),
     )
     shared = {column: _attribute([getattr(person, column) for person in people]) for column in ("gender", "language")}
-    return Phones(phone_ids(messages.users), histories_of(messages), shared)
+    return Hosted(phone_ids(messages.users), histories_of(messages), shared)
 
 
 def _attribute(given):

@@ -9,5 +9,7 @@ from fedmoji.common.queries.cohort import Size
 
 @answers(Size)
 def size(query: Size, batch: Batch) -> Rows:
-    has_data = (batch.histories.messages > 0) | (batch.label.codes != NOT_GIVEN) | (batch.group.codes != NOT_GIVEN)
+    has_data = batch.histories.messages > 0
+    for label in batch.labels.values():
+        has_data |= label.codes != NOT_GIVEN
     return Rows(has_data[:, None])

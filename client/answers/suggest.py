@@ -39,7 +39,7 @@ def frequent_emoji(query: FrequentEmoji, batch: Batch) -> Vectors:
 def table_counts(query: TableCounts, batch: Batch) -> Vectors:
     layout, columns = query.layout, columns_of(query.layout)
     # A phone with no class is counted too, and dropped at the end: less work would show in the time of its reply.
-    given = {"class": batch.label.among(layout.classes), "group": batch.group.among(layout.groups)}
+    given = {"class": batch.among(layout.label, layout.classes), "group": batch.among(layout.group, layout.groups)}
     widths = {name: rows * len(layout.emoji) for name, rows in layout.rows.items() if rows}
     found = {name: [np.zeros((2, 0), np.int64)] for name in widths}
     for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
@@ -73,7 +73,8 @@ def suggest_update(query: SuggestUpdate, batch: Batch) -> Vectors:
 @answers(SuggestHits)
 def suggest_hits(query: SuggestHits, batch: Batch) -> Vectors:
     population, layers = Population.of(query.model.tables), query.model.layers
-    label, group = batch.label.among(population.layout.classes), batch.group.among(population.layout.groups)
+    layout = population.layout
+    label, group = batch.among(layout.label, layout.classes), batch.among(layout.group, layout.groups)
     shares = np.zeros((len(batch), len(PARTS), len(ROWS), len(OUTCOMES)))
     for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
         shares[phones] = _outcomes(Experts(population, typed, label[phones], group[phones]), layers)

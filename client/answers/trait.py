@@ -3,27 +3,39 @@
 import numpy as np
 from scipy import sparse
 
-from fedmoji.client.answers.registry import answers
+from fedmoji.client.answers.registry import InParts, answers
 from fedmoji.client.batch import Batch
 from fedmoji.client.features import inputs
-from fedmoji.client.local_training import updates
+from fedmoji.client.functions import kept_values_of
 from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.training import linear
 from fedmoji.client.vectors import Joined, Rows, Vectors, one_hot
-from fedmoji.common.arrays import Integers
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.code import Code
 from fedmoji.common.features import ACTIVITY_BANDS
-from fedmoji.common.queries.trait import Confusion, InputMean, ScoreHistogram, TraitQuery, TraitUpdate
-from fedmoji.common.trait_model import TraitModel
+from fedmoji.common.queries.trait import (
+    NORM_BINS,
+    Confusion,
+    InputMean,
+    Linear,
+    LinearUpdate,
+    ModelQuery,
+    NeuralUpdate,
+    OwnInputs,
+    ScoreHistogram,
+    Scores,
+    TraitQuery,
+)
+from fedmoji.common.trait_model import log_odds
 from fedmoji.common.wire import unpack
+
+# `training.neural` is imported where it is used: torch takes seconds to load, and the built-in model does without.
 
 
 def labels(query: TraitQuery, batch: Batch) -> Integers:
     """Each phone's class, or NOT_GIVEN for a phone that the model does not read."""
     enough = batch.histories.emoji_messages >= query.min_emoji_messages
-    return np.where(enough, batch.label.among(query.classes), NOT_GIVEN)
-
-
-def activity_band(batch: Batch) -> Integers:
-    return np.searchsorted(list(ACTIVITY_BANDS.values()), batch.histories.emoji_messages, "right") - 1
+    return np.where(enough & batch.active, batch.among(query.label, query.classes), NOT_GIVEN)
 
 
 @answers(InputMean)
@@ -33,32 +45,94 @@ def input_mean(query: InputMean, batch: Batch) -> Vectors:
     return Joined([Rows(read @ inputs(batch.histories)), Rows(query.count_weight * one_hot(label, len(query.classes)))])
 
 
-@answers(TraitUpdate)
-def trait_update(query: TraitUpdate, batch: Batch) -> Vectors:
-    label = labels(query, batch)
-    return updates(query, inputs(batch.histories), label, batch.active)
+@answers(OwnInputs)
+def own_inputs(query: OwnInputs, batch: Batch) -> Vectors:
+    rows, label = _examples(query, batch, query.features, query.scaling.inputs)
+    values = (rows.toarray() - unpack(query.scaling.centre)) * unpack(query.scaling.scale)
+    values = (np.log1p(np.abs(values)) if query.what == "sizes" else values) / query.unit
+    norms, read = np.linalg.norm(values, axis=1), label != NOT_GIVEN
+    if query.what == "norm":
+        cell = np.clip(2 * np.log2(norms + 1e-30) + NORM_BINS // 2, 0, NORM_BINS - 1).astype(int)
+        summary = Rows(one_hot(np.where(read, cell, NOT_GIVEN), NORM_BINS))
+    else:
+        summary = Rows(values * (read / np.maximum(norms, 1))[:, None])
+    return Joined([summary, Rows(0.5 * one_hot(label, len(query.classes)))])
 
 
-@answers(Confusion)
+@answers(LinearUpdate)
+def linear_update(query: LinearUpdate, batch: Batch) -> InParts:
+    trainers = np.flatnonzero(batch.active)
+    yield trainers, linear.changes(query, inputs(batch.histories)[trainers], labels(query, batch)[trainers])
+
+
+def _training(query: NeuralUpdate, code: Code) -> object:
+    from fedmoji.client.training.neural import Training
+
+    return Training(query, code)
+
+
+@answers(NeuralUpdate, _training)
+def neural_update(query: NeuralUpdate, batch: Batch) -> InParts:
+    from fedmoji.client.training.neural import Training
+
+    examples = _examples(query, batch, query.model.features, query.model.inputs)
+    return Training(query, batch.code).changes(batch.ids, *examples)
+
+
+def _scoring(query: ModelQuery, code: Code) -> None:
+    if not isinstance(query.model, Linear):
+        from fedmoji.client.training.neural import anatomy_of
+
+        anatomy_of(query.model, code, training=False)
+
+
+@answers(Scores, _scoring)
+def scores(query: Scores, batch: Batch) -> Vectors:
+    label, odds = _scored(query, batch)
+    read = (label != NOT_GIVEN)[:, None]
+    return Rows(np.hstack([read & batch.evaluates[:, None], one_hot(label, odds.shape[1]).toarray(), read * odds]))
+
+
+@answers(Confusion, _scoring)
 def confusion(query: Confusion, batch: Batch) -> Vectors:
-    label, classes = labels(query, batch), len(query.classes)
-    predicted = TraitModel.of(query.classes, query.network).logits(inputs(batch.histories)).argmax(axis=1)
+    (label, odds), classes = _scored(query, batch), len(query.classes)
     part: Integers = np.zeros(len(batch), int)
     if query.by_activity:
-        part = activity_band(batch)
+        part = np.searchsorted(list(ACTIVITY_BANDS.values()), batch.histories.emoji_messages, "right") - 1
     elif query.groups:
-        part = batch.group.among(query.groups)
-    cell = (part * classes + label) * classes + predicted
+        part = batch.among(query.group, query.groups)
+    cell = (part * classes + label) * classes + odds.argmax(axis=1)
     return Rows(one_hot(np.where((label != NOT_GIVEN) & (part != NOT_GIVEN), cell, NOT_GIVEN), query.dimension))
 
 
-@answers(ScoreHistogram)
+@answers(ScoreHistogram, _scoring)
 def score_histogram(query: ScoreHistogram, batch: Batch) -> Vectors:
-    label = labels(query, batch)
-    log_odds = TraitModel.of(query.classes, query.network).log_odds(inputs(batch.histories))
+    label, odds = _scored(query, batch)
     edges = np.sort(unpack(query.edges).reshape(len(query.curves), query.bins - 1))
     cells = [
-        (label == own) * query.bins + np.searchsorted(own_edges, log_odds[:, own])
+        (label == own) * query.bins + np.searchsorted(own_edges, odds[:, own])
         for own, own_edges in zip(query.curves, edges, strict=True)
     ]
     return Joined([Rows(one_hot(np.where(label != NOT_GIVEN, cell, NOT_GIVEN), 2 * query.bins)) for cell in cells])
+
+
+def _examples(query: TraitQuery, batch: Batch, features: str | None, width: int) -> tuple[sparse.csr_array, Integers]:
+    """The inputs and the classes. A phone for which the user's function gives no finite inputs is not read."""
+    if features is None:
+        return inputs(batch.histories), labels(query, batch)
+    values = kept_values_of(batch.code, features, batch.histories, width)
+    sound = np.asarray((np.abs(values) < 1e30).all(axis=1))
+    return sparse.csr_array(np.where(sound[:, None], values, 0)), np.where(sound, labels(query, batch), NOT_GIVEN)
+
+
+def _scored(query: ModelQuery, batch: Batch) -> tuple[Integers, Floats]:
+    """Each phone's class, and its log-odds of each. One for which the model gives no number is not read."""
+    if isinstance(query.model, Linear):
+        return labels(query, batch), log_odds(linear.logits(query.model, inputs(batch.histories)))
+    from fedmoji.client.training import neural
+
+    rows, label = _examples(query, batch, query.model.features, query.model.inputs)
+    read, logits = np.flatnonzero(label != NOT_GIVEN), np.zeros((len(batch), len(query.classes)))
+    logits[read] = neural.logits(neural.anatomy_of(query.model, batch.code, False), batch.ids[read], rows[read])
+    sound = np.asarray(np.isfinite(logits).all(axis=1))
+    return np.where(sound, label, NOT_GIVEN), log_odds(np.where(sound[:, None], logits, 0))

@@ -89,7 +89,7 @@ class NodeFolder:
             )
         if vouched not in (None, fingerprint):
             raise UserError(
-                f"{address}: the server's roster ({offered.summary}) is not the one given with --roster; "
+                f"{address}: the server's roster ({offered.summary}) is not the one given with `roster=`; "
                 "do not take part until the operator and the other members agree on one"
             )
         if pinned and pinned.roster.fingerprint == fingerprint:
@@ -98,7 +98,7 @@ class NodeFolder:
             raise UserError(
                 f"{self.path}: the server's roster has changed. Pinned here: {pinned.summary}. Now offered: "
                 f"{offered.summary}. Invented nodes would take the noise away from yours, so check the new "
-                "fingerprint with the other members, and accept it with --roster FINGERPRINT"
+                "fingerprint with the other members, and accept it with `roster=FINGERPRINT`"
             )
         offered.write(self.path / ROSTER_FILE)
 
@@ -106,5 +106,5 @@ class NodeFolder:
 def parse_fingerprint(typed: str) -> bytes:
     digits = re.sub(r"[\s:-]", "", typed)
     if not re.fullmatch(r"[0-9a-fA-F]{64}", digits):
-        raise UserError("--roster: give the whole fingerprint, 64 hexadecimal digits, as `fedmoji enrol` prints it")
+        raise UserError("`roster=`: give the whole fingerprint, 64 hexadecimal digits, as `fedmoji enrol` prints it")
     return bytes.fromhex(digits)

@@ -11,15 +11,16 @@ from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.client.deployment.supernode import attend
 from fedmoji.client.ledger import Balance, Ledger
 from fedmoji.client.node import Node
-from fedmoji.client.phones import Phones, phone_ids
+from fedmoji.client.phones import Hosted, phone_ids
 from fedmoji.common import protocol
+from fedmoji.common.code import Code
 from fedmoji.common.deployment.enrolment import Enrolment
 from fedmoji.common.plan import Plan, Trust
 from fedmoji.common.privacy.accounting import epsilon_of
 from fedmoji.common.protocol import Open
 
 
-def with_lasting_id(phones: Phones) -> Phones:
+def with_lasting_id(phones: Hosted) -> Hosted:
     """A role follows from the id, and a person who changed roles within a run would pay for both.
 
     An export names its owner by a display name, which can differ after a restart. So a lone phone gets a fixed id.
@@ -30,8 +31,9 @@ def with_lasting_id(phones: Phones) -> Phones:
 def host(
     folder: NodeFolder,
     ledger: Ledger,
-    phones: Sequence[Phones],
+    phones: Sequence[Hosted],
     vouched: bytes | None,
+    code: Code,
     say: Callable[[str], None],
 ) -> None:
     """Until interrupted. `vouched` is the fingerprint of the roster that the owner expects."""
@@ -47,7 +49,7 @@ def host(
         say(f"Roster: {enrolment.summary}")
         if first and not vouched:
             say("It is now pinned, on the server's word. Check that the other members see this fingerprint.")
-        node = Node(folder.keys, enrolment.roster, ledger, [with_lasting_id(part) for part in phones])
+        node = Node(folder.keys, enrolment.roster, ledger, [with_lasting_id(part) for part in phones], code=code)
         runs = len(ledger.balance.runs)
 
         def handle(body: bytes, context: Context) -> bytes:
@@ -66,7 +68,9 @@ def host(
 def _described(plan: Plan, delta: float) -> str:
     """Its ε is at the ledger's `delta`: the plan's own δ is the server's choice."""
     # The names are the server's, and `repr` keeps control characters off the terminal.
-    columns = "".join(f", {use} {name!r}" for use, name in (("label", plan.label), ("group", plan.group)) if name)
+    columns = "".join(
+        [*(f", label {each.label!r}" for each in plan.labels), *(f", code {name!r}" for name in plan.code)]
+    )
     return f"run {plan.run.hex()[:16]}: ε = {epsilon_of(plan.rho, delta):.2f}, trust {plan.trust}{columns}"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from fedmoji.client.history import histories_of, wall_clock
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.messages import Messages
-from fedmoji.client.phones import NOT_GIVEN, Attribute
+from fedmoji.client.phones import NOT_GIVEN, Attribute, among
 from fedmoji.common.arrays import Integers, owners
 from fedmoji.common.names import fold
 from fedmoji.common.suggest_model import Layout
@@ -37,11 +37,8 @@ class Owners:
 
     @classmethod
     def of(cls, messages: Messages, zone: tzinfo, shared: Mapping[str, Attribute], layout: Layout) -> "Owners":
-        def among(column: str | None, names: Sequence[str]) -> Integers:
-            attribute = shared.get(fold(column or ""))
-            return np.full(len(messages.users), NOT_GIVEN) if attribute is None else attribute.among(names)
-
-        return cls(messages, zone, among(layout.label, layout.classes), among(layout.group, layout.groups))
+        columns = (layout.label, layout.classes), (layout.group, layout.groups)
+        return cls(messages, zone, *(among(shared, name, classes, len(messages.users)) for name, classes in columns))
 
     def row(self, keyboard: Keyboard, time: int, begun: Sequence[int]) -> list[tuple[str, float]]:
         """For the only owner, at a Unix time, from the messages before it."""

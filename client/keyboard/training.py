@@ -28,7 +28,7 @@ _WIDTHS = (len(INPUTS) + len(DATE_INPUTS), len(EXPERTS), len(EXPERTS))
 class _Examples:
     """The same in every round. Per phone and example: the inputs, the experts' evidence, their offers for the truth."""
 
-    made_from: tuple[Tables, int, Attribute, Attribute, bytes]
+    made_from: tuple[Tables, int, tuple[Attribute, ...], bytes]
     phones: Integers
     values: NDArray[np.float32]
 
@@ -47,10 +47,10 @@ def changes(query: SuggestUpdate, batch: Batch) -> Floats:
 
 
 def _examples(query: SuggestUpdate, batch: Batch) -> _Examples:
-    tables = query.model.tables
-    label, group = batch.label.among(tables.layout.classes), batch.group.among(tables.layout.groups)
-    # Label and group compare by identity: if their values decided on the work, its time would tell of them.
-    made_from = tables, query.examples, batch.label, batch.group, batch.active.tobytes()
+    tables, layout = query.model.tables, query.model.tables.layout
+    label, group = batch.among(layout.label, layout.classes), batch.among(layout.group, layout.groups)
+    # Labels compare by identity: if their values decided on the work, its time would tell of them.
+    made_from = tables, query.examples, tuple(batch.labels.values()), batch.active.tobytes()
     if (known := _EXAMPLES.get(batch.histories)) and known.made_from == made_from:
         return known
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from fedmoji.common.queries.base import Classes, Groups, Query
 from fedmoji.common.vocabulary import EMOJI
-from fedmoji.common.wire import Many, ascending
+from fedmoji.common.wire import Many, Name, ascending
 
 MONTHS = 12 * 137  # from January 1970, past the last time that a history can hold
 MAX_PERIODS = 240
@@ -43,7 +43,9 @@ class Tally(Query):
     its block's part of the budget, so the three together have the norm of one.
     """
 
+    label: Name | None = None
     classes: Classes = ()
+    group: Name | None = None
     groups: Groups = ()
     class_part: Fraction = 0
     group_part: Fraction = 0

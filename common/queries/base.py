@@ -4,12 +4,11 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from fedmoji.common.labels import MAX_CLASSES, MAX_GROUPS
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.wire import LARGEST, Many, Name, Wire
 
 MAX_DIMENSION = 2**22
-MAX_CLASSES = 32
-MAX_GROUPS = 256
 
 Classes = Annotated[Many[Name], Field(max_length=MAX_CLASSES)]
 Groups = Annotated[Many[Name], Field(max_length=MAX_GROUPS)]
@@ -25,6 +24,11 @@ class Query(Wire):
     @property
     def dimension(self) -> int:
         raise NotImplementedError
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        """The names of the users' code that it runs."""
+        return ()
 
     @model_validator(mode="after")
     def _fits_a_message(self) -> Self:

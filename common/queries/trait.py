@@ -1,75 +1,113 @@
 """The queries behind the trait model: the inputs' mean, a round of training, and the evaluation."""
 
 import math
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from fedmoji.common import features
 from fedmoji.common.arrays import Floats
+from fedmoji.common.networks.layers import MAX_WIDTH, Layers, shapes
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Classes, Groups, Query
-from fedmoji.common.wire import Packed, Wire, unpack
+from fedmoji.common.wire import LARGEST, Many, Name, Packed, Wire, unpack
 
-MAX_HIDDEN = 256
 MAX_LOCAL_STEPS = 100
 MAX_BINS = 1024
-
-# A layer's bias is the weight of one more input, which always has this value. It is small, so that the bias
+MAX_PARAMETERS = 1024  # tensors of a module
+# A first layer's bias is the weight of one more input, which always has this value. It is small, so that the bias
 # takes little of the clip norm.
 CONSTANT_INPUT = 0.1
+NORM_BINS = 48  # half a power of two each, from 2 ** -12
 
 
-def hidden_scale(hidden: int) -> float:
-    """Multiplies the hidden units' outputs, so that together they are no larger than the constant input."""
-    return CONSTANT_INPUT / math.sqrt(hidden)
-
-
-class Network(Wire):
-    """A linear model, or one hidden layer of tanh units, on (inputs - centre) * scale.
-
-    Inputs with a scale of 0 have no weights. The bounds keep a phone's ghost norm free of cancellation.
-    """
+class Scaling(Wire):
+    """A first layer learns from (inputs - centre) * scale. Inputs with a scale of 0 teach it nothing."""
 
     centre: Packed
     scale: Packed
-    hidden: Annotated[int, Field(ge=0, le=MAX_HIDDEN)]
-    outputs: Annotated[int, Field(ge=2)]
-    weights: Packed
 
     @property
-    def shapes(self) -> list[tuple[int, int]]:
-        return layer_shapes(int(np.count_nonzero(unpack(self.scale))), self.hidden, self.outputs)
+    def inputs(self) -> int:
+        return len(self.scale) // 4
 
     @property
-    def size(self) -> int:
-        return sum(rows * columns for rows, columns in self.shapes)
-
-    @property
-    def layers(self) -> list[Floats]:
-        """Each as inputs by outputs, with the bias in its last row."""
-        ends = np.cumsum([rows * columns for rows, columns in self.shapes])
-        parts = np.split(unpack(self.weights), ends[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+    def used(self) -> int:
+        return int(np.count_nonzero(unpack(self.scale)))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        centre, scale = unpack(self.centre), unpack(self.scale)
-        if not len(centre) == len(scale) == features.COUNT or len(self.weights) != 4 * self.size:
-            raise ValueError("the network's arrays do not fit its shape")
-        if np.linalg.norm(centre) > 1.5 or scale.min() < 0 or scale.max() > 1:
-            raise ValueError("the centre or the scale is out of range")
+        scale = unpack(self.scale)
+        if not 0 < len(self.centre) == len(self.scale) or scale.min() < 0:
+            raise ValueError("the centre and the scale do not fit")
         return self
 
 
-def layer_shapes(inputs: int, hidden: int, outputs: int) -> list[tuple[int, int]]:
-    return [(inputs + 1, hidden), (hidden + 1, outputs)] if hidden else [(inputs + 1, outputs)]
+def _mild(scaling: Scaling) -> Scaling:
+    """Within these bounds, the norm of the built-in inputs can be taken without centring them, and nothing cancels."""
+    centre, scale = unpack(scaling.centre), unpack(scaling.scale)
+    if len(scale) != features.COUNT or np.linalg.norm(centre) > 1.5 or scale.max() > 1:
+        raise ValueError("the centre or the scale is out of range")
+    return scaling
+
+
+class Linear(Wire):
+    """The built-in model."""
+
+    scaling: Annotated[Scaling, AfterValidator(_mild)]
+    outputs: Annotated[int, Field(ge=2)]
+    weights: Packed  # used inputs by outputs, with the bias in a last row
+
+    @property
+    def size(self) -> int:
+        return (self.scaling.used + 1) * self.outputs
+
+    @property
+    def folded(self) -> tuple[Floats, Floats]:
+        """The weights and the bias for the inputs as they are."""
+        return unscaled(unpack(self.weights).reshape(-1, self.outputs), self.scaling)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self.weights) != 4 * self.size:
+            raise ValueError("the weights do not fit the model")
+        return self
+
+
+def unscaled(layer: Floats, scaling: Scaling) -> tuple[Floats, Floats]:
+    """From a layer on the scaled inputs, with its bias in a last row."""
+    scale = unpack(scaling.scale)
+    weights = np.zeros((len(scale), layer.shape[1]))
+    weights[scale > 0] = scale[scale > 0, None] * layer[:-1]
+    return weights, CONSTANT_INPUT * layer[-1] - unpack(scaling.centre) @ weights
+
+
+class Neural(Wire):
+    """A user's torch module: standard layers, or the name of code that the node has."""
+
+    inputs: Annotated[int, Field(ge=1, le=MAX_WIDTH)]
+    outputs: Annotated[int, Field(ge=2)]
+    layers: Layers | None
+    code: Name | None
+    features: Name | None  # the function that gives the inputs, in place of the built-in ones
+    trained: Annotated[Many[bool], Field(max_length=MAX_PARAMETERS)]  # for each parameter
+    weights: Packed  # those that are trained, end to end
+    fixed: Packed  # the other parameters, then the buffers
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.layers is None) == (self.code is None) or not (self.features or self.inputs == features.COUNT):
+            raise ValueError("a module has layers or code, and takes the built-in inputs or a function's")
+        if self.layers and 4 * sum(map(math.prod, shapes(self.layers, self.inputs))) != len(self.weights + self.fixed):
+            raise ValueError("the weights do not fit the layers")
+        return self
 
 
 class TraitQuery(Query):
     """It reads the phones that have one of the classes and enough emoji messages."""
 
+    label: Name
     classes: Annotated[Classes, Field(min_length=2)]
     min_emoji_messages: Annotated[int, Field(ge=1, lt=2**31)]
 
@@ -78,7 +116,6 @@ class InputMean(TraitQuery):
     """A phone's inputs, then `count_weight` in the cell of its class."""
 
     audience: ClassVar[Audience] = Audience.TRAINERS
-
     count_weight: Annotated[float, Field(ge=0, le=1)] = 1.0
 
     @property
@@ -86,30 +123,91 @@ class InputMean(TraitQuery):
         return features.COUNT + len(self.classes)
 
 
-class NetworkQuery(TraitQuery):
-    network: Network
+class OwnInputs(TraitQuery):
+    """Of the inputs x that a user's function gives, as (x - centre) * scale. Then a one in the cell of the class.
 
-    @model_validator(mode="after")
-    def _an_output_a_class(self) -> Self:
-        if self.network.outputs != len(self.classes):
-            raise ValueError("the network has one output for each class")
-        return self
-
-
-class TraitUpdate(NetworkQuery):
-    """The change in the weights after some steps of gradient descent on the phone's own example."""
+    `sizes` is log(1 + |x|) and `mean` is x, each cut to a norm of 1. `norm` is a one in the bin of the norm of x.
+    """
 
     audience: ClassVar[Audience] = Audience.TRAINERS
-
-    local_steps: Annotated[int, Field(ge=1, le=MAX_LOCAL_STEPS)]
-    learning_rate: Annotated[float, Field(ge=1e-6, le=100)]
+    features: Name
+    scaling: Scaling
+    what: Literal["sizes", "norm", "mean"]
+    unit: Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)] = 1.0  # the values are divided by this before the cut
 
     @property
     def dimension(self) -> int:
-        return self.network.size
+        return (NORM_BINS if self.what == "norm" else self.scaling.inputs) + len(self.classes)
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        return (self.features,)
 
 
-class Confusion(NetworkQuery):
+class ModelQuery(TraitQuery):
+    model: Linear | Neural
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.model.code, self.model.features))) if isinstance(self.model, Neural) else ()
+
+    @model_validator(mode="after")
+    def _an_output_a_class(self) -> Self:
+        if self.model.outputs != len(self.classes):
+            raise ValueError("the model has one output for each class")
+        return self
+
+
+class Update(ModelQuery):
+    """The change in the weights after some steps of gradient descent on the phone's own example."""
+
+    audience: ClassVar[Audience] = Audience.TRAINERS
+    local_steps: Annotated[int, Field(ge=1, le=MAX_LOCAL_STEPS)]
+    learning_rate: Annotated[float, Field(ge=1e-6, le=100)]
+
+
+class LinearUpdate(Update):
+    model: Linear
+
+    @property
+    def dimension(self) -> int:
+        return self.model.size
+
+
+class NeuralUpdate(Update):
+    """The descent is on each parameter divided by its gain, and on an entry as a layer on the scaled inputs.
+
+    The vector has each entry as a `Linear` has its weights, then the other parameters. See `networks.anatomy`.
+    """
+
+    model: Neural
+    scaling: Scaling
+    gains: Packed  # for each entry, then for each other parameter that is trained
+    seed: Annotated[int, Field(ge=0, lt=2**63)]  # for dropout
+    size: int
+
+    @property
+    def dimension(self) -> int:
+        return self.size
+
+    @model_validator(mode="after")
+    def _scales_its_inputs(self) -> Self:
+        if self.scaling.inputs != self.model.inputs:
+            raise ValueError("the scaling does not fit the inputs")
+        if not self.model.features:
+            _mild(self.scaling)
+        return self
+
+
+class Scores(ModelQuery):
+    """Whether the phone evaluates, a one in the cell of its class, and the log-odds of each class."""
+
+    @property
+    def dimension(self) -> int:
+        return 1 + 2 * len(self.classes)
+
+
+class Confusion(ModelQuery):
     """A one in the cell [part, true class, predicted class].
 
     The parts are the bands of activity, or the groups, or everyone as one.
@@ -118,6 +216,7 @@ class Confusion(NetworkQuery):
     audience: ClassVar[Audience] = Audience.EVALUATORS
 
     by_activity: bool = False
+    group: Name | None = None
     groups: Groups = ()
 
     @property
@@ -129,7 +228,7 @@ class Confusion(NetworkQuery):
         return self.parts * len(self.classes) ** 2
 
 
-class ScoreHistogram(NetworkQuery):
+class ScoreHistogram(ModelQuery):
     """For each curve, a one in the cell [curve, whether the phone has that class, bin of its log-odds].
 
     Two classes have one curve, that of the second; more have one each, against the rest.

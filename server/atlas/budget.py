@@ -27,6 +27,8 @@ class Scale:
     analyses: tuple[str, ...]
     sigma: float  # the noise that the whole budget would give, for a clip norm of 1
     months: range  # since 1970; empty if they could not be found
+    label: str | None = None  # the columns that the classes and the groups are values of
+    group: str | None = None
 
     def after(self, part: float) -> "Scale":
         """With this part of the budget gone."""
@@ -128,6 +130,8 @@ def _split(form: Tally, split: tuple[float, float], scale: Scale) -> Tally:
     classes, groups = split
     return form.model_copy(
         update={
+            "label": scale.label,
+            "group": scale.group,
             "classes": scale.classes if classes else (),
             "groups": scale.groups if groups else (),
             "class_part": classes,

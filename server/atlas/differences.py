@@ -8,10 +8,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fedmoji.server.atlas import usage
-from fedmoji.server.atlas.figures import Figures, Ratios, in_sigmas
+from fedmoji.server.atlas.statistics import Difference, Differences
 from fedmoji.server.atlas.survey import Survey
 from fedmoji.server.atlas.tables import Axis, Chapter, Table
 from fedmoji.server.estimates import Estimate
+from fedmoji.server.figures import Figures, Ratios, in_sigmas
 from fedmoji.server.study import key_of
 
 ALPHA = 0.025  # with that of the telling emoji, a false difference shows in under 1 run of 20
@@ -48,22 +49,22 @@ def differences(survey: Survey) -> Chapter:
     p = np.minimum(2 * ndtr(-np.abs(difference) / error) * tests, 1)
 
     rows = [
-        {
-            "statistic": each.statistic,
-            "item": each.item,
-            "label": each.words,
-            "classes": [key_of(name) for name in each.classes],
-            "values": each.values,
-            "difference": figures[at].estimate(),
-            "p": float(p[at]),
-            "significant": bool(figures.known[at]),
-        }
+        Difference(
+            statistic=each.statistic,
+            item=each.item,
+            label=each.words,
+            classes=(key_of(each.classes[0]), key_of(each.classes[1])),
+            values=(each.values[0], each.values[1]),
+            difference=figures[at].estimate(),
+            p=float(p[at]),
+            significant=bool(figures.known[at]),
+        )
         for at, each in enumerate(compared)
     ]
-    rows.sort(key=lambda row: not row["significant"])
+    rows.sort(key=lambda row: not row.significant)
     labels = [(each.statistic, each.item, *each.classes) for each in compared]
     table = Table("differences", [Axis(("of", "item", "class", "minus_class"), labels)], figures, {"p": p})
-    return Chapter([table], {"differences": {"tests": tests, "alpha": ALPHA, "rows": rows[:_LISTED]}})
+    return Chapter([table], {"differences": Differences(tests=tests, alpha=ALPHA, rows=rows[:_LISTED])})
 
 
 def _comparisons(measure: usage.Measure) -> Iterator[_Comparison]:

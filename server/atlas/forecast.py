@@ -1,48 +1,24 @@
 """What a run would ask and how large its errors would be, from no data."""
 
-from dataclasses import dataclass
-
+from fedmoji.common.queries.atlas import Pairs
 from fedmoji.server.atlas import periods
 from fedmoji.server.atlas.budget import Scale, allot
 from fedmoji.server.atlas.notes import too_small
-from fedmoji.server.atlas.survey import A_YEAR, has_time_lines
-from fedmoji.server.settings import ANALYSES
+from fedmoji.server.atlas.survey import has_time_lines
+from fedmoji.server.sums import StandIn
+from fedmoji.server.task import Expected, Outlook
 
 
-@dataclass(frozen=True)
-class Expected:
-    name: str  # of the release, as result.json lists it
-    rho: float
-    errors: dict[str, float]  # half the width of a typical 95% interval, for "all", a "class" and a "group"
-    emoji: int | None = None  # how many of the most used it covers, if not all
-
-
-@dataclass(frozen=True)
-class Forecast:
-    releases: list[Expected]
-    too_small: list[str]  # what the cohort would not get
-
-
-def forecast(
-    phones: float,
-    classes: int,
-    groups: int,
-    rho: float,
-    sigma: float,
-    analyses: tuple[str, ...] | None = None,
-    months: range | None = None,
-) -> Forecast:
-    """`sigma` is the noise that all of `rho` would give. Without `months`, the run pays to find them, and finds 12."""
-    names = [tuple(map(str, range(count))) for count in (classes, groups)]
-    scale = Scale(phones, names[0], names[1], analyses or ANALYSES, sigma, months or A_YEAR)
-    releases = []
-    if not months and has_time_lines(scale):
-        part = periods.part_to_find(phones, sigma)
-        releases += [Expected(name, rho * part / 2, {}) for name in periods.RELEASE_NAMES]
+def forecast(scale: Scale, sums: StandIn, rho: float, dated: bool) -> Outlook:
+    """Unless the months are `dated`, the run pays to find them, and finds 12."""
+    if not dated and has_time_lines(scale):
+        part = periods.part_to_find(scale.phones, scale.sigma)
+        for name in periods.RELEASE_NAMES:
+            sums.foresee(name, rho * part / 2)
         scale, rho = scale.after(part), rho * (1 - part)
-    allotments = allot(scale)
+    allotments, statistics = allot(scale), []
     for each in allotments:
-        chosen = getattr(each.query, "emoji", None)
+        sums.foresee(each.release.name, rho * each.part)
         errors = {kind: error for kind, error in each.errors.items() if kind in each.release.by}
-        releases.append(Expected(each.release.name, rho * each.part, errors, chosen and len(chosen)))
-    return Forecast(releases, [what for _, what in too_small(scale, allotments)])
+        statistics.append(Expected(each.release.name, errors, "PMI" if isinstance(each.query, Pairs) else "share"))
+    return Outlook(statistics, [what for _, what in too_small(scale, allotments)])

@@ -1,16 +1,15 @@
 """The co-use network of Chen et al. (2018): each emoji linked to its five highest positive PMIs, and communities."""
 
-import networkx as nx
 import numpy as np
 
-from fedmoji.server.atlas.figures import Figures, in_sigmas
 from fedmoji.server.atlas.pairs import Counts
 from fedmoji.server.atlas.releases import PAIRS
+from fedmoji.server.atlas.statistics import Link, Network
 from fedmoji.server.atlas.survey import Survey
-from fedmoji.server.atlas.tables import Axis, Chapter, Table, as_csv
-from fedmoji.server.atlas.tallies import Who
+from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.csv_table import as_csv
 from fedmoji.server.estimates import Z
-from fedmoji.server.study import Json
+from fedmoji.server.figures import Figures, in_sigmas
 
 NEIGHBOURS = 5
 _RIVALS = 20  # about how many pairs of one emoji could have taken a place among its neighbours
@@ -25,17 +24,17 @@ def networks(survey: Survey) -> Chapter:
     pairs = Axis(("emoji", "with"), [(emoji[first], emoji[second]) for first, second in zip(*upper, strict=True)])
     table = Table("co_use", [Axis.of_who(tallies.who), pairs], Figures.stack([_links(each)[upper] for each in counts]))
 
-    links: list[list[Json]] = [[] for _ in tallies.who]
+    links: list[list[Link]] = [[] for _ in tallies.who]
     for (row, _), (_, _, first, second), estimate in table.ranked():
-        links[row].append({"a": first, "b": second, "pmi": estimate})
-    found: dict[Who, Json] = {
-        who: {"links": own, "communities": _communities(own, each)}
+        links[row].append(Link(a=first, b=second, pmi=estimate))
+    found = {
+        who: Network(links=own, communities=_communities(own, each))
         for who, own, each in zip(tallies.who, links, counts, strict=True)
     }
     members = [
         (*who, str(number), member)
         for who, network in found.items()
-        for number, community in enumerate(network["communities"], 1)
+        for number, community in enumerate(network.communities, 1)
         for member in community
     ]
     listing = as_csv("communities", ("by", "name", "community", "emoji"), members, survey.remark)
@@ -57,10 +56,12 @@ def _links(counts: Counts) -> Figures:
     return pmi.where(eligible & (near | near.T)).selected(np.minimum(lead, counts.gap), _RIVALS).within(0, np.inf)
 
 
-def _communities(links: list[Json], counts: Counts) -> list[list[str]]:
+def _communities(links: list[Link], counts: Counts) -> list[list[str]]:
+    import networkx as nx  # slow to load
+
     graph = nx.Graph()
     place = {sequence: at for at, sequence in enumerate(counts.emoji)}  # numbers, since sets of text have no order
-    graph.add_weighted_edges_from((place[link["a"]], place[link["b"]], link["pmi"]["value"]) for link in links)
+    graph.add_weighted_edges_from((place[link.a], place[link.b], link.pmi.value) for link in links)
     found = [
         sorted(each, key=lambda at: (-counts.margins[at], at))
         for each in nx.community.louvain_communities(graph, seed=0)

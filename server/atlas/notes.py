@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from fedmoji.server.atlas.budget import Allotment, Scale, kinds, wanted
+from fedmoji.server.atlas.statistics import Analyses
 from fedmoji.server.atlas.survey import Survey
-from fedmoji.server.settings import ANALYSES
-from fedmoji.server.study import Json
 
 
 def too_small(scale: Scale, allotments: Sequence[Allotment]) -> list[tuple[str, str]]:
@@ -22,19 +21,26 @@ def too_small(scale: Scale, allotments: Sequence[Allotment]) -> list[tuple[str, 
     return missing
 
 
-def notes(survey: Survey, result: Json) -> tuple[str, ...]:
-    said = []
-    if missing := [each["what"] for each in result["too_small"]]:
+def notes(survey: Survey, found: Analyses, picked: bool) -> tuple[str, ...]:
+    said, scale = [], survey.scale
+    if scale.label and len(scale.classes) < 2:
+        said.append(
+            f"Too few phones share a value of “{scale.label}” for two classes to be found privately, so there is no "
+            "comparison. Name the classes with `classes=`, or bring more phones."
+        )
+    if scale.group and not scale.groups:
+        said.append(f"Too few phones share a value of “{scale.group}” to find a group; name them with `groups=`.")
+    if missing := [each.what for each in found.too_small]:
         said.append(
             f"The cohort is too small at this ε for: {'; '.join(missing)}. The budget went to the other statistics. "
-            "Picking fewer analyses with --stats gives each more of it."
+            "Picking fewer analyses gives each more of it."
         )
     if lost := [each.release.name for each in survey.allotments if not survey.tallies(each.release)]:
         said.append(f"Unknown, because a release was lost or no emoji was found to ask about: {'; '.join(lost)}.")
-    if not any(result["emoji_share"].values()):
+    if not any(found.emoji_share.values()):
         said.append("No emoji's share clears the noise, so none is shown or ranked.")
-    if "differences" in result and not any(row["significant"] for row in result["differences"]["rows"]):
+    if found.differences and not any(row.significant for row in found.differences.rows):
         said.append("No difference between classes clears noise and sampling error. That does not show there is none.")
-    if survey.scale.analyses != ANALYSES and "differences" in survey.scale.analyses and len(survey.scale.classes) < 2:
-        said.append("The analysis `differences` needs two classes: give --label, the column that holds them.")
+    if picked and "differences" in scale.analyses and not scale.label:
+        said.append("The analysis `differences` needs two classes: give it a label.")
     return tuple(said)

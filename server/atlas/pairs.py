@@ -8,9 +8,9 @@ import numpy as np
 from fedmoji.common.arrays import Floats, Mask
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.vocabulary import EMOJI
-from fedmoji.server.atlas.figures import CLEAR_COUNT, Figures, in_sigmas
 from fedmoji.server.atlas.tallies import Tallies
 from fedmoji.server.estimates import Z, hurdle
+from fedmoji.server.figures import CLEAR_COUNT, Figures, in_sigmas
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fedmoji.common.queries.atlas import MAX_PERIODS, MONTHS, Presence
 from fedmoji.server.estimates import hurdle
-from fedmoji.server.private_sum import Sums
+from fedmoji.server.sums import Sums
 
 RELEASE_NAMES = ("the years with messages", "the months with messages")
 _STEPS = (1, 3, 12, 24, 48, 96, 240)  # months

@@ -8,10 +8,9 @@ from fedmoji.common.arrays import Integers
 from fedmoji.common.queries.atlas import Mean, Tally
 from fedmoji.server.atlas import periods
 from fedmoji.server.atlas.budget import Allotment, Scale, allot
-from fedmoji.server.atlas.figures import in_sigmas
 from fedmoji.server.atlas.releases import SHARES, Release
 from fedmoji.server.atlas.tallies import Means, Tallies
-from fedmoji.server.settings import ANALYSES
+from fedmoji.server.figures import in_sigmas
 from fedmoji.server.study import Study
 
 A_YEAR = range(12)  # to plan with, until the months are found
@@ -34,12 +33,8 @@ class Survey:
         return Means.of(tallies.query, tallies) if tallies and isinstance(tallies.query, Mean) else None
 
 
-def conduct(study: Study, rho: float) -> Survey:
-    period = study.settings.period
-    months = periods.declared(*period) if period else A_YEAR
-    analyses = study.settings.stats or ANALYSES
-    scale = Scale(study.phones, study.classes, study.groups, analyses, study.sums.sigma(rho), months)
-    if not period and has_time_lines(scale):
+def conduct(study: Study, scale: Scale, rho: float) -> Survey:
+    if not study.settings.period and has_time_lines(scale):
         months, cost = periods.find(study.sums, rho * periods.part_to_find(scale.phones, scale.sigma))
         scale, rho = replace(scale.after(cost / rho), months=months), rho - cost
 

@@ -1,7 +1,5 @@
 """A statistic's figures with their labels, and the two forms that they are published in."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import starmap
@@ -10,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from fedmoji.common.arrays import Floats
-from fedmoji.server.atlas.figures import NUMBERS, Figures
 from fedmoji.server.atlas.tallies import Who
-from fedmoji.server.study import Json
+from fedmoji.server.csv_table import as_csv
+from fedmoji.server.figures import NUMBERS, Figures
 
-_FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
+Fields = dict[str, Any]  # of `statistics.Analyses`, by name
+
 _GROUP_TOP = 20  # emoji that result.json lists for a group; the CSV has all
 
 
@@ -70,15 +69,15 @@ class Chapter:
     """What one analysis found."""
 
     tables: Sequence[Table] = ()
-    result: Json = field(default_factory=dict)
-    by_group: Json = field(default_factory=dict)
+    result: Fields = field(default_factory=dict)
+    by_group: Fields = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
     def of(cls, *tables: Table) -> "Chapter":
         """Of tables whose first axis is who: each goes into the result as it is, a level for each axis."""
-        result: Json = {}
-        by_group: Json = {}
+        result: Fields = {}
+        by_group: Fields = {}
         for table in tables:
             for row, who in enumerate(starmap(Who, table.axes[0].labels)):
                 into, top = (by_group, _GROUP_TOP) if who.kind == "group" else (result, None)
@@ -101,17 +100,3 @@ def _nested(axes: Sequence[Axis], figures: Figures, top: int | None) -> Any:
     if axes[0].columns == ("emoji",):
         places = [at for (at,) in figures.ranked()[:top]]
     return {axes[0].labels[at][0]: _nested(axes[1:], figures[at], top) for at in places}
-
-
-def as_csv(statistic: str, columns: Sequence[str], rows: Iterable[Sequence[str | float]], remark: str) -> bytes:
-    text, said = io.StringIO(), [remark] if remark else []
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["statistic", *columns, *["remark"] * len(said)])
-    writer.writerows([statistic, *map(_cell, row), *said] for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles every emoji
-
-
-def _cell(value: str | float) -> str:
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value  # or a spreadsheet would run it
-    return "" if np.isnan(value) else f"{value:.10g}"

@@ -7,9 +7,9 @@ import numpy as np
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.queries.atlas import Levels, Mean, Tally
-from fedmoji.server.atlas.figures import Ratios
-from fedmoji.server.private_sum import NoisySum
+from fedmoji.server.figures import Ratios
 from fedmoji.server.study import key_of
+from fedmoji.server.sums import NoisySum
 
 
 class Who(NamedTuple):
@@ -62,24 +62,14 @@ class Means:
 
     @classmethod
     def of(cls, query: Mean, tallies: Tallies) -> "Means":
-        noise = tallies.noise[:, None, None]
-        count, count_noise = tallies.sums[:, : query.periods, None] / query.count_weight, noise / query.count_weight**2
+        noise, counted = tallies.noise[:, None, None], tallies.sums[:, : query.periods, None]
         sent, inner = np.moveaxis(tallies.sums[:, query.periods :].reshape(-1, 2, query.periods, query.items), 1, 0)
+        weight = query.count_weight
         if isinstance(query, Levels):
-            total, total_noise, covariance, inner = (
-                (sent + count) / 2,
-                (noise + count_noise) / 4,
-                count_noise / 2,
-                inner / 4,
-            )
-        else:
-            total, total_noise, covariance, inner = sent, noise, 0 * noise, inner / 2
-        # The variance of x is m(1 - m) less the mean of x(1 - x). One σ is added, so that noise seldom narrows it.
-        people = np.maximum(count, 1)
-        mean = np.clip(total / people, 0, 1)
-        most = mean * (1 - mean)
-        spread = np.clip(most - (inner - np.sqrt(total_noise)) / people, 0, most)
-        return cls(query, tallies.who, Ratios.of(total, count, total_noise, count_noise, covariance, spread))
+            return cls(query, tallies.who, Ratios.of_levels(counted, sent, inner, noise, weight))
+        return cls(
+            query, tallies.who, Ratios.of_moments(sent, counted / weight, inner / 2, noise, noise / weight**2, 0.0)
+        )
 
     @property
     def classes(self) -> list[int]:

@@ -1,17 +1,31 @@
 """Makes the releases, then has each analysis read them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, ClassVar
 
-from fedmoji.server.atlas import usage
+from pydantic import BeforeValidator
+
+from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label, listed_names
+from fedmoji.common.names import fold
+from fedmoji.common.options import Option
+from fedmoji.server.atlas import periods, usage
+from fedmoji.server.atlas.budget import Scale
 from fedmoji.server.atlas.differences import differences
+from fedmoji.server.atlas.forecast import forecast
 from fedmoji.server.atlas.network import networks
 from fedmoji.server.atlas.notes import notes, too_small
-from fedmoji.server.atlas.survey import Survey, conduct
-from fedmoji.server.atlas.tables import Chapter
+from fedmoji.server.atlas.result import AtlasResult
+from fedmoji.server.atlas.score import errors
+from fedmoji.server.atlas.statistics import Gap, Statistics
+from fedmoji.server.atlas.survey import A_YEAR, Survey, conduct
+from fedmoji.server.atlas.tables import Chapter, Fields
 from fedmoji.server.atlas.telling import telling
 from fedmoji.server.atlas.timeline import time
 from fedmoji.server.atlas.vectors import from_use
-from fedmoji.server.study import Findings, Study, key_of
+from fedmoji.server.study import Study, key_of
+from fedmoji.server.sums import Exact, StandIn
+from fedmoji.server.task import COMPARED, LABEL, Group, Outlook, Task
 
 ESTIMATORS: dict[str, tuple[Callable[[Survey], Chapter], ...]] = {
     "popularity": (usage.popularity,),
@@ -21,23 +35,72 @@ ESTIMATORS: dict[str, tuple[Callable[[Survey], Chapter], ...]] = {
     "co-use": (networks, from_use),
     "time": (time,),
 }
+ANALYSES = (*ESTIMATORS, "model")  # the last is the trait model's accuracy by group and activity, which it pays for
 
 
-def run(study: Study, rho: float) -> Findings:
-    survey = conduct(study, rho)
-    atlas, missing = analyse(survey), too_small(survey.scale, survey.allotments)
-    result = {
-        "analyses": list(survey.scale.analyses),
-        "too_small": [{"analysis": analysis, "what": what} for analysis, what in missing],
-        **atlas.result,
-        "by_group": atlas.by_group,
-    }
-    everyone = ["all", *map(key_of, study.classes)]
-    result["emoji_message_rate"] = dict.fromkeys(everyone) | atlas.result.get("emoji_message_rate", {})
-    result["emoji_share"] = {key: {} for key in everyone} | atlas.result.get("emoji_share", {})
+def _known(given: Any) -> tuple[str, ...] | None:
+    for name in (names := listed_names(given)) or ():
+        if fold(name) not in ANALYSES:
+            raise ValueError(f"there is no {name!r}; choose from {', '.join(ANALYSES)}")
+    return names and tuple(map(fold, names))
 
-    files = {f"stats/{table.statistic}.csv": table.csv(study.remark) for table in atlas.tables}
-    return Findings(result, files | atlas.files, notes(survey, result))
+
+@dataclass(frozen=True)
+class Atlas(Task[AtlasResult]):
+    """Population statistics of emoji: for everyone, for each class of `by`, and for each class of `group`."""
+
+    kind: ClassVar[str] = "stats"
+    findings: ClassVar[type[AtlasResult]] = AtlasResult
+
+    by: Annotated[Label | None, BY_NAME, COMPARED, LABEL] = None
+    _: KW_ONLY
+    group: Group = None
+    analyses: Annotated[
+        Sequence[str] | None, BeforeValidator(_known), Option("A,B", f"Of {', '.join(ANALYSES)}.", "all", name="stats")
+    ] = None
+
+    def obstacle(self, study: Study) -> None:
+        """Without classes, it still has figures for everyone."""
+
+    def run(self, study: Study, rho: float) -> AtlasResult:
+        survey = conduct(study, self.scale(study, rho), rho)
+        atlas, scale = analyse(survey), survey.scale
+        everyone = ["all", *map(key_of, scale.classes)]
+        always: Fields = {
+            "emoji_message_rate": dict.fromkeys(everyone) | atlas.result.get("emoji_message_rate", {}),
+            "emoji_share": {key: {} for key in everyone} | atlas.result.get("emoji_share", {}),
+        }
+        found = AtlasResult(
+            label=scale.label,
+            group=scale.group,
+            classes=list(scale.classes),
+            analyses=list(scale.analyses),
+            too_small=[Gap(analysis=name, what=what) for name, what in too_small(scale, survey.allotments)],
+            by_group=Statistics(**atlas.by_group),
+            **{**atlas.result, **always},
+        )
+        said = (*study.dropped(self.by, MAX_CLASSES), *notes(survey, found, picked=bool(self.analyses)))
+        files = {f"stats/{table.statistic}.csv": table.csv(study.remark) for table in atlas.tables}
+        return found.model_copy(update={"notes": said}).with_files(files | atlas.files)
+
+    def forecast(self, study: Study, sums: StandIn, rho: float) -> Outlook:
+        return forecast(self.scale(study, rho), sums, rho, dated=bool(study.settings.period))
+
+    def score(self, study: Study, sums: Exact, found: AtlasResult) -> dict[str, float]:
+        return errors(found, sums)
+
+    def scale(self, study: Study, rho: float) -> Scale:
+        period = study.settings.period
+        return Scale(
+            study.phones,
+            study.classes(self.by, MAX_CLASSES),
+            study.classes(self.group),
+            tuple(self.analyses or ANALYSES),
+            study.sums.sigma(rho),
+            periods.declared(*period) if period else A_YEAR,
+            self.by.name if self.by else None,
+            self.group.name if self.group else None,
+        )
 
 
 def analyse(survey: Survey) -> Chapter:

@@ -8,10 +8,11 @@ from scipy.special import chdtri, rel_entr
 from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.queries.atlas import EverUsed
 from fedmoji.common.vocabulary import EMOJI
-from fedmoji.server.atlas.figures import Figures, Ratios
 from fedmoji.server.atlas.releases import TELLING
+from fedmoji.server.atlas.statistics import Telling
 from fedmoji.server.atlas.survey import Survey
 from fedmoji.server.atlas.tables import Axis, Chapter, Table
+from fedmoji.server.figures import Figures, Ratios
 from fedmoji.server.study import key_of
 
 ALPHA = 0.01  # the chance that any emoji is called telling where the classes do not differ
@@ -40,16 +41,16 @@ def telling(survey: Survey) -> Chapter:
     ]
     keys = [key_of(name) for name in names]
     listed = [
-        {
-            "emoji": sequence,
-            "information": estimate,
-            "leans": keys[leans[at]],
-            "class_given_use": {key: given[at, row].estimate() for row, key in enumerate(keys)},
-        }
+        Telling(
+            emoji=sequence,
+            information=estimate,
+            leans=keys[leans[at]],
+            class_given_use={key: given[at, row].estimate() for row, key in enumerate(keys)},
+        )
         for (at,), (sequence,), estimate in tables[0].ranked()
     ]
     place = {key: count() for key in keys}
-    listed = [each for each in listed if next(place[each["leans"]]) < _LISTED]
+    listed = [each for each in listed if next(place[each.leans]) < _LISTED]
     class_share = {key: base[row].estimate() for row, key in enumerate(keys)}
     return Chapter(tables, {"telling": listed, "class_share": class_share})
 

@@ -46,7 +46,7 @@ def _shares(survey: Survey) -> Chapter:
     if parts := survey.means(TOP_OVER_TIME):
         tables.append(_share_table("top_over_time", parts, slice(1, None)))
 
-    followed = {each["emoji"] for listed in moving.result.get("trends", {}).values() for each in listed}
+    followed = {emoji for found in moving.result.values() for listed in found.emoji.values() for emoji in listed}
     chapter = Chapter.of(*(_shortened(table, followed) for table in tables))
     return _named(_periods(means)) + replace(chapter, tables=tables) + moving
 

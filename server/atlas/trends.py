@@ -5,10 +5,11 @@ import numpy as np
 from fedmoji.common.arrays import Floats, Integers, Mask
 from fedmoji.common.queries.atlas import Dated
 from fedmoji.common.vocabulary import EMOJI
-from fedmoji.server.atlas.figures import Figures, in_sigmas
+from fedmoji.server.atlas.statistics import Moving, Seasonal, Trends
 from fedmoji.server.atlas.tables import Axis, Chapter, Table
 from fedmoji.server.atlas.tallies import Means
 from fedmoji.server.estimates import hurdle
+from fedmoji.server.figures import Figures, in_sigmas
 
 _FEWEST_PERIODS = 3
 _THIN = 0.1  # a period with under this share of the people of the fullest is left out
@@ -44,16 +45,13 @@ def trends(means: Means) -> Chapter:
     emoji, months = Axis.of("emoji", EMOJI), list(seasons)
     trend = Table("trend", [emoji], figures[0])
     season = Table("seasonal", [Axis.of("months", (" ".join(map(str, each)) for each in months)), emoji], figures[1:])
-    moving = [{"emoji": sequence, "change": change} for _, (sequence,), change in trend.ranked()]
-    found = {
-        "rising": [each for each in moving if each["change"]["value"] > 0],
-        "falling": [each for each in moving if each["change"]["value"] < 0],
-        "seasonal": [
-            {"emoji": sequence, "months": list(months[at]), "excess": excess}
-            for (at, _), (_, sequence), excess in season.ranked()
-        ],
-    }
-    return Chapter([trend, season], {"trends": {kind: listed[:_LISTED] for kind, listed in found.items()}})
+    moving = [Moving(emoji=sequence, change=change) for _, (sequence,), change in trend.ranked()]
+    seasonal = [
+        Seasonal(emoji=sequence, months=list(months[at]), excess=excess)
+        for (at, _), (_, sequence), excess in season.ranked()
+    ]
+    rising, falling = ([each for each in moving if sign * each.change.value > 0][:_LISTED] for sign in (1, -1))
+    return Chapter([trend, season], {"trends": Trends(rising=rising, falling=falling, seasonal=seasonal[:_LISTED])})
 
 
 def _seasons(starts: Integers, step: int) -> dict[tuple[int, ...], Mask]:

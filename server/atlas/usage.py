@@ -7,11 +7,11 @@ import numpy as np
 
 from fedmoji.common.queries.atlas import MOST_PER_MESSAGE, PATTERNS, SENTIMENTS, RateAbove
 from fedmoji.common.vocabulary import EMOJI
-from fedmoji.server.atlas.figures import Ratios
 from fedmoji.server.atlas.releases import DISTRIBUTION, FREQUENT_RATE, HABITS, RATE, SENTIMENT, SHARES
 from fedmoji.server.atlas.survey import Survey
 from fedmoji.server.atlas.tables import Axis, Chapter, Table
 from fedmoji.server.atlas.tallies import Who
+from fedmoji.server.figures import Ratios
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ import numpy as np
 
 from fedmoji.common.arrays import Mask
 from fedmoji.common.vectors import SEASONS, Vectors, file_name
-from fedmoji.server.atlas.figures import Figures, Ratios, in_sigmas
 from fedmoji.server.atlas.pairs import Counts
 from fedmoji.server.atlas.releases import PAIRS, SEASON_PAIRS
+from fedmoji.server.atlas.statistics import Drift
 from fedmoji.server.atlas.survey import Survey
 from fedmoji.server.atlas.tables import Axis, Chapter, Table
 from fedmoji.server.atlas.tallies import Tallies
 from fedmoji.server.estimates import hurdle
+from fedmoji.server.figures import Figures, Ratios, in_sigmas
 
 REST = "the rest of the year"
 _DIMENSIONS = 48
@@ -67,14 +68,14 @@ def _drift(seasonal: Tallies, overall: Counts) -> Chapter:
         near, otherwise = (_neighbours(space, sequence) for space in spaces[at])
         shared = len(set(near) & set(otherwise))
         drift.append(
-            {
-                "emoji": sequence,
-                "seasons": [season, REST],
-                "companion": companion,
-                "change": estimate,
-                "neighbours": {season: near, REST: otherwise},
-                "overlap": shared / max(len(near), len(otherwise)) if near and otherwise else None,
-            }
+            Drift(
+                emoji=sequence,
+                seasons=(season, REST),
+                companion=companion,
+                change=estimate,
+                neighbours={season: near, REST: otherwise},
+                overlap=shared / max(len(near), len(otherwise)) if near and otherwise else None,
+            )
         )
     return Chapter([table], {"drift": drift})
 

@@ -33,13 +33,13 @@ class ServerFolder:
             host = checked_host(host.strip())
         except ValueError:
             raise UserError(
-                f"--host {host}: give the one name or IP address by which the nodes reach this machine, "
-                "with no port or scheme. To listen everywhere, use `fedmoji server --bind 0.0.0.0`"
+                f"`host={host}`: give the one name or IP address by which the nodes reach this machine, "
+                "with no port or scheme. To listen everywhere, start the server with `bind=0.0.0.0`"
             ) from None
         if trial and not is_loopback(host):
             raise UserError(
-                f"--host {host}: --clients makes a trial, which works on loopback only, since whoever "
-                "holds the nodes' keys can strip their masks. Leave out --clients, and let each node's "
+                f"`host={host}`: `clients=` makes a trial, which works on loopback only, since whoever "
+                "holds the nodes' keys can strip their masks. Leave out `clients=`, and let each node's "
                 "owner run `fedmoji join`"
             )
         key, certificate = make_identity(host)
@@ -87,7 +87,7 @@ class ServerFolder:
             cards = list(self.enrolment().cards) if (self.path / ROSTER_FILE).exists() else []
             for name in dict.fromkeys(name.strip().lower() for name in remove):
                 if name not in (card.name for card in cards):
-                    raise UserError(f"--remove {name}: no such node; `fedmoji enrol {self.path}` lists them")
+                    raise UserError(f"`remove={name}`: no such node; `fedmoji enrol {self.path}` lists them")
                 cards = [card for card in cards if card.name != name]
             owners = {mark: card for card in cards for mark in _marks(card)}
             for file in files:

@@ -1,60 +1,124 @@
 """A run on a real federation. What can be refused is refused before any node is charged."""
 
-from collections.abc import Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import KW_ONLY, dataclass
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
+from pydantic import SkipValidation
+
+from fedmoji.common.code import require_installable
 from fedmoji.common.errors import UserError
+from fedmoji.common.files import claimed
+from fedmoji.common.options import Option, as_function, within
+from fedmoji.common.progress import display
 from fedmoji.server import run_folder
-from fedmoji.server.app import server_app
+from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.deployment.folder import ServerFolder
-from fedmoji.server.deployment.grid import run_on
-from fedmoji.server.job import Job
-from fedmoji.server.journal import Journal, checkpoint_of
-from fedmoji.server.run import plan_for
-from fedmoji.server.settings import Settings
+from fedmoji.server.job import Job, Outcome
+from fedmoji.server.journal import Begun, Journal, checkpoint_of
+from fedmoji.server.order import Order, new_folder
+from fedmoji.server.result import Result
+from fedmoji.server.run_folder import NoReport
 
 # For a server that was started a moment ago, as by the line above in a script.
 _SERVER_START = 15.0
 
 
-def settings_for(options: Mapping[str, Any], out: Path, resume: bool) -> Settings:
-    """`options` has None for those not given. A resumed run keeps its own, and takes no others."""
-    checkpoint = checkpoint_of(out)
-    if not resume:
-        if checkpoint.exists():
-            raise UserError(
-                f"{out}: a run to this folder is unfinished, and the nodes have paid for it; go on with --resume, "
-                f"or give it up by deleting {checkpoint}"
+@dataclass(frozen=True)
+class Launch(Order):
+    """Runs the tasks once on the connected nodes, and saves the result in `out`, or else in the server's folder."""
+
+    tasks: SkipValidation[Tasks]
+    _: KW_ONLY
+    resume: Annotated[bool, Option("", "Go on with the interrupted run of this folder, at no new charge.")] = False
+    wait: Annotated[float, within(0, 10**7), Option("SECONDS", "How long to wait for 80% of the nodes.", "600")] = 600
+    patience: Annotated[
+        float, within(1, 86_400), Option("SECONDS", "How long a node may take over one reply.", "60")
+    ] = 60
+
+
+class Federation:
+    """A running server and its nodes, as `connect` gives them."""
+
+    def __init__(self, server: ServerFolder) -> None:
+        self.server = server
+        self.run = as_function("run", Launch, self.launch)
+
+    def __repr__(self) -> str:
+        return f"Federation({str(self.server.path)!r}, {self.server.invitation.address})"
+
+    def launch(self, launch: Launch) -> Result:
+        from fedmoji.server.app import server_app  # Flower takes a second to load
+        from fedmoji.server.deployment.grid import run_on
+
+        server, agenda = self.server, Agenda.of(launch.tasks)
+        require_installable(agenda.code)
+        out = launch.out or new_folder(server.path)
+        checkpoint, outcomes = checkpoint_of(out), list[Outcome]()
+        with claimed(out), display(launch.progress) as shown, ExitStack() as stack:
+            _check_checkpoint(out, launch, agenda)
+            if not launch.resume:  # what is paid for is written whatever has come into its folder since
+                run_folder.check(out, launch.overwrite)
+            launch.check_transcript(out)
+            job = Job(
+                launch.settings,
+                agenda,
+                server.enrolment().roster,
+                "trial" if server.invitation.trial else "deployment",
+                outcomes.append,
+                checkpoint,
+                stack.enter_context(launch.recording(shown)),
+                launch.wait,
+                launch.patience,
+                shown.progress,
             )
-        return Settings.of(**options)
-    if not checkpoint.exists():
-        raise UserError(f"{out}: there is no unfinished run to resume; check --out, or leave out --resume")
-    with closing(Journal(checkpoint)) as journal:
-        begun = journal.settings
-    asked = begun.changed(**{name: value for name, value in options.items() if value is not None})
-    for name, value in asked:
-        if value != getattr(begun, name):
-            option = f"--{name.replace('_', '-')}"
-            raise UserError(f"{out}: the run was begun with another {option}, and keeps its plan; leave {option} out")
-    return begun
+            if not job.plan().protects_from_server:
+                raise UserError(
+                    "nodes refuse a run with `seed=`, `trust=central` or `trust=none`, since it is not private from "
+                    "the server; leave that out, or simulate"
+                )
+            try:
+                run_on(server.control, server_app(lambda grid, context: job), min(job.wait, _SERVER_START))
+                result = outcomes[0].result.written(out, launch.overwrite, shown)
+            except NoReport:
+                checkpoint.unlink()
+                raise
+            except (UserError, KeyboardInterrupt) as stop:
+                if not checkpoint.exists():
+                    raise
+                again = "`resume=True`" if launch.out else f"`out={out}` and `resume=True`"
+                raise UserError(
+                    f"{str(stop) or 'interrupted'}\nWhat is finished is kept: repeat it with {again}, at no new charge"
+                ) from None
+            checkpoint.unlink()
+        return result
 
 
-def launch(server: ServerFolder, job: Job, overwrite: bool) -> None:
-    assert job.out
-    if not plan_for(job).protects_from_server:
+def connect(folder: str | PathLike[str]) -> Federation:
+    """The federation of a server that is running on this machine, by the DIR/server that `fedmoji init` made."""
+    return Federation(ServerFolder.open(Path(folder)))
+
+
+def unfinished(out: Path) -> Begun:
+    """What the interrupted run to this folder was asked."""
+    if not checkpoint_of(out).exists():
+        raise UserError(f"{out}: there is no unfinished run to resume; check `out=`, or leave out `resume=True`")
+    with closing(Journal(checkpoint_of(out))) as journal:
+        return journal.begun
+
+
+def _check_checkpoint(out: Path, launch: Launch, agenda: Agenda) -> None:
+    if launch.resume:
+        begun, asked = unfinished(out), Begun.of(agenda, launch.settings)
+        for name, value in asked.settings.items():
+            if value != begun.settings.get(name):
+                raise UserError(f"{out}: the run was begun with another `{name}=`, and keeps its plan; give the same")
+        if asked.tasks != begun.tasks:
+            raise UserError(f"{out}: the run was begun with other tasks, weights or first weights; give the same")
+    elif checkpoint_of(out).exists():
         raise UserError(
-            "nodes refuse a run with --seed, --trust central or --trust none, since it is not private from the "
-            "server; leave that out, or use `fedmoji simulate`"
+            f"{out}: a run to this folder is unfinished, and the nodes have paid for it; go on with `resume=True`, "
+            f"or give it up by deleting {checkpoint_of(out)}"
         )
-    run_folder.check(job.out, overwrite, job.transcript)
-    try:
-        run_on(server.control, server_app(lambda grid, context: job), min(job.wait, _SERVER_START))
-    except (UserError, KeyboardInterrupt) as stop:
-        if not checkpoint_of(job.out).exists():
-            raise
-        cause = str(stop) or "interrupted"
-        raise UserError(
-            f"{cause}\nWhat is finished is kept: repeat the command with --resume, at no new charge"
-        ) from None

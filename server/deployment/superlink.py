@@ -25,7 +25,7 @@ def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) ->
     if invitation.trial and not is_loopback(host):
         raise UserError(
             f"{folder.path}: a trial works on loopback only, not on {host}; make a real federation with "
-            "`fedmoji init DIR --host HOST`"
+            "`fedmoji init` and `host=HOST`"
         )
     with folder.locked("use that one, or stop it first"):
         enrolment, tls = folder.enrolment(), folder.tls()
@@ -66,7 +66,7 @@ def _port(host: str, port: int) -> socket.socket:
     except OSError as error:
         raise UserError(
             f"cannot listen on {host} port {port}: {error.strerror}. If the port is taken, stop what "
-            "uses it; if this is not one of the machine's own addresses, as behind NAT, add --bind 0.0.0.0"
+            "uses it; if this is not one of the machine's own addresses, as behind NAT, add `bind=0.0.0.0`"
         ) from None
     # Connections inherit this. Without it each answer waits 40 ms for an acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,5 +1,1 @@
-"""report.html: one self-contained page, made from result.json alone."""
-
-from fedmoji.server.report.document import render
-
-__all__ = ["render"]
+"""report.html, one self-contained page, and the blocks and charts that a task makes its sections of."""

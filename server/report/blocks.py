@@ -24,7 +24,7 @@ class Tile:
 def tile(label: str, estimate: Estimate | None, form: Form = percent, detail: str = "") -> Tile:
     if estimate is None:
         return Tile(label, UNKNOWN, "too few phones to tell")
-    return Tile(label, form(estimate["value"]), "; ".join(filter(None, [span(estimate, form), detail])))
+    return Tile(label, form(estimate.value), "; ".join(filter(None, [span(estimate, form), detail])))
 
 
 def tiles(*figures: Tile) -> Markup:

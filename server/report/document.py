@@ -1,11 +1,14 @@
 """A run's report: the headline findings, what was learned, what it cost, and what the server saw."""
 
-from fedmoji.server.report import atlas
+from collections.abc import Mapping
+from dataclasses import replace
+
+from fedmoji.server.findings import Findings
+from fedmoji.server.record import Run
 from fedmoji.server.report.blocks import Tile, tile
-from fedmoji.server.report.page import page
-from fedmoji.server.report.sections import cost, emoji_map, server_view, suggest, trait
-from fedmoji.server.report.wording import counted, percent, power, quoted, ranked, whole
-from fedmoji.server.study import Json
+from fedmoji.server.report.page import Section, fragment, page
+from fedmoji.server.report.sections import cost, emoji_map, server_view
+from fedmoji.server.report.wording import counted, listed, power, quoted, whole
 
 _SOURCES = {
     "synthetic": "A simulation of a synthetic population",
@@ -15,40 +18,69 @@ _SOURCES = {
 }
 
 
-def render(result: Json) -> str:
-    learned = list(filter(None, [*atlas.sections(result), trait.section(result), suggest.section(result)]))
-    price = cost.section(result)
+def render(run: Run, found: Mapping[str, Findings]) -> str:
+    learned, price = _learned(run, found), cost.section(run)
+    favourites = [emoji for each in found.values() for emoji in each.favourites()]
+    has_tables = any(name.endswith(".csv") for asked in run.tasks for name in asked.files)
     return page(
-        _title(result),
-        _lead(result),
-        [*learned, price, server_view.section(result), emoji_map.section(result)],
-        remark=result["remark"],
-        forbidden=not result["privacy"]["publishable"],
-        notes=result["notes"],
-        tiles=_tiles(result),
+        _title(run),
+        _lead(run),
+        [*learned, price, server_view.section(run), emoji_map.section(favourites)],
+        remark=run.remark,
+        forbidden=not run.privacy.publishable,
+        notes=run.notes,
+        tiles=_tiles(run, found),
         findings=[*(section for section in learned if any(section.blocks)), price],
-        footer=f"Run {result['run']}, by fedmoji {result['version']}. The figures are in result.json. "
-        + "The CSV tables in stats/ add intervals with sampling error, to generalise beyond these phones. "
-        * bool(result.get("stats"))
-        + result["remark"],
+        footer=f"Run {run.run}, by fedmoji {run.version}. The figures are in result.json. "
+        + "The CSV tables add intervals with sampling error, to generalise beyond these phones. " * has_tables
+        + run.remark,
     )
 
 
-def _title(result: Json) -> str:
-    if not (size := result["phones"]):
+def overview(run: Run, found: Mapping[str, Findings]) -> str:
+    """For a notebook."""
+    return fragment(
+        [],
+        title=_title(run),
+        remark=run.remark,
+        forbidden=not run.privacy.publishable,
+        notes=run.notes,
+        tiles=_tiles(run, found),
+        findings=[*_learned(run, found), cost.section(run)],
+    )
+
+
+def _learned(run: Run, found: Mapping[str, Findings]) -> list[Section]:
+    """Where two tasks have sections of one name, the later ones bear their key."""
+    sections: list[Section] = []
+    for number, asked in enumerate(run.tasks, 1):
+        missing = [Section(asked.key, asked.key.capitalize(), asked.obstacle or "")]
+        for section in found[asked.key].sections() if asked.key in found else missing:
+            anchor = "-".join(section.anchor.split())
+            if anchor in ("cost", "server", "map", *(earlier.anchor for earlier in sections)):
+                anchor = f"{anchor}-{number}"
+            repeated = any(earlier.title == section.title for earlier in sections)
+            sections.append(replace(section, anchor=anchor, title=section.title + f" ({asked.key})" * repeated))
+    return sections
+
+
+def _title(run: Run) -> str:
+    if not (size := run.phones):
         return "Too few phones to learn from"
-    roundings = (float(f"{size['value']:.{digits}g}") for digits in range(2, 9))
-    phones = whole(next((each for each in roundings if size["low"] <= each <= size["high"]), size["value"]))
-    return f"The emoji of about {phones} {'synthetic ' * (result['source'] == 'synthetic')}phones"
+    roundings = (float(f"{size.value:.{digits}g}") for digits in range(2, 9))
+    phones = whole(next((each for each in roundings if size.low <= each <= size.high), size.value))
+    return f"The emoji of about {phones} {'synthetic ' * (run.source == 'synthetic')}phones"
 
 
-def _lead(result: Json) -> str:
-    settings = result["settings"]
-    columns = " and ".join(quoted(settings[column]) for column in ("label", "group") if settings[column])
+def _lead(run: Run) -> str:
+    labels, period = (
+        [quoted(str(name)) for name in map(run.settings.get, ("label", "group")) if name],
+        run.settings.get("period"),
+    )
     about = [
-        f"{_SOURCES[result['source']]} on {counted(result['nodes'], 'node')}",
-        columns and f"by {columns}",
-        settings["period"] and "from {} to {}".format(*settings["period"]),
+        f"{_SOURCES[run.source]} on {counted(run.nodes, 'node')}",
+        f"by {listed(labels)}" if labels else "",
+        "from {} to {}".format(*period) if isinstance(period, list) else "",
     ]
     return (
         f"{', '.join(filter(None, about))}. Ranges are 95% intervals for what these same phones would give without "
@@ -56,31 +88,11 @@ def _lead(result: Json) -> str:
     )
 
 
-def _tiles(result: Json) -> list[Tile]:
-    privacy = result["privacy"]
-    if not privacy["publishable"]:
-        promise = Tile("Privacy", "none", "the noise is known" if privacy["epsilon"] else "no noise was added")
+def _tiles(run: Run, found: Mapping[str, Findings]) -> list[Tile]:
+    privacy = run.privacy
+    if not (privacy.publishable and privacy.delta):
+        promise = Tile("Privacy", "none", "the noise is known" if privacy.epsilon else "no noise was added")
     else:
-        covered = "what is published only" if privacy["trust"] == "central" else f"{privacy['trust']} trust"
-        promise = Tile(
-            "Privacy for each person", f"ε = {privacy['epsilon']:g}", f"δ = {power(privacy['delta'])}; {covered}"
-        )
-    figures = [tile("Phones", result["phones"], whole)]
-    if stats := result.get("stats"):
-        if rate := stats["emoji_message_rate"]["all"]:
-            figures.append(tile("Messages with an emoji", rate))
-        if top := list(ranked(stats["emoji_share"]["all"]))[:3]:
-            figures.append(
-                Tile(
-                    "Among the most used",
-                    " ".join(top),
-                    ", ".join(percent(stats["emoji_share"]["all"][emoji]["value"]) for emoji in top),
-                )
-            )
-    if (model := result.get("trait")) and result["settings"]["holdout"]:
-        if not model["beats_majority"]:
-            guess = "not shown to beat guessing"
-        else:
-            guess = f"guessing gets {percent(model['majority']['value'])}" if model["majority"] else ""
-        figures.append(tile("Model's accuracy", model["accuracy"], detail=guess))
-    return [*figures, promise]
+        covered = "what is published only" if privacy.trust == "central" else f"{privacy.trust} trust"
+        promise = Tile("Privacy for each person", f"ε = {privacy.epsilon:g}", f"δ = {power(privacy.delta)}; {covered}")
+    return [tile("Phones", run.phones, whole), *(each for part in found.values() for each in part.tiles()), promise]

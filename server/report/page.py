@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -59,6 +60,22 @@ def page(
             scripts=scripts,
         )
     )
+
+
+def fragment(
+    sections: Sequence[Section],
+    *,
+    title: str = "",
+    remark: str = "",
+    forbidden: bool = False,
+    notes: Sequence[str] = (),
+    tiles: Sequence[Tile] = (),
+    findings: Sequence[Section] = (),
+) -> str:
+    """For a notebook. The page's style is nested in the fragment's own class, and so leaves the notebook's alone."""
+    style = Markup(re.sub(r"(:root|^body) \{", "& {", _asset("report.css"), flags=re.MULTILINE))
+    head = {"title": title, "remark": remark, "forbidden": forbidden, "notes": notes, "tiles": tiles}
+    return str(macro("page", "fragment", **head, findings=findings, sections=sections, style=style))
 
 
 def _asset(name: str) -> Markup:

@@ -43,23 +43,23 @@ def power(value: float) -> str:
 
 def span(estimate: Estimate, form: Form = percent) -> str:
     """The interval, or "" where it is too narrow to show."""
-    low, high = form(estimate["low"]), form(estimate["high"])
+    low, high = form(estimate.low), form(estimate.high)
     if low == high:
         return ""
-    return f"{low} to {high}" if estimate["low"] < 0 else f"{low.removesuffix('%')}–{high}"
+    return f"{low} to {high}" if estimate.low < 0 else f"{low.removesuffix('%')}–{high}"
 
 
 def shown(estimate: Estimate | None, form: Form = percent) -> str:
     if estimate is None:
         return UNKNOWN
     interval = span(estimate, form)
-    return form(estimate["value"]) + (f" ({interval})" if interval else "")
+    return form(estimate.value) + (f" ({interval})" if interval else "")
 
 
 def ranked(estimates: Mapping[str, Estimate | None]) -> dict[str, Estimate]:
     """Largest first, without the unknown ones."""
     known = {name: estimate for name, estimate in estimates.items() if estimate}
-    return dict(sorted(known.items(), key=lambda item: -item[1]["value"]))
+    return dict(sorted(known.items(), key=lambda item: -item[1].value))
 
 
 def foremost(estimates: Mapping[str, Estimate | None]) -> str | None:
@@ -68,7 +68,7 @@ def foremost(estimates: Mapping[str, Estimate | None]) -> str | None:
     if len(known) < 2:
         return None
     (name, first), *others = known
-    return name if all(first["low"] > other["high"] for _, other in others) else None
+    return name if all(first.low > other.high for _, other in others) else None
 
 
 def quoted(name: str) -> str:

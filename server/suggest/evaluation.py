@@ -8,15 +8,16 @@ from fedmoji.common.arrays import Floats
 from fedmoji.common.queries.suggest import OUTCOMES, PARTS, ROWS, SuggestHits
 from fedmoji.common.suggest_model import SuggestModel
 from fedmoji.server import estimates
-from fedmoji.server.study import Json, Study
+from fedmoji.server.study import Study
+from fedmoji.server.suggest.scores import Evaluation, Hits, Scored
 
 _USABLE = 0.02  # the parts are asked for where every figure then still has less noise than this
 
 
-def evaluate(study: Study, model: SuggestModel, rho: float) -> Json:
+def evaluate(study: Study, model: SuggestModel, rho: float) -> Evaluation:
     """Means over the people held out, each of whom replays their own history."""
     holdout = study.settings.holdout
-    unknown: Json = _scores(np.zeros((len(ROWS), len(OUTCOMES))), 0) | {"parts": {}}
+    unknown = Evaluation(**dict(_scores(np.zeros((len(ROWS), len(OUTCOMES))), 0)), parts={})
     if not holdout:
         return unknown
     by_part = study.sums.sigma(rho) * math.sqrt(len(PARTS) * len(ROWS)) < _USABLE * holdout * study.phones
@@ -28,16 +29,16 @@ def evaluate(study: Study, model: SuggestModel, rho: float) -> Json:
     if total is None:
         return unknown
     overall, *others = (_scores(cells, total.sigma) for cells in total.values.reshape(parts, len(ROWS), -1))
-    return overall | {"parts": dict(zip(query.parts[1:], others, strict=True))}
+    return Evaluation(**dict(overall), parts=dict(zip(query.parts[1:], others, strict=True)))
 
 
-def _scores(cells: Floats, sigma: float) -> Json:
+def _scores(cells: Floats, sigma: float) -> Scored:
     model, recent = (
-        {
-            "top_1": estimates.fraction(row, [True, False, False], sigma),
-            "top_5": estimates.fraction(row, [True, True, False], sigma),
-        }
+        Hits(
+            top_1=estimates.fraction(row, [True, False, False], sigma),
+            top_5=estimates.fraction(row, [True, True, False], sigma),
+        )
         for row in cells
     )
     people = estimates.count(cells.sum() / len(ROWS), sigma * math.sqrt(cells.size) / len(ROWS))
-    return {"evaluators": people, **model, "recent": recent}
+    return Scored(**dict(model), evaluators=people, recent=recent)

@@ -1,6 +1,7 @@
 """The population's tables: which emoji are frequent, and what makes each of them likelier."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,7 +31,7 @@ class Counted:
     found: int  # how many emoji cleared the noise
 
 
-def count(study: Study, rho: float) -> Counted:
+def count(study: Study, layout_for: Callable[..., Layout], rho: float) -> Counted:
     query = FrequentEmoji(count_weight=_COUNT_WEIGHT, clip_norm=math.hypot(1, _COUNT_WEIGHT))
     use, trainers = np.zeros(len(EMOJI)), max(study.phones * (1 - study.settings.holdout), 1)
     if total := study.sums.ask("frequent emoji", query, _FREQUENT_SHARE * rho):
@@ -44,14 +45,7 @@ def count(study: Study, rho: float) -> Counted:
 
     frequent = np.argsort(-use, kind="stable")[: min(np.count_nonzero(use), MAX_EMOJI)]
     shares = use[frequent] / use[frequent].sum()
-    layout = Layout(
-        emoji=tuple(EMOJI[index] for index in frequent),
-        label=study.settings.label,
-        classes=study.classes,
-        group=study.settings.group,
-        groups=study.groups,
-        date=study.settings.suggest_date,
-    )
+    layout = layout_for(emoji=tuple(EMOJI[index] for index in frequent))
     cells = np.ones(layout.cells)
     if total := study.sums.ask("suggestion tables", TableCounts(layout=layout), (1 - _FREQUENT_SHARE) * rho):
         cells = np.vstack([lifts(table, shares, total.sigma) for table in layout.tables(total.values).values()])

@@ -1,57 +1,102 @@
 """Count, train, evaluate, and say what came of it."""
 
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Annotated, ClassVar
+
 import numpy as np
 
-from fedmoji.common import suggest_model
 from fedmoji.common.arrays import Floats
-from fedmoji.common.suggest_model import Tables, weight_count
+from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
+from fedmoji.common.options import ANY_CASE, Option
+from fedmoji.common.suggest_model import FILE_NAME, DateJoin, Layout, Tables, weight_count
 from fedmoji.common.wire import unpack
-from fedmoji.server.study import Findings, Json, Study
+from fedmoji.server.study import Study
 from fedmoji.server.suggest.evaluation import evaluate
+from fedmoji.server.suggest.result import KeyboardResult
+from fedmoji.server.suggest.scores import Evaluation, FirstRows, Shape
 from fedmoji.server.suggest.tables import FALLBACK, Counted, count
-from fedmoji.server.suggest.training import train
+from fedmoji.server.suggest.training import LOCAL_STEPS, ROUNDS, train
+from fedmoji.server.sums import Exact, StandIn
+from fedmoji.server.task import COMPARED, LABEL, Expected, Group, LocalSteps, Outlook, Rounds, Task
 
 TABLES_SHARE = 0.6
 
 
-def run(study: Study, rho: float) -> Findings:
-    study.progress("Counting emoji for the keyboard", 0, 1)
-    counted = count(study, TABLES_SHARE * rho)
-    study.progress("Counting emoji for the keyboard", 1, 1)
-    trained = train(study, counted, (1 - TABLES_SHARE) * rho)
-    figures = evaluate(study, trained.model, rho)
-    layout = counted.tables.layout
-    result = {
-        **figures,
-        "model": {
-            "date": layout.date,
-            "emoji": len(layout.emoji),
-            "weights": weight_count(layout.date),
-            "rounds": trained.rounds,
-            "local_steps": trained.local_steps,
-        },
-        "first_row": _first_rows(counted.tables),
-    }
-    files = {suggest_model.FILE_NAME: trained.model.encode_file()}
-    return Findings(result, files, _notes(study, counted, figures))
+@dataclass(frozen=True)
+class Keyboard(Task[KeyboardResult]):
+    """A model of the next emoji. It can order its suggestions by a phone's class of `by`, and of `group`."""
+
+    kind: ClassVar[str] = "suggest"
+    findings: ClassVar[type[KeyboardResult]] = KeyboardResult
+    weight: ClassVar[float] = 0.5
+    holds_out: ClassVar[bool] = True
+
+    by: Annotated[Label | None, BY_NAME, COMPARED, LABEL] = None
+    _: KW_ONLY
+    group: Group = None
+    date: Annotated[
+        DateJoin,
+        ANY_CASE,
+        Option("none|early|late", "Where the date joins the keyboard.", "early", name="suggest_date"),
+    ] = "early"
+    rounds: Rounds = None
+    local_steps: LocalSteps = None
+
+    def obstacle(self, study: Study) -> None:
+        """Without classes, it still has one order for everyone."""
+
+    def run(self, study: Study, rho: float) -> KeyboardResult:
+        layout = partial(
+            Layout,
+            label=self.by.name if self.by else None,
+            classes=study.classes(self.by, MAX_CLASSES),
+            group=self.group.name if self.group else None,
+            groups=study.classes(self.group),
+            date=self.date,
+        )
+        study.progress("Counting emoji for the keyboard", 0, 1)
+        counted = count(study, layout, TABLES_SHARE * rho)
+        study.progress("Counting emoji for the keyboard", 1, 1)
+        rounds, steps = self.rounds or ROUNDS, self.local_steps or LOCAL_STEPS
+        model = train(study, counted, rounds, steps, (1 - TABLES_SHARE) * rho)
+        scores, emoji = evaluate(study, model, rho), len(counted.tables.layout.emoji)
+        found = KeyboardResult(
+            **dict(scores),
+            holdout=study.settings.holdout,
+            model=Shape(date=self.date, emoji=emoji, weights=weight_count(self.date), rounds=rounds, local_steps=steps),
+            first_row=_first_rows(counted.tables),
+            notes=(*study.dropped(self.by, MAX_CLASSES), *_notes(study, counted, scores)),
+        )
+        return found.with_files({FILE_NAME: model.encode_file()})
+
+    def forecast(self, study: Study, sums: StandIn, rho: float) -> Outlook:
+        found = self.run(study, rho)
+        figures = {"the suggestions' top-1 rate": found.top_1, "the suggestions' top-5 rate": found.top_5}
+        return Outlook([Expected.of(name, each) for name, each in figures.items()] if found.holdout else [])
+
+    def exact(self, study: Study, sums: Exact, found: KeyboardResult) -> KeyboardResult:
+        return found.model_copy(update={"notes": (), **dict(evaluate(replace(study, sums=sums), found.stored, 1))})
+
+    def score(self, study: Study, sums: Exact, found: KeyboardResult) -> dict[str, float]:
+        return {name: each.value for name, each in self.exact(study, sums, found).figures().items() if each}
 
 
-def _first_rows(tables: Tables) -> Json:
-    """What an empty history is offered, the date aside."""
+def _first_rows(tables: Tables) -> FirstRows:
     layout, shares = tables.layout, unpack(tables.shares)
     lifts = layout.tables(unpack(tables.lifts))
 
     def row(lift: Floats | float) -> list[str]:
         return [layout.emoji[column] for column in np.argsort(-shares * lift, kind="stable")[: len(FALLBACK)]]
 
-    return {
-        "all": row(1),
-        "classes": dict(zip(layout.classes, map(row, lifts["class"]), strict=True)),
-        "groups": dict(zip(layout.groups, map(row, lifts["group"]), strict=True)),
-    }
+    return FirstRows(
+        all=row(1),
+        classes=dict(zip(layout.classes, map(row, lifts["class"]), strict=True)),
+        groups=dict(zip(layout.groups, map(row, lifts["group"]), strict=True)),
+    )
 
 
-def _notes(study: Study, counted: Counted, figures: Json) -> tuple[str, ...]:
+def _notes(study: Study, counted: Counted, figures: Evaluation) -> tuple[str, ...]:
     notes = []
     if counted.found < len(FALLBACK):
         notes.append(
@@ -60,6 +105,6 @@ def _notes(study: Study, counted: Counted, figures: Json) -> tuple[str, ...]:
         )
     if not study.settings.holdout:
         notes.append("No phones were held out, so nothing is known of how good the suggestions are.")
-    elif figures["top_1"] is None or figures["top_5"] is None:
+    elif figures.top_1 is None or figures.top_5 is None:
         notes.append("Too few phones were held out to measure the suggestions at this ε.")
     return tuple(notes)

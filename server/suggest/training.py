@@ -1,7 +1,6 @@
 """Training the suggestion network by federated averaging."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,15 +23,7 @@ _MOMENTUM = 0.6
 _MOST_NOISE = 0.05  # that one round may leave in a weight
 
 
-@dataclass(frozen=True)
-class Trained:
-    model: SuggestModel
-    rounds: int
-    local_steps: int
-
-
-def train(study: Study, counted: Counted, rho: float) -> Trained:
-    rounds, steps = study.settings.rounds or ROUNDS, study.settings.local_steps or LOCAL_STEPS
+def train(study: Study, counted: Counted, rounds: int, steps: int, rho: float) -> SuggestModel:
     examples = min(math.ceil(_EXAMPLES / counted.trainers / EXAMPLE_STEP) * EXAMPLE_STEP, MAX_EXAMPLES)
 
     def model(weights: Floats) -> SuggestModel:
@@ -57,4 +48,4 @@ def train(study: Study, counted: Counted, rho: float) -> Trained:
     rate = _SERVER_RATE / (1 + (_SERVER_RATE * noise / _MOST_NOISE) ** 2)
     schedule = Schedule(rounds, rate, _MOMENTUM, max(1, rounds // 4))
     weights = average(study, "suggestion training", start, update, counted.trainers, schedule, rho)
-    return Trained(model(weights), rounds, steps)
+    return model(weights)

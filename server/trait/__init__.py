@@ -1,5 +1,1 @@
-"""The task `trait`: a small network that predicts the label from a phone's emoji."""
-
-from fedmoji.server.trait.task import run
-
-__all__ = ["run"]
+"""The task `trait`: a model that predicts a label from a phone's emoji."""

@@ -10,7 +10,7 @@ from pydantic import Field
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
 from fedmoji.client.history import Histories
-from fedmoji.client.phones import Phones
+from fedmoji.client.phones import Hosted
 from fedmoji.client.roles import evaluators
 from fedmoji.client.vectors import Joined, Rows, Vectors, one_hot
 from fedmoji.common.arrays import Floats, Integers, Mask, Words, offsets
@@ -87,7 +87,7 @@ def draw(trials: int) -> Mask:
     return np.stack([first, ~first], axis=1).ravel()
 
 
-def phones_of(has_data: Mask, role_secret: bytes) -> Phones:
+def phones_of(has_data: Mask, role_secret: bytes) -> Hosted:
     """A phone for each slot. One without data still attends: it is the neighbour of the promise."""
     slots = np.flatnonzero(has_data)
     zeros, nothing = np.zeros(len(slots), int), np.zeros(0, int)
@@ -101,7 +101,7 @@ def phones_of(has_data: Mask, role_secret: bytes) -> Phones:
         plain_day=nothing,
         plain_count=nothing,
     )
-    return Phones(_ids(len(has_data), role_secret), histories, {})
+    return Hosted(_ids(len(has_data), role_secret), histories, {})
 
 
 def _ids(slots: int, role_secret: bytes) -> Words:

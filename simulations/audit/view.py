@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -22,10 +22,10 @@ from fedmoji.common.privacy.graph import quorum
 from fedmoji.common.protocol import Collect, Masked, Unmask, Unmasking
 from fedmoji.common.roster import Roster
 from fedmoji.common.wire import Wire
+from fedmoji.server.agenda import Agenda
 from fedmoji.server.job import Job
 from fedmoji.server.link import Link, TooFewNodes
 from fedmoji.server.private_sum import PrivateSum
-from fedmoji.server.run import plan_for
 from fedmoji.server.settings import Settings
 from fedmoji.simulations.audit import canaries
 from fedmoji.simulations.embedded import EmbeddedGrid
@@ -73,8 +73,8 @@ def observe(has_data: Mask, settings: Settings, audiences: Sequence[Audience]) -
     """The server spends the whole budget on each of `audiences`, and then asks every audience for more."""
     keys = [NodeKeys(os.urandom(32)) for _ in range(federation_size(settings.trust))]
     roster = Roster(each.card for each in keys)
-    job = Job(settings.changed(holdout=canaries.HOLDOUT), roster, "deployment")
-    plan, ledger = plan_for(job), Ledger.in_memory()
+    job = Job(replace(settings, holdout=canaries.HOLDOUT), Agenda([]), roster, "deployment")
+    plan, ledger = job.plan(), Ledger.in_memory()
     nodes = [Node(keys[0], roster, ledger, [canaries.phones_of(has_data, ledger.charge(plan))])]
     nodes += [Node(each, roster, Ledger.in_memory(), []) for each in keys[1:]]
 

@@ -15,6 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 
 from fedmoji.common.arrays import Floats
+from fedmoji.simulations.baselines import UNPROTECTED
 from fedmoji.simulations.baselines.examples import Examples, Model
 
 _FOLDS = 3
@@ -63,15 +64,9 @@ def text_model(trainers: Examples) -> Model:
     return _fitted(_l1_svm((1, 3, 10, 30), trainers), trainers, lambda examples: weighting.transform(examples.words))
 
 
-MAJORITY, TEXT_MODEL = "majority guess", "text model"
-MODELS: dict[str, Callable[[Examples], Model]] = {
-    MAJORITY: majority,
-    "ridge": ridge,
-    "linear SVM": linear_svm,
-    "random forest": random_forest,
-    "gradient boosting": gradient_boosting,
-    TEXT_MODEL: text_model,
-}
+MODELS: dict[str, Callable[[Examples], Model]] = dict(
+    zip(UNPROTECTED, (majority, ridge, linear_svm, random_forest, gradient_boosting, text_model), strict=True)
+)
 
 
 def _l1_svm(costs: Sequence[float], trainers: Examples) -> Any:

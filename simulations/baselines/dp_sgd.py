@@ -19,8 +19,6 @@ from opacus.utils.uniform_sampler import UniformWithReplacementSampler
 
 from fedmoji.simulations.baselines.examples import Examples, Model
 
-NAME = "central DP-SGD"
-
 _EPOCHS = 10
 _MOST_IN_A_BATCH = 4096
 _CLIP_NORM = 0.5

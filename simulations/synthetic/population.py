@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from fedmoji.client.history import Histories
-from fedmoji.client.phones import BATCH, NOT_GIVEN, Attribute, Phones, phone_ids
+from fedmoji.client.phones import BATCH, NOT_GIVEN, Attribute, Hosted, phone_ids
 from fedmoji.common.arrays import Integers, Words, offsets
 from fedmoji.simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL, people_at
 from fedmoji.simulations.synthetic.writing import histories_of
@@ -25,7 +25,7 @@ def ids(count: int) -> Words:
     return phone_ids(map(user_id, range(count)))
 
 
-def generate(indices: Integers) -> Phones:
+def generate(indices: Integers) -> Hosted:
     """These phones, in this order. Each depends on its index alone."""
     people = people_at(indices)
     cuts = np.flatnonzero(np.diff(np.cumsum(people.emoji_messages + _PHONE_COST) // _PIECE)) + 1
@@ -35,14 +35,14 @@ def generate(indices: Integers) -> Phones:
         GROUP: Attribute(GROUPS, np.where(people.gives_language, people.language, NOT_GIVEN)),
     }
     everyone = np.arange(len(indices))
-    return Phones(
+    return Hosted(
         phone_ids(map(user_id, indices.tolist())),
         _joined(pieces),
         {name: attribute.take(everyone) for name, attribute in shared.items()},  # only values that occur
     )
 
 
-def batches(count: int, size: int = BATCH) -> Iterator[Phones]:
+def batches(count: int, size: int = BATCH) -> Iterator[Hosted]:
     """The first `count` phones, `size` at a time."""
     for start in range(0, count, size):
         yield generate(np.arange(start, min(start + size, count)))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import rel_entr
 
-from fedmoji.client.phones import Phones
+from fedmoji.client.phones import Hosted
 from fedmoji.common.arrays import Floats
 from fedmoji.common.lexicon import FACE, HEART, NEGATIVE, POSITIVE
 from fedmoji.common.vocabulary import EMOJI, INDEX
@@ -58,7 +58,7 @@ class Figures:
         return [EMOJI[index] for index in np.argsort(-self.typed[gender])[:10]]
 
 
-def measure(batches: Iterable[Phones]) -> Figures:
+def measure(batches: Iterable[Hosted]) -> Figures:
     sets = np.column_stack([np.arange(len(EMOJI)) == INDEX["😂"], POSITIVE, NEGATIVE, FACE, HEART])
     columns = defaultdict(list)
     typed, users = np.zeros((2, len(CLASSES), len(EMOJI)))

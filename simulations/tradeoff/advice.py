@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from fedmoji.common.plan import Trust
+from fedmoji.server.atlas.score import TOP
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.report.wording import percent
-from fedmoji.simulations.baselines.central import MAJORITY
-from fedmoji.simulations.tradeoff.results import Results
-from fedmoji.simulations.tradeoff.statistics import TOP
+from fedmoji.simulations.baselines import MAJORITY
+from fedmoji.simulations.tradeoff.figures import Results
 
 POINT = 0.01
 _MOST_OF_THE_TOP = TOP - 1
@@ -31,7 +31,7 @@ def smallest_epsilon(results: Results, trust: Trust, metric: str, enough: Callab
     smallest = None
     for epsilon in reversed(results.sweep.epsilons):
         figure = results.figure(metric, trust, epsilon)
-        if figure is None or not enough(figure["value"]):
+        if figure is None or not enough(figure.value):
             break
         smallest = epsilon
     return smallest
@@ -42,27 +42,27 @@ def _on_model(results: Results, trust: Trust, metric: str, name: str, guess: Est
     free, loosest = results.figure(metric), results.figure(metric, trust, largest)
     if free is None or loosest is None:
         return None
-    cohort, reference = f"With {results.sizes[-1]:,} phones and {trust} trust", percent(free["value"])
-    if guess and free["value"] <= guess["value"] + 2 * POINT:
+    cohort, reference = f"With {results.sizes[-1]:,} phones and {trust} trust", percent(free.value)
+    if guess and free.value <= guess.value + 2 * POINT:
         return (
             f"With {results.sizes[-1]:,} phones, {name} is {reference} even without privacy, and guessing the "
-            f"largest class gives {percent(guess['value'])}: no ε can be recommended for it."
+            f"largest class gives {percent(guess.value)}: no ε can be recommended for it."
         )
-    epsilon = smallest_epsilon(results, trust, metric, lambda value: value >= free["value"] - POINT - _ROUNDING)
+    epsilon = smallest_epsilon(results, trust, metric, lambda value: value >= free.value - POINT - _ROUNDING)
     found = results.figure(metric, trust, epsilon or largest) or loosest
     if epsilon is None:
         verdict = (
             f"{cohort}, no ε up to {largest:g} keeps {name} within one point of no privacy ({reference}): "
-            f"ε = {largest:g} gives {percent(found['value'])}. More phones narrow the gap."
+            f"ε = {largest:g} gives {percent(found.value)}. More phones narrow the gap."
         )
     else:
         verdict = (
             f"{cohort}, ε = {epsilon:g} is the smallest tried that keeps {name} within one point of no privacy: "
-            f"{percent(found['value'])} against {reference}."
+            f"{percent(found.value)} against {reference}."
         )
-    spread = found["high"] - found["low"]
-    close = spread > max(2 * POINT, abs(free["value"] - POINT - found["value"]))
-    return verdict + " Chance could have decided this; confirm it with more --repeats." * (
+    spread = found.high - found.low
+    close = spread > max(2 * POINT, abs(free.value - POINT - found.value))
+    return verdict + " Chance could have decided this; confirm it with more repeats." * (
         close or results.sweep.repeats < 3
     )
 
@@ -76,7 +76,7 @@ def _on_statistics(results: Results, trust: Trust) -> str | None:
     top = (
         f"{_MOST_OF_THE_TOP} of the top {TOP} emoji are found from ε = {for_top:g}"
         if for_top
-        else f"{found['value']:.2g} of the top {TOP} emoji are found at ε = {largest:g}"
+        else f"{found.value:.2g} of the top {TOP} emoji are found at ε = {largest:g}"
     )
     return f"Among {results.sizes[-1]:,} phones, the emoji message rate {_on_rate(results, trust)}, and {top}."
 
@@ -92,7 +92,7 @@ def _on_rate(results: Results, trust: Trust) -> str:
     if always is None:
         return f"is published in only some repeats even at ε = {largest:g}"
     if close is None:
-        return f"is still off by {100 * error['value']:.2f} points at ε = {largest:g}"
+        return f"is still off by {100 * error.value:.2f} points at ε = {largest:g}"
     return f"is within half a point from ε = {max(always, close):g}"
 
 
@@ -102,6 +102,6 @@ def _on_local(results: Results, trust: Trust) -> str | None:
     if trust is Trust.LOCAL or local is None or shared is None:
         return None
     return (
-        f"Trusting no other node (local) gives an accuracy of {percent(local['value'])} at ε = {epsilon:g}, "
-        f"against {percent(shared['value'])} with {trust} trust."
+        f"Trusting no other node (local) gives an accuracy of {percent(local.value)} at ε = {epsilon:g}, "
+        f"against {percent(shared.value)} with {trust} trust."
     )

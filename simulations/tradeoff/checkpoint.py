@@ -41,7 +41,7 @@ def path_beside(out: Path) -> Path:
 @contextmanager
 def opened(path: Path, fingerprint: str) -> Iterator[Checkpoint]:
     """`fingerprint` stands for all that a trial's outcome rests on. The file goes once the block ends well."""
-    way_out = "delete it to start afresh, or choose another --out"
+    way_out = "delete it to start afresh, or choose another `out=`"
     if not path.exists():
         with atomic_file(path) as partial, closing(sqlite3.connect(partial, isolation_level=None)) as database:
             database.executescript(_SCHEMA)
@@ -61,6 +61,6 @@ def opened(path: Path, fingerprint: str) -> Iterator[Checkpoint]:
             yield Checkpoint(database, secret)
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise UserError(f"{path}: another sweep is using this; wait for it, or choose another --out") from None
+            raise UserError(f"{path}: another sweep is using this; wait for it, or choose another `out=`") from None
         raise UserError(f"{path}: cannot use this unfinished sweep ({error}); {way_out}") from None
     path.unlink()

@@ -2,12 +2,11 @@
 
 from fedmoji.common.plan import Trust
 from fedmoji.server.report.charts import Curve
-from fedmoji.simulations.baselines import central, dp_sgd
-from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.baselines import DP_SGD, STUDY_MODELS, TEXT_MODEL
+from fedmoji.simulations.tradeoff.figures import Results
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, TRUSTS
 
 FREE = "no privacy"
-STUDY_MODELS = tuple(name for name in central.MODELS if name not in (central.MAJORITY, central.TEXT_MODEL))
 
 Series = tuple[str, Trust]  # the model, and who adds the noise
 
@@ -41,15 +40,15 @@ def series(results: Results) -> dict[str, Series]:
     """Of the study's models only the best, as more lines could not be told apart."""
     return (
         {trust.value: (FEDERATED, trust) for trust in results.sweep.trusts}
-        | {FREE: (FEDERATED, Trust.NONE), dp_sgd.NAME: (dp_sgd.NAME, Trust.CENTRAL)}
-        | {f"{name}, {FREE}": (name, Trust.NONE) for name in (best_of_the_study(results), central.TEXT_MODEL)}
+        | {FREE: (FEDERATED, Trust.NONE), DP_SGD: (DP_SGD, Trust.CENTRAL)}
+        | {f"{name}, {FREE}": (name, Trust.NONE) for name in (best_of_the_study(results), TEXT_MODEL)}
     )
 
 
 def best_of_the_study(results: Results) -> str:
     def accuracy(name: str) -> float:
         figure = results.figure("accuracy", model=name)
-        return figure["value"] if figure else 0
+        return figure.value if figure else 0
 
     return max(STUDY_MODELS, key=accuracy)
 

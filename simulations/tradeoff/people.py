@@ -2,24 +2,24 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from fedmoji.client.phones import NOT_GIVEN, Phones
+from fedmoji.client.phones import NOT_GIVEN, Hosted
 from fedmoji.client.roles import evaluators, lots
-from fedmoji.common.arrays import Integers, Mask, Words
+from fedmoji.common.arrays import Mask, Words
 from fedmoji.common.errors import UserError
-from fedmoji.common.names import fold
-from fedmoji.common.progress import Progress
-from fedmoji.common.queries.base import MAX_CLASSES, MAX_GROUPS
-from fedmoji.common.wire import MAX_NAME
+from fedmoji.common.labels import MAX_CLASSES
+from fedmoji.common.names import MAX_NAME, fold
+from fedmoji.common.progress import Display, tell
+from fedmoji.server.agenda import Agenda
 from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
-from fedmoji.simulations.baselines.examples import Examples, examples_of
+from fedmoji.simulations.baselines.examples import Examples, examples_for
 from fedmoji.simulations.baselines.text import word_counts
-from fedmoji.simulations.populations import Synthetic, Table
+from fedmoji.simulations.populations import Phones, Synthetic, Table
 from fedmoji.simulations.tradeoff.sweep import FEWEST_PHONES, Sweep
 
 MOST_EXTRA = 10_000  # synthetic phones beyond the largest cohort, which make the scores steadier
@@ -29,21 +29,25 @@ _FEWEST_IN_A_CLASS = 5
 
 @dataclass(frozen=True, eq=False)
 class People:
-    parts: Sequence[Phones]
-    settings: Settings  # with the classes and groups declared
+    parts: Sequence[Hosted]
+    agenda: Agenda  # with every label's classes declared
+    settings: Settings
     sizes: tuple[int, ...]
-    examples: Examples | None  # for the task `trait`
+    examples: Examples | None  # for the task that has baselines
     order: Words  # ids: a cohort is the first so many
 
-    def cohort(self, size: int) -> list[Phones]:
+    def cohort(self, size: int) -> list[Hosted]:
         return [part.take(np.flatnonzero(self._among(part.ids, size))) for part in self.parts]
 
-    def split(self, size: int, secret: bytes) -> tuple[Examples, Examples]:
+    def roles(self, ids: Words, size: int, secret: bytes) -> tuple[Mask, Mask]:
         """The cohort's trainers, and the phones that train in no cohort: every size is scored on the same ones."""
-        assert self.examples is not None
-        ids = self.examples.ids
         held_out = evaluators(ids, secret, self.settings.holdout) | ~self._among(ids, self.sizes[-1])
-        return self.examples.take(self._among(ids, size) & ~held_out), self.examples.take(held_out)
+        return self._among(ids, size) & ~held_out, held_out
+
+    def split(self, size: int, secret: bytes) -> tuple[Examples, Examples]:
+        assert self.examples is not None
+        trainers, held_out = self.roles(self.examples.ids, size, secret)
+        return self.examples.take(trainers), self.examples.take(held_out)
 
     def digest(self) -> str:
         """Changes with anything in the data that a trial reads."""
@@ -62,82 +66,52 @@ class People:
         return np.isin(ids, self.order[:size])
 
 
-def gather(sweep: Sweep, progress: Progress, tell: Callable[[str], None]) -> People:
-    """`tell` gets notes for the person running it."""
-    population, settings = sweep.population, sweep.settings
-    if isinstance(population, Synthetic):
-        assert sweep.sizes is not None
-        sizes, parts = sweep.sizes, _generated(population.phones + min(2 * population.phones, MOST_EXTRA), progress)
-        order = np.concatenate([part.ids for part in parts])
+def gather(sweep: Sweep, display: Display) -> People:
+    phones, given = sweep.phones, Agenda.of(sweep.tasks, sweep.phones.known)
+    for note in phones.check(given.labels):
+        display.tell(note)
+    scope = {name: getattr(sweep, name) for name in ("period", "expected_phones", "holdout", "delta")}
+    settings, sizes = phones.declaring(Settings(**scope)), _sizes(sweep, phones)
+    if isinstance(phones, Synthetic):
+        everyone = sizes[-1] + min(2 * sizes[-1], MOST_EXTRA)
+        parts, order = Synthetic(everyone).parts(display.progress), synthetic.ids(everyone)
     else:
-        progress("Reading the data", 0, 1)
-        phones, notes = population.read(settings)
-        progress("Reading the data", 1, 1)
-        for note in notes:
-            tell(note)
-        settings, sizes, parts = _declared(population, phones, settings), _sizes(sweep, len(phones)), [phones]
-        order = phones.ids[np.argsort(lots(phones.ids, b"%d" % (sweep.split_seed or 0), b"cohort"), kind="stable")]
+        parts = phones.parts()
+        ids = np.concatenate([part.ids for part in parts])
+        order = ids[np.argsort(lots(ids, b"%d" % (sweep.split_seed or 0), b"cohort"), kind="stable")]
+    # As a real federation must, every run of the sweep is told its classes.
+    agenda = Agenda.of(sweep.tasks, {**phones.known, **{fold(name): _common(parts, name) for name in given.undeclared}})
     if settings.days:
         parts = [replace(part, histories=part.histories.between(*settings.days)) for part in parts]
-
-    examples = None
-    if "trait" in settings.chosen_tasks:
-        progress("Computing the features", 0, 1)
-        examples = examples_of(parts, settings)
-        if isinstance(population, Table):
-            _require_two_classes(population, examples.labels, settings)
-            examples = replace(examples, words=word_counts(population, examples.ids, settings.days))
-        progress("Computing the features", 1, 1)
-    return People(parts, settings, sizes, examples, order)
+    display.progress("Computing the features", 0, 1)
+    examples = examples_for(agenda, parts)
+    if examples is not None and isinstance(phones, Table) and phones.data:
+        examples = replace(examples, words=word_counts(phones, examples.ids, settings.days))
+    display.progress("Computing the features", 1, 1)
+    return People(parts, agenda, settings, sizes, examples, order)
 
 
-def _generated(count: int, progress: Progress) -> list[Phones]:
-    parts = []
-    progress("Generating synthetic phones", 0, count)
-    for part in synthetic.batches(count):
-        parts.append(part)
-        progress("Generating synthetic phones", sum(map(len, parts)), count)
-    return parts
-
-
-def _sizes(sweep: Sweep, users: int) -> tuple[int, ...]:
-    assert isinstance(sweep.population, Table)
-    data = sweep.population.data
+def _sizes(sweep: Sweep, phones: Phones) -> tuple[int, ...]:
+    users, name = len(phones), getattr(phones, "data", None) or "`phones=`"
     if users < FEWEST_PHONES:
-        raise UserError(f"{data}: a sweep needs {FEWEST_PHONES} users or more, and this has {users}; bring more")
+        raise UserError(f"{name}: a sweep needs {FEWEST_PHONES} users or more, and this has {users}; bring more")
     if sweep.sizes and sweep.sizes[-1] > users:
-        raise UserError(f"{data}: it has {users:,} users, fewer than --phones {sweep.sizes[-1]}; ask for fewer")
-    return sweep.sizes or tuple(size for size in (users // 5, users) if size >= FEWEST_PHONES)
+        raise UserError(f"{name}: it has {users:,} users, fewer than a cohort of {sweep.sizes[-1]}; ask for fewer")
+    return tuple(sweep.sizes or (size for size in (users // 5, users) if size >= FEWEST_PHONES))
 
 
-def _declared(table: Table, phones: Phones, settings: Settings) -> Settings:
-    """As a real federation must, every run of the sweep is told its classes and groups."""
-    if settings.label and not settings.classes:
-        classes = _common_names(phones, settings.label, MAX_CLASSES)
-        if len(classes) < 2:
-            raise UserError(
-                f"{table.users or table.data}: the column “{settings.label}” has no two values that "
-                f"{_FEWEST_IN_A_CLASS} users share; choose another --label, or name the --classes"
-            )
-        settings = settings.changed(classes=classes)
-    if settings.group and not settings.groups:
-        groups = _common_names(phones, settings.group, MAX_GROUPS)
-        settings = settings.changed(groups=groups) if groups else settings.changed(group=None)
-    return settings
-
-
-def _common_names(phones: Phones, column: str, most: int) -> tuple[str, ...]:
-    attribute = phones.shared[fold(column)]
-    spellings = Counter(attribute.values[code] for code in attribute.codes if code != NOT_GIVEN)
+def _common(parts: Sequence[Hosted], column: str) -> tuple[str, ...]:
+    attributes = (part.shared[fold(column)] for part in parts)
+    spellings = Counter(each.values[code] for each in attributes for code in each.codes if code != NOT_GIVEN)
     usual = {fold(spelling): spelling for spelling, _ in reversed(spellings.most_common())}
     counts = Counter(usual[fold(spelling)] for spelling in spellings.elements())
     least = max(_FEWEST_IN_A_CLASS, _COMMON * counts.total())
-    return tuple(sorted(name for name, count in counts.most_common(most) if count >= least and len(name) <= MAX_NAME))
-
-
-def _require_two_classes(table: Table, labels: Integers, settings: Settings) -> None:
-    if len(np.unique(labels)) < 2:
+    names = [name for name, count in counts.most_common() if count >= least and len(name) <= MAX_NAME]
+    if len(names) < 2:
         raise UserError(
-            f"{table.data}: fewer than two classes of “{settings.label}” have users with enough emoji; "
-            "check --classes, --period and --min-emoji-messages"
+            f"the column “{column}” has no two values that {_FEWEST_IN_A_CLASS} users share; choose another, or name "
+            "its `classes=`"
         )
+    if len(names) > MAX_CLASSES:
+        tell(f"“{column}” has {len(names)} common values; the sweep takes the {MAX_CLASSES} commonest as its classes.")
+    return tuple(sorted(names[:MAX_CLASSES]))

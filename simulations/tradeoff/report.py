@@ -9,17 +9,17 @@ from scipy.special import ndtr
 from fedmoji.common import protocol
 from fedmoji.common.plan import Trust
 from fedmoji.common.privacy import accounting
+from fedmoji.server.atlas.score import TOP
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.report.blocks import Block, Tile, beside, bullets, figure, folded, table, terms
 from fedmoji.server.report.charts import Curve, bars, lines
 from fedmoji.server.report.page import Section, page
 from fedmoji.server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant
-from fedmoji.simulations.baselines import central, dp_sgd
+from fedmoji.simulations.baselines import DP_SGD, MAJORITY, STUDY_MODELS, TEXT_MODEL, UNPROTECTED
 from fedmoji.simulations.simulation import DEFAULT_NODES
 from fedmoji.simulations.tradeoff import curves
 from fedmoji.simulations.tradeoff.advice import advice
-from fedmoji.simulations.tradeoff.results import Results
-from fedmoji.simulations.tradeoff.statistics import TOP
+from fedmoji.simulations.tradeoff.figures import Results
 
 
 def _points(value: float) -> str:
@@ -55,29 +55,33 @@ _TRUSTS = {
 
 
 def render(results: Results) -> str:
-    sweep, (headline, *more) = results.sweep, advice(results) or ["There was too little data to score anything."]
+    sweep = results.sweep
+    sizes = listed(f"{size:,}" for size in results.sizes)
+    return page(
+        "What privacy costs",
+        f"Whole private runs at ε = {listed(f'{epsilon:g}' for epsilon in sweep.epsilons)}, on {sizes} "
+        f"{'synthetic ' * results.synthetic}phones, with {counted(sweep.repeats, 'repeat')} of each.",
+        [*findings(results), _cost(results), _method(results)],
+        remark=results.remark,
+        forbidden=not results.synthetic,
+        tiles=_tiles(results),
+        footer=f"fedmoji {protocol.VERSION}. Every figure is also in tradeoff.csv.",
+    )
+
+
+def findings(results: Results) -> list[Section]:
+    headline, *more = advice(results) or ["There was too little data to score anything."]
     sections = [
         Section("advice", "Recommendation", headline, [bullets(more)] if more else []),
         _trait(results),
         _baselines(results),
         _statistics(results),
         _suggestions(results),
+        _others(results),
         _phones(results),
         _membership(results),
-        _cost(results),
-        _method(results),
     ]
-    sizes = listed(f"{size:,}" for size in results.sizes)
-    return page(
-        "What privacy costs",
-        f"Whole private runs at ε = {listed(f'{epsilon:g}' for epsilon in sweep.epsilons)}, on {sizes} "
-        f"{'synthetic ' * results.synthetic}phones, with {counted(sweep.repeats, 'repeat')} of each.",
-        [section for section in sections if section],
-        remark=results.remark,
-        forbidden=not results.synthetic,
-        tiles=_tiles(results),
-        footer=f"fedmoji {protocol.VERSION}. Every figure is also in tradeoff.csv.",
-    )
+    return [section for section in sections if section]
 
 
 def _tiles(results: Results) -> list[Tile]:
@@ -86,15 +90,15 @@ def _tiles(results: Results) -> list[Tile]:
         f"Accuracy at ε = {epsilon:g}": (results.figure("accuracy", trust, epsilon), f"{trust} trust"),
         "Without privacy": (results.figure("accuracy"), "the same run with no noise"),
         "Best central model": (results.figure("accuracy", model=best), f"{best}, no privacy"),
-        "Majority guess": (results.figure("accuracy", model=central.MAJORITY), "no model at all"),
+        "Majority guess": (results.figure("accuracy", model=MAJORITY), "no model at all"),
     }
-    return [Tile(name, percent(found["value"]), detail) for name, (found, detail) in accuracies.items() if found]
+    return [Tile(name, percent(found.value), detail) for name, (found, detail) in accuracies.items() if found]
 
 
 def _trait(results: Results) -> Section | None:
     if not results.figure("accuracy"):
         return None
-    classes = listed(map(quoted, results.settings.classes or ()))
+    classes = listed(map(quoted, results.agenda.first("label").classes))
     lead = f"How well the model tells {classes} apart on phones that it never trained on. A smaller ε is more private."
     return Section("trait", "The trait model against ε", lead, _by_size(results, [_ACCURACY, _AUC]))
 
@@ -105,7 +109,7 @@ def _baselines(results: Results) -> Section | None:
     best = curves.best_of_the_study(results)
     lead = f"With all the emoji in one place and no privacy, the best of the study's models is {best}"
     lead += f", at {shown(results.figure('accuracy', model=best))}."
-    if text := results.figure("accuracy", model=central.TEXT_MODEL):
+    if text := results.figure("accuracy", model=TEXT_MODEL):
         lead += f" Reading the words too gives {shown(text)}."
     charts = [
         figure(metric.title, bars(_every_model(results, metric), metric.form), _cohort(results, results.sizes[-1]))
@@ -127,7 +131,7 @@ def _statistics(results: Results) -> Section | None:
     lead = (
         "How far the published figures are from the same phones' exact ones. A rate's error is of the repeats that "
         "published it, and its line has a gap where none did. A top emoji that a run leaves out costs its whole share. "
-        "The errors level off because a run that can afford it asks for more statistics; --stats narrows it."
+        "The errors level off because a run that can afford it asks for more statistics; picking analyses narrows it."
     )
     return Section("statistics", "The statistics against ε", lead, _by_size(results, _STATISTICS))
 
@@ -137,6 +141,15 @@ def _suggestions(results: Results) -> Section | None:
         return None
     lead = "How often the emoji that a held-out person typed next was offered."
     return Section("suggestions", "The suggestions against ε", lead, _by_size(results, _SUGGESTIONS))
+
+
+def _others(results: Results) -> Section | None:
+    """The metrics that bear their task's key."""
+    metrics = [
+        _Metric(name, name, significant) for name in dict.fromkeys(name for _, name in results.values) if ": " in name
+    ]
+    lead = "An error is the mean distance of a task's figures from the same phones' exact ones."
+    return Section("others", "The other tasks against ε", lead, _by_size(results, metrics)) if metrics else None
 
 
 def _phones(results: Results) -> Section | None:
@@ -150,7 +163,7 @@ def _phones(results: Results) -> Section | None:
 
     metrics = (_ACCURACY, _AUC, *_STATISTICS[:2], *_SUGGESTIONS)
     charts = [block for metric in metrics for block in chart(metric, metric.title, curves.series(results))]
-    unprotected = {name: (name, Trust.NONE) for name in (*curves.STUDY_MODELS, central.TEXT_MODEL)}
+    unprotected = {name: (name, Trust.NONE) for name in (*STUDY_MODELS, TEXT_MODEL)}
     charts += [
         block
         for metric in (_ACCURACY, _AUC)
@@ -168,12 +181,12 @@ def _membership(results: Results) -> Section | None:
     free, private = results.figure(_MEMBERSHIP.name), results.figure(_MEMBERSHIP.name, trust, epsilon)
     if not free or not private:
         return None
-    ceiling = ndtr(math.sqrt(accounting.rho_of(epsilon, results.settings.delta)))  # Φ(μ / √2), with μ = √(2ρ)
+    ceiling = ndtr(math.sqrt(accounting.rho_of(epsilon, results.sweep.delta)))  # Φ(μ / √2), with μ = √(2ρ)
     lead = (
         "Can someone with the model and a person's emoji tell whether that person trained it? Guessing scores 0.5. "
         f"This attack scores {shown(free, decimal)} without privacy, and {shown(private, decimal)} at ε = {epsilon:g}."
     )
-    every = {name: found for name, found in _every_model(results, _MEMBERSHIP).items() if name != central.MAJORITY}
+    every = {name: found for name, found in _every_model(results, _MEMBERSHIP).items() if name != MAJORITY}
     return Section(
         "membership",
         "Membership inference",
@@ -197,7 +210,7 @@ def _cost(results: Results) -> Section:
 
     def row(size: int, at: float) -> list[str]:
         found = {metric: results.figure(metric, trust, at, size) for metric in forms}
-        return [forms[metric](each["value"]) for metric, each in found.items() if each]
+        return [forms[metric](each.value) for metric, each in found.items() if each]
 
     sent, received, seconds = row(results.sizes[-1], epsilon)
     rows = [[f"{size:,}", f"{at:g}", *row(size, at)] for size in results.sizes for at in results.sweep.epsilons]
@@ -214,13 +227,12 @@ def _cost(results: Results) -> Section:
 
 
 def _method(results: Results) -> Section:
-    settings = results.settings
     scored = "held-out phones" + ", and further synthetic phones outside every cohort" * results.synthetic
     meanings: dict[str, Block] = {trust.value: _TRUSTS[trust] for trust in results.sweep.trusts}
     meanings[curves.FREE] = "The same run with no noise. It still clips."
     facts = [
-        f"One ε covers all of a run: {listed(settings.chosen_tasks)}. A run with fewer tasks gives each more. "
-        f"δ = {settings.delta:g}.",
+        f"One ε covers all of a run: {listed(item.key for item in results.agenda.items)}. "
+        f"A run with fewer tasks gives each more. δ = {results.sweep.delta:g}.",
         "A line is the mean of the repeats, and its band runs from the lowest to the highest. Each repeat has its own "
         "noise and its own split, which all models share.",
         f"Models are scored exactly, on the {scored}. A smaller cohort is a part of the larger.",
@@ -263,20 +275,18 @@ def _plot(results: Results, metric: _Metric, drawn: dict[str, Curve], across: st
 def _levels(results: Results, metric: _Metric, phones: int) -> dict[str, float]:
     """What is to be had without the model."""
     found = {
-        "guessing" if metric is _MEMBERSHIP else central.MAJORITY: results.figure(
-            metric.name, phones=phones, model=central.MAJORITY
-        ),
+        "guessing" if metric is _MEMBERSHIP else MAJORITY: results.figure(metric.name, phones=phones, model=MAJORITY),
         "recently used": results.figure(f"recent_{metric.name}", phones=phones),
     }
-    return {name: level["value"] for name, level in found.items() if level}
+    return {name: level.value for name, level in found.items() if level}
 
 
 def _every_model(results: Results, metric: _Metric) -> dict[str, Estimate | None]:
     epsilon = results.usual_epsilon
     found = {f"{trust}, ε = {epsilon:g}": results.figure(metric.name, trust, epsilon) for trust in results.sweep.trusts}
     found[curves.FREE] = results.figure(metric.name)
-    found[f"DP-SGD, ε = {epsilon:g}"] = results.figure(metric.name, Trust.CENTRAL, epsilon, model=dp_sgd.NAME)
-    found |= {name: results.figure(metric.name, model=name) for name in central.MODELS}
+    found[f"DP-SGD, ε = {epsilon:g}"] = results.figure(metric.name, Trust.CENTRAL, epsilon, model=DP_SGD)
+    found |= {name: results.figure(metric.name, model=name) for name in UNPROTECTED}
     return {name: estimate for name, estimate in found.items() if estimate}
 
 

@@ -1,27 +1,28 @@
 """What a sweep covers, and the trials that it is made of."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, SkipValidation
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
+from fedmoji.common.options import Option, within
 from fedmoji.common.plan import MAX_EPSILON, MIN_EPSILON, Trust
-from fedmoji.server.settings import Settings
-from fedmoji.simulations.populations import MAX_SYNTHETIC_PHONES, Synthetic, Table
-from fedmoji.simulations.simulation import population_of
-
-T = TypeVar("T")
+from fedmoji.common.progress import Progress
+from fedmoji.server.agenda import Agenda, Tasks
+from fedmoji.server.order import Overwrite
+from fedmoji.server.settings import Delta, Scope, Settings
+from fedmoji.simulations.populations import MAX_SYNTHETIC_PHONES, Phones
+from fedmoji.simulations.simulation import SplitSeed, require_phones
 
 FEDERATED = "fedmoji"
 NO_PRIVACY = math.inf  # the ε of a trial without noise
 
-EPSILONS = (0.5, 1.0, 2.0, 4.0, 8.0)
 TRUSTS = (Trust.DISTRIBUTED, Trust.CENTRAL, Trust.LOCAL)
-SYNTHETIC_SIZES = (1000, 5000)
-REPEATS = 3
-MAX_REPEATS = 100
 MAX_VALUES = 30  # in each list
 FEWEST_PHONES = 10
 
@@ -42,61 +43,17 @@ class Trial(NamedTuple):
 Measured = dict[str, dict[str, float]]
 
 
-@dataclass(frozen=True)
-class Sweep:
-    population: Table | Synthetic
-    settings: Settings
-    epsilons: tuple[float, ...] = EPSILONS
-    trusts: tuple[Trust, ...] = TRUSTS  # beside these, there is always a run without privacy
-    sizes: tuple[int, ...] | None = None  # None: a fifth of the table's users, and all of them
-    repeats: int = REPEATS
-    split_seed: int | None = None
+def _listed(parse: Callable[[str], Any], order: Callable[[Any], float] = float) -> BeforeValidator:
+    def read(given: Any) -> tuple[Any, ...] | None:
+        if given is None:
+            return None
+        values = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
+        parts = [text for value in values if (text := str(value).strip())]
+        if not 1 <= len(parts) <= MAX_VALUES:
+            raise ValueError(f"give 1 to {MAX_VALUES} values, with commas between")
+        return tuple(sorted(set(map(parse, parts)) - {Trust.NONE}, key=order))
 
-    @classmethod
-    def of(
-        cls,
-        epsilons: str | None = None,
-        trust: str | None = None,
-        phones: str | None = None,
-        repeats: int | None = None,
-        split_seed: int | None = None,
-        **options: Any,
-    ) -> Self:
-        """From the options of `fedmoji tradeoff`, with None for those not given."""
-        given = {name: value for name, value in options.items() if value is not None}
-        sizes = None if phones is None else tuple(sorted(_listed("--phones", phones, _size)))
-        if "data" not in given:
-            sizes = sizes or SYNTHETIC_SIZES
-            given["phones"] = sizes[-1]
-        sweep = cls(*population_of(given), sizes=sizes, split_seed=split_seed)
-        if epsilons is not None:
-            sweep = replace(sweep, epsilons=tuple(sorted(_listed("--epsilons", epsilons, _epsilon))))
-        if trust is not None:
-            chosen = _listed("--trust", trust, _trust)
-            sweep = replace(sweep, trusts=tuple(each for each in TRUSTS if each in chosen))
-        return sweep if repeats is None else replace(sweep, repeats=repeats)
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.repeats <= MAX_REPEATS:
-            raise UserError(f"--repeats: must be from 1 to {MAX_REPEATS}, not {self.repeats}")
-        if not self.trusts:
-            raise UserError("--trust: a run without privacy is always made; add distributed, central or local")
-        if not self.settings.holdout and self.settings.chosen_tasks != ("stats",):
-            raise UserError("--holdout: 0 leaves nobody to score a model on; give a fraction such as 0.2")
-
-    def federated(self, phones: int) -> list[Point]:
-        private = [Point(FEDERATED, trust, epsilon, phones) for trust in self.trusts for epsilon in self.epsilons]
-        return [Point(FEDERATED, Trust.NONE, NO_PRIVACY, phones), *private]
-
-
-def _listed(option: str, text: str, parse: Callable[[str], T]) -> Sequence[T]:
-    parts = [part.strip() for part in text.split(",") if part.strip()]
-    if not 1 <= len(parts) <= MAX_VALUES:
-        raise UserError(f"{option}: give 1 to {MAX_VALUES} values, with commas between")
-    try:
-        return list(dict.fromkeys(map(parse, parts)))
-    except ValueError as error:
-        raise UserError(f"{option} {text}: {error}") from None
+    return BeforeValidator(read)
 
 
 def _epsilon(text: str) -> float:
@@ -119,3 +76,56 @@ def _trust(text: str) -> Trust:
     if fold(text) not in tuple(Trust):
         raise ValueError(f"choose from {', '.join(TRUSTS)}")
     return Trust(fold(text))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid(Scope):
+    """All of a sweep but its phones and its tasks."""
+
+    epsilons: Annotated[
+        Sequence[float], _listed(_epsilon), Option("A,B", "Each is the ε of a whole run.", "0.5,1,2,4,8")
+    ] = (0.5, 1.0, 2.0, 4.0, 8.0)
+    trusts: Annotated[
+        Sequence[Trust],
+        _listed(_trust, TRUSTS.index),
+        Option("A,B", "A run without privacy is always made too.", "distributed,central,local", name="trust"),
+    ] = TRUSTS
+    sizes: Annotated[
+        Sequence[int] | None,
+        _listed(_size),
+        Option("N,M", "The cohorts' sizes.", "a fifth of the phones, and all; 1000,5000 synthetic", name="phones"),
+    ] = None
+    repeats: Annotated[int, within(1, 100), Option("N", "Runs of each, with a new split and new noise.", "3")] = 3
+    delta: Delta = Settings.delta
+    split_seed: SplitSeed = None
+    out: Annotated[Path | None, Option("DIR", "The folder for tradeoff.html and tradeoff.csv.")] = None
+    overwrite: Overwrite = False
+    progress: bool | Progress = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.trusts:
+            raise UserError("`trusts=`: a run without privacy is always made; add distributed, central or local")
+
+    def federated(self, phones: int) -> list[Point]:
+        private = [Point(FEDERATED, trust, epsilon, phones) for trust in self.trusts for epsilon in self.epsilons]
+        return [Point(FEDERATED, Trust.NONE, NO_PRIVACY, phones), *private]
+
+
+@dataclass(frozen=True)
+class Sweep(Grid):
+    """Shows what privacy costs: whole runs over ε, trust and the number of phones, each scored exactly.
+
+    A sweep over real data is itself not private. With `out`, one that was interrupted goes on where it stopped.
+    """
+
+    phones: SkipValidation[Phones]
+    tasks: SkipValidation[Tasks]
+    _: KW_ONLY
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_phones(self.phones)
+        object.__setattr__(self, "tasks", Agenda.of(self.tasks).weights)
+        if not self.holdout and any(task.holds_out for task in self.tasks):  # type: ignore[union-attr]
+            raise UserError("`holdout=`: 0 leaves nobody to score a model on; give a fraction such as 0.2")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,23 +10,21 @@ import numpy as np
 
 from fedmoji.client.batch import batches_for
 from fedmoji.client.node import Node
-from fedmoji.common import suggest_model, trait_model
-from fedmoji.common.plan import Trust
+from fedmoji.client.phones import NOT_GIVEN, Hosted
+from fedmoji.common.plan import Plan, Trust
 from fedmoji.common.privacy.stream import derive
-from fedmoji.common.suggest_model import SuggestModel
-from fedmoji.common.trait_model import TraitModel
-from fedmoji.server.job import Outcome
-from fedmoji.server.suggest.evaluation import evaluate
-from fedmoji.simulations.baselines import central, dp_sgd
-from fedmoji.simulations.baselines.scoring import scores
-from fedmoji.simulations.engine import Hosted, everyone, run_in_memory
+from fedmoji.server.job import Job
+from fedmoji.server.trait.metrics import metrics
+from fedmoji.simulations.baselines import DP_SGD, TEXT_MODEL, UNPROTECTED, central, dp_sgd
+from fedmoji.simulations.engine import serve
 from fedmoji.simulations.exact import ExactSums
 from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import Synthetic, spread
+from fedmoji.simulations.populations import spread
 from fedmoji.simulations.simulation import DEFAULT_NODES
 from fedmoji.simulations.tradeoff.people import People
-from fedmoji.simulations.tradeoff.statistics import Truth
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
+
+BASELINE, COST = "baseline", "cost"
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,9 @@ class _Timed(Cast):
 def trials(sweep: Sweep, people: People, size: int) -> list[Trial]:
     points = sweep.federated(size)
     if people.examples is not None:
-        models = [name for name in central.MODELS if name != central.TEXT_MODEL or people.examples.words is not None]
+        models = [name for name in UNPROTECTED if name != TEXT_MODEL or people.examples.words is not None]
         points += [Point(name, Trust.NONE, NO_PRIVACY, size) for name in models]
-        points += [Point(dp_sgd.NAME, Trust.CENTRAL, epsilon, size) for epsilon in sweep.epsilons]
+        points += [Point(DP_SGD, Trust.CENTRAL, epsilon, size) for epsilon in sweep.epsilons]
     return [Trial(point, repeat) for repeat in range(sweep.repeats) for point in points]
 
 
@@ -65,60 +64,52 @@ class Cohort:
         if point.model == FEDERATED:
             return self._federated(point, split)
         trainers, held_out = self.people.split(self.size, split)
-        if not len(trainers):
+        if not len(trainers) or not len(held_out):
             return {}
-        if point.model == dp_sgd.NAME:
+        if point.model == DP_SGD:
             model = dp_sgd.dp_sgd(trainers, point.epsilon, self.people.settings.delta)
         else:
             model = central.MODELS[point.model](trainers)
-        return {"baseline": scores(model, trainers, held_out)}
+        return {BASELINE: metrics(model(trainers), trainers.labels, model(held_out), held_out.labels)}
 
     def _federated(self, point: Point, split: bytes) -> Measured:
-        settings = self.people.settings.changed(
+        people, agenda = self.people, self.people.agenda
+        settings = replace(
+            people.settings,
             trust=point.trust,
             epsilon=self.sweep.epsilons[-1] if point.trust is Trust.NONE else point.epsilon,
-            expected_phones=self.people.settings.expected_phones and self.size,
+            expected_phones=people.settings.expected_phones and self.size,
         )
-        cast = _Timed(DEFAULT_NODES, os.urandom(32), split)
-        synthetic = isinstance(self.sweep.population, Synthetic)
-        outcome = run_in_memory(settings, cast, self._hosted, "synthetic" if synthetic else "table")
-        traffic = outcome.result["server_saw"]
-        measured = {
-            "cost": {
-                "bytes_up": traffic["received"] / cast.nodes,
-                "bytes_down": traffic["sent"] / cast.nodes,
-                "cpu_seconds": sum(cast.seconds),
-            }
-        }
-        if "trait" in outcome.findings:
-            model = TraitModel.decode(outcome.findings["trait"].files[trait_model.FILE_NAME])
-            measured["trait"] = scores(lambda each: model.log_odds(each.inputs), *self.people.split(self.size, split))
-        if "stats" in outcome.findings:
-            measured["stats"] = self._truth.errors(outcome.result["stats"])
-        if "suggest" in outcome.findings:
-            measured["suggest"] = self._suggestions(outcome, split)
+        cast = _Timed(DEFAULT_NODES, os.urandom(32), split, code=agenda.code)
+        outcome = serve(Job(settings, agenda, cast.roster, self.sweep.phones.source), cast, self._hosted)
+        traffic, found = outcome.result.server_saw, outcome.result.findings
+        costs = {"bytes_up": traffic.received / cast.nodes, "bytes_down": traffic.sent / cast.nodes}
+        measured = {COST: costs | {"cpu_seconds": sum(cast.seconds)}}
+        own = ExactSums(batches_for(outcome.plan, [part for each in self._hosted for part in each], split, agenda.code))
+        for item in (item for item in agenda.items if item.key in found):
+            beside_baselines = people.examples is not None and item.key == people.examples.task
+            sums = self._as_baselines(outcome.plan, split) if beside_baselines else own
+            measured[item.key] = item.task.score(replace(outcome.study, sums=sums), sums, found[item.key])
         return measured
 
-    def _suggestions(self, outcome: Outcome, split: bytes) -> dict[str, float]:
-        sums = ExactSums(batches_for(outcome.plan, everyone(self._hosted), split))
-        model = SuggestModel.decode_file(outcome.findings["suggest"].files[suggest_model.FILE_NAME])
-        exact = evaluate(replace(outcome.study, sums=sums), model, outcome.plan.rho)
-        return {
-            prefix + metric: row[metric]["value"]
-            for prefix, row in (("", exact), ("recent_", exact["recent"]))
-            for metric in ("top_1", "top_5")
-            if row[metric]
-        }
+    def _as_baselines(self, plan: Plan, split: bytes) -> ExactSums:
+        """The phones on which the baselines are trained and scored."""
+        batches = []
+        for batch in batches_for(plan, self.people.parts, split, self.people.agenda.code):
+            trainers, held_out = self.people.roles(batch.ids, self.size, split)
+            # A phone that is neither loses its labels, which is cheaper than taking it out of the batch.
+            read = {
+                name: replace(each, codes=np.where(trainers | held_out, each.codes, NOT_GIVEN))
+                for name, each in batch.labels.items()
+            }
+            batches.append(replace(batch, labels=read, evaluates=held_out))
+        return ExactSums(batches)
 
     @cached_property
-    def _hosted(self) -> Hosted:
+    def _hosted(self) -> Sequence[Sequence[Hosted]]:
         """The first node hosts a single phone of middling activity, as a real phone would, so that it can be timed."""
         phones = [part for part in self.people.cohort(self.size) if len(part)]
         activity = phones[0].histories.emoji_messages
         lone = np.argsort(activity, kind="stable")[(len(activity) + np.sum(activity == 0) - 1) // 2]
         others = [phones[0].take(np.delete(np.arange(len(activity)), lone)), *phones[1:]]
-        return [[phones[0].take(np.array([lone]))], *spread(others, Cast(DEFAULT_NODES - 1, b"", self.secret))]
-
-    @cached_property
-    def _truth(self) -> Truth:
-        return Truth.of(everyone(self._hosted), self.people.settings)
+        return [[phones[0].take(np.array([lone]))], *spread(others, DEFAULT_NODES - 1)]

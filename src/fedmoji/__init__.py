@@ -1,1 +1,61 @@
-"""The command line."""
+"""Private federated learning and statistics from emoji, while the text stays on the phones.
+
+import fedmoji as fm
+
+trait = fm.Trait(fm.Label("gender"))
+result = fm.simulate(fm.Phones.synthetic(5000), [fm.Atlas(), trait], epsilon=4)
+print(result[trait].auc)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fedmoji.common.errors import UserError
+
+if TYPE_CHECKING:
+    from fedmoji.api import *  # noqa: F403
+
+__all__ = [
+    "FEATURES",
+    "Atlas",
+    "AtlasResult",
+    "Audit",
+    "Estimate",
+    "Federation",
+    "Forecast",
+    "History",
+    "Keyboard",
+    "KeyboardResult",
+    "Label",
+    "Mean",
+    "MeanResult",
+    "Phones",
+    "Result",
+    "Simulation",
+    "Tradeoff",
+    "Trait",
+    "TraitResult",
+    "UserError",
+    "audit",
+    "connect",
+    "flower_apps",
+    "forecast",
+    "load",
+    "simulate",
+    "tradeoff",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """The names load at their first use, so that a command which needs none of them starts at once."""
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("fedmoji.api"), name)

@@ -4,6 +4,8 @@ import importlib
 import io
 import pkgutil
 import sys
+from collections import Counter
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated
 
@@ -14,7 +16,9 @@ from typer.core import TyperGroup
 from fedmoji import commands
 from fedmoji.common import offline
 from fedmoji.common.errors import UserError
-from fedmoji.terminal import spelled
+from fedmoji.common.processes import terminate_as_interrupt
+from fedmoji.common.progress import wording
+from fedmoji.terminal import spelled, worded
 
 
 class _Commands(TyperGroup):
@@ -26,7 +30,19 @@ class _Commands(TyperGroup):
             return None
         command = typer.main.get_command(importlib.import_module(f"{commands.__name__}.{cmd_name}").app)
         command.name = cmd_name
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.parse_args = partial(_refusing_repeats, each)  # type: ignore[method-assign]
         return command
+
+
+def _refusing_repeats(command: click.Command, ctx: click.Context, args: list[str]) -> list[str]:
+    """Click would keep the last of two values, and say nothing."""
+    order = command.make_parser(ctx).parse_args(list(args))[2]
+    for option, times in Counter(order).items():
+        if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+            listed = ", with commas between its values" * ("," in (option.metavar or ""))
+            raise UserError(f"{option.opts[0]} is given {times} times, and only one would count; give it once{listed}")
+    return type(command).parse_args(command, ctx, args)
 
 
 app = typer.Typer(cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -52,7 +68,11 @@ def main() -> None:
     offline.switch_off()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    before = wording.set(worded)
     try:
-        app(prog_name="fedmoji")
+        with terminate_as_interrupt():  # so that no half-written file stays
+            app(prog_name="fedmoji")
     except UserError as error:
         sys.exit(f"fedmoji: {spelled(str(error))}")
+    finally:
+        wording.reset(before)

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterator
 
-from fedmoji.common.processes import terminate_as_interrupt
 from fedmoji.terminal import spelled
 
 TIME_FORMAT = "%H:%M:%S"
@@ -18,6 +17,6 @@ def say(news: str) -> None:
 @contextlib.contextmanager
 def until_stopped() -> Iterator[None]:
     """Ctrl-C and SIGTERM are the ordinary way to end the block, and no failure."""
-    with contextlib.suppress(KeyboardInterrupt), terminate_as_interrupt():
+    with contextlib.suppress(KeyboardInterrupt):
         yield
     say("Stopped.")

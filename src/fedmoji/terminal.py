@@ -1,7 +1,13 @@
 """The library's messages and notes, as a terminal shows them."""
 
 import re
-import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fedmoji.common.progress import tell as tell
+
+if TYPE_CHECKING:
+    from fedmoji.server.result import Result
 
 _ARGUMENT = re.compile(r"`([a-z_]+)=([^`]*)`")
 
@@ -21,5 +27,10 @@ def printable(line: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", line)
 
 
-def tell(note: str) -> None:
-    print(printable(spelled(note)), file=sys.stderr)
+def worded(note: str) -> str:
+    return printable(spelled(note))
+
+
+def show_result(result: "Result", report: Path | None = None) -> None:
+    print(*map(worded, str(result).split("\n")), sep="\n")
+    print(f"{'Report':<12} {report or Path(result.folder or '', 'report.html')}")

@@ -4,14 +4,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from fedmoji.client.phones import Attribute, Phones
+from fedmoji.client.phones import Attribute, Hosted
 from fedmoji.common.privacy.stream import Stream
 from fedmoji.simulations import names
 
 
 def found(counts, rho=0.02, delta=1e-7, most=32):
     attribute = Attribute(tuple(counts), np.repeat(np.arange(len(counts)), list(counts.values())))
-    return names.find_names(lambda: [Phones(None, None, {"party": attribute})], b"1", "Party", most, rho, delta)
+    return names.find_names(lambda: [Hosted(None, None, {"party": attribute})], b"1", "Party", most, rho, delta)
 
 
 def test_common_names_are_found_in_their_common_spelling_and_rare_ones_are_not():

@@ -16,8 +16,8 @@ class Tallied:
     def __init__(self, query: Tally, batch: Batch, values: Floats | sparse.csr_array) -> None:
         named = {
             "all": np.zeros(len(batch), int),
-            "class": batch.label.among(query.classes),
-            "group": batch.group.among(query.groups),
+            "class": batch.among(query.label, query.classes),
+            "group": batch.among(query.group, query.groups),
         }
         blocks = [
             scale * one_hot(np.where(named[kind] == NOT_GIVEN, rows - 1, named[kind]), rows)

@@ -42,6 +42,6 @@ def _drawn(
     rows: Mapping[str, Bars], form: Form, most: float, colours: Mapping[str, int], remarks: Mapping[str, str]
 ) -> Markup:
     known = [estimate for row in rows.values() for estimate in row.values() if estimate]
-    axis = linear([0, most, *(end for each in known for end in (each["low"], each["high"]))], form, 5)
+    axis = linear([0, most, *(end for each in known for end in (each.low, each.high))], form, 5)
     paired = any(series for row in rows.values() for series in row)
     return macro("charts", "bars", rows=rows, form=form, axis=axis, colours=colours, remarks=remarks, paired=paired)

@@ -66,7 +66,7 @@ def timeline(
 
 def _ends(curves: Mapping[str, Curve]) -> list[float]:
     known = [point for curve in curves.values() for point in curve.values() if point]
-    return [end for point in known for end in (point["low"], point["high"])]
+    return [end for point in known for end in (point.low, point.high)]
 
 
 def _across(xs: Sequence[float], form: Form, log: bool) -> Axis:
@@ -101,9 +101,9 @@ def _drawn(
         for known, stretch in groupby(sorted(curve.items()), lambda item: item[1] is not None):
             if known:
                 run = [(across, point) for across, point in stretch if point]
-                lows = [(across, point["low"]) for across, point in reversed(run)]
-                line += path([(across, point["value"]) for across, point in run])
-                band += path([(across, point["high"]) for across, point in run] + lows) + "Z"
-                points += [(*at(a, point["value"]), f"{x_form(a)}: {shown(point, y_form)}") for a, point in run]
+                lows = [(across, point.low) for across, point in reversed(run)]
+                line += path([(across, point.value) for across, point in run])
+                band += path([(across, point.high) for across, point in run] + lows) + "Z"
+                points += [(*at(a, point.value), f"{x_form(a)}: {shown(point, y_form)}") for a, point in run]
         traces.append(_Trace(name, line, band, points))
     return macro("charts", "lines", traces=traces, x=x, y=y, x_label=x_label, y_label=y_label, levels=levels)

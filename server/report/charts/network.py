@@ -3,15 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 from markupsafe import Markup
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
+from numpy.typing import ArrayLike
 
 from fedmoji.common.arrays import Floats
 from fedmoji.server.report.markup import macro
+
+if TYPE_CHECKING:
+    import networkx as nx  # it and SciPy's solvers are slow to load, and most commands draw no network
 
 _SPACING = 22  # of a sunflower spiral; its nearest seeds lie 1.5 times this apart, for emoji 22 wide
 _MARGIN = 20
@@ -29,6 +31,8 @@ class _Disc:
 
 def network(links: Sequence[tuple[str, str]], communities: Sequence[Sequence[str]]) -> Markup:
     """Every linked emoji is in one community. They are numbered in the order given, and listed below."""
+    import networkx as nx
+
     graph = nx.Graph(list(links))
     graph.add_nodes_from(member for members in communities for member in members)
     discs: list[_Disc] = []
@@ -48,14 +52,17 @@ def network(links: Sequence[tuple[str, str]], communities: Sequence[Sequence[str
     return macro("charts", "network", discs=discs, within=paths[True], across=paths[False], box=_box(discs))
 
 
-def _seated(graph: nx.Graph, members: Sequence[str]) -> Floats:
+def _seated(graph: "nx.Graph", members: Sequence[str]) -> Floats:
     """The seeds of a sunflower, each given to the member that a spring layout puts nearest."""
+    import networkx as nx
+    from scipy.optimize import linear_sum_assignment
+
     turns = np.arange(len(members))
     seats = _SPACING * np.sqrt(turns + 0.5) * np.exp(1j * _GOLDEN_ANGLE * turns)
     points = np.column_stack([seats.real, seats.imag])
     points -= points.mean(axis=0)
     layout = nx.spring_layout(nx.from_numpy_array(nx.to_numpy_array(graph, nodelist=members)), seed=0)
-    _, chosen = linear_sum_assignment(cdist([layout[turn] for turn in turns], points, "sqeuclidean"))
+    _, chosen = linear_sum_assignment(_distances([layout[turn] for turn in turns], points) ** 2)
     return points[chosen]
 
 
@@ -67,11 +74,15 @@ def _free_spot(discs: Sequence[_Disc], radius: float, friends: Sequence[tuple[in
     reach = np.array([disc.radius for disc in discs]) + radius + _GAP
     angles = np.linspace(0, 2 * math.pi, 72, endpoint=False)
     spots = (centres[:, None] + reach[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])).reshape(-1, 2)
-    spots = spots[(cdist(spots, centres) >= reach - 1e-6).all(axis=1)]
+    spots = spots[(_distances(spots, centres) >= reach - 1e-6).all(axis=1)]
     cost = np.linalg.norm((spots - centres.mean(axis=0)) * (0.85, 1), axis=1)
     if friends:
-        cost += 0.2 * cdist(spots, friends).mean(axis=1)
+        cost += 0.2 * _distances(spots, friends).mean(axis=1)
     return np.array(spots[cost.argmin()])
+
+
+def _distances(these: ArrayLike, those: ArrayLike) -> Floats:
+    return np.asarray(np.linalg.norm(np.asarray(these)[:, None] - np.asarray(those), axis=2))
 
 
 def _box(discs: Sequence[_Disc]) -> tuple[int, int, int, int]:

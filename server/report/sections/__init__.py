@@ -1,1 +1,1 @@
-"""The sections of a run's report. Each is a function of result.json, and None where the run has no such part."""
+"""The sections that every run's report has."""

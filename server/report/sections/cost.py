@@ -2,15 +2,16 @@
 
 import math
 from collections import Counter
+from typing import Any
 
 from fedmoji.common.privacy import accounting
 from fedmoji.common.privacy.graph import COMPLETE_UP_TO
 from fedmoji.server.estimates import estimate
+from fedmoji.server.record import Run
 from fedmoji.server.report.blocks import Block, beside, bullets, figure, folded, table, terms
 from fedmoji.server.report.charts import bars
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import counted, listed, percent, power, quoted, significant
-from fedmoji.server.study import Json
 
 _TITLE = "What it cost"
 HOLLOW_EPSILON = 20  # an ε at which the factor e^ε is past any meaning
@@ -18,9 +19,9 @@ HOLLOW_EPSILON = 20  # an ε at which the factor e^ε is past any meaning
 _AUDIENCES = {"everyone": "Every phone", "trainers": "Phones that train", "evaluators": "Phones that evaluate"}
 
 
-def section(result: Json) -> Section:
-    privacy = result["privacy"]
-    if privacy["trust"] == "none":
+def section(result: Run) -> Section:
+    privacy = result.privacy
+    if privacy.trust == "none":
         return Section(
             "cost",
             _TITLE,
@@ -33,7 +34,7 @@ def section(result: Json) -> Section:
         )
     blocks: list[Block] = [
         figure(
-            "What this would promise without the seed" if privacy["seeded"] else "The promise, in plain words",
+            "What this would promise without the seed" if privacy.seeded else "The promise, in plain words",
             terms(_promise(result)),
         ),
         *_found_names(result),
@@ -53,35 +54,35 @@ def guessing_bound(rho: float, delta: float) -> float:
     return min(1, (1 + variation) / 2)
 
 
-def _lead(result: Json) -> str:
-    privacy = result["privacy"]
-    price = f"ε = {privacy['epsilon']:g} and δ = {power(privacy['delta'])}"
-    if privacy["seeded"]:
+def _lead(result: Run) -> str:
+    privacy: Any = result.privacy
+    price = f"ε = {privacy.epsilon:g} and δ = {power(privacy.delta)}"
+    if privacy.seeded:
         return (
             "This run is not private: its noise follows from a seed, so anyone with result.json can subtract it. "
             f"The noise is of the size that {price} call for."
         )
-    if privacy["epsilon"] > HOLLOW_EPSILON:
+    if privacy.epsilon > HOLLOW_EPSILON:
         return f"At {price}, this run promises each person next to nothing."
-    if privacy["trust"] == "central":
+    if privacy.trust == "central":
         covered = "what is published, and only that: the server saw exact sums before it added the noise"
-    elif result["trial"]:
+    elif result.trial:
         covered = "this report and the run folder, but not what the trial's operator could have seen"
-    elif result["source"] == "deployment":
+    elif result.source == "deployment":
         covered = "the content of everything that the server received, this report and the models included"
     else:
         covered = "this report and the run folder; whoever ran the simulation held all the data"
     return f"Each person's whole history is protected with {price}. That covers {covered}."
 
 
-def _promise(result: Json) -> dict[str, str]:
-    privacy = result["privacy"]
-    epsilon = privacy["epsilon"]
-    seen = "the published results" if privacy["trust"] == "central" else "the run's noisy sums"
+def _promise(result: Run) -> dict[str, str]:
+    privacy: Any = result.privacy
+    epsilon = privacy.epsilon
+    seen = "the published results" if privacy.trust == "central" else "the run's noisy sums"
     if epsilon > HOLLOW_EPSILON:
         meaning = "This ε is so large that it promises next to nothing. Treat the results as if they were exact."
     else:
-        best = math.ceil(100 * guessing_bound(privacy["rho"], privacy["delta_names"]))
+        best = math.ceil(100 * guessing_bound(privacy.rho, privacy.delta_names))
         meaning = (
             f"Empty any one person's phone, and the chance of any outcome changes by a factor of at most "
             f"{_rounded_up(math.exp(epsilon))}, give or take δ. Someone who sees {seen}, knows everybody else's data, "
@@ -90,32 +91,32 @@ def _promise(result: Json) -> dict[str, str]:
         )
     promise = {
         f"ε = {epsilon:g}": meaning,
-        f"ε = {_rounded_up(privacy['epsilon_replace'])} between two histories": (
+        f"ε = {_rounded_up(privacy.epsilon_replace)} between two histories": (
             "Telling one history from another, such as the same person with a different label, is easier than "
             "telling it from none. This is the ε for that."
         ),
     }
-    twice = accounting.epsilon_of(2 * privacy["rho"], privacy["delta"] - privacy["delta_names"])
+    twice = accounting.epsilon_of(2 * privacy.rho, privacy.delta - privacy.delta_names)
     return (
         promise
-        | _trust(privacy, result["nodes"])
+        | _trust(privacy, result.nodes)
         | {
             "Runs add up": (
                 f"ε covers this one run. A second like it on the same people brings their total to ε = "
-                f"{_rounded_up(twice)}, at δ = {power(privacy['delta'] + privacy['delta_names'])}; the command "
+                f"{_rounded_up(twice)}, at δ = {power(privacy.delta + privacy.delta_names)}; the command "
                 "“fedmoji budget” adds up any runs."
             )
         }
     )
 
 
-def _trust(privacy: Json, nodes: int) -> dict[str, str]:
-    if privacy["trust"] == "central":
+def _trust(privacy: Any, nodes: int) -> dict[str, str]:
+    if privacy.trust == "central":
         return {
             "Central trust": "The nodes add no noise. The server sees exact sums, and is trusted to add the noise "
             "and to forget them. Against the server there is no ε."
         }
-    if privacy["trust"] == "local":
+    if privacy.trust == "local":
         return {
             "Local trust": "Each node adds at least the whole noise itself, so ε holds for its phones even if every "
             "other node hands its noise to the server. The price is wider intervals."
@@ -123,29 +124,21 @@ def _trust(privacy: Json, nodes: int) -> dict[str, str]:
     if nodes == 1:
         return {"A single node": "One node adds all the noise. If it hands that to the server, no protection is left."}
     sparse = " It assumes that they were not picked by their place in the masking graph." * (nodes > COMPLETE_UP_TO)
-    colluders, colluding = privacy["colluding_nodes"], privacy["epsilon_colluding"]
+    colluders, colluding = privacy.colluding_nodes, privacy.epsilon_colluding
     return {
-        "Distributed trust": f"Each node adds a share of the noise, and any {privacy['quorum']:,} of the {nodes:,} "
+        "Distributed trust": f"Each node adds a share of the noise, and any {privacy.quorum:,} of the {nodes:,} "
         "together add all of it. With fewer, no sum is unmasked.",
         f"ε = {_rounded_up(colluding)} if nodes collude": "This is what is left for the people on the other nodes if "
         f"a tenth of the nodes (rounded up: {colluders:,} of {nodes:,}) hand their noise to the server.{sparse}",
     }
 
 
-def undeclared(settings: Json) -> list[str]:
-    """In words, the names that a simulation had to find."""
-    return [
-        f"{kind} of {quoted(settings[column])}"
-        for kind, column in (("classes", "label"), ("groups", "group"))
-        if settings[column] and not settings[kind]
-    ]
-
-
-def _found_names(result: Json) -> list[str]:
-    if not (found := undeclared(result["settings"])):
+def _found_names(result: Run) -> list[str]:
+    if not result.searched:
         return []
-    start = f"The {listed(found)} were not declared, so the simulation looked for them in its table"
-    if result["privacy"]["trust"] == "none":
+    labels = listed(map(quoted, result.searched))
+    start = f"The classes of {labels} were not declared, so the simulation looked for them in its table"
+    if result.privacy.trust == "none":
         return [f"{start}, without noise: even a name that only one person has may be shown."]
     return [
         f"{start}, outside the private sum. It kept only names whose noisy count passed a threshold, and treated "
@@ -153,11 +146,11 @@ def _found_names(result: Json) -> list[str]:
     ]
 
 
-def _split(privacy: Json) -> list[Block]:
-    releases = privacy["releases"] + privacy["releases_of_other_role"]
+def _split(privacy: Any) -> list[Block]:
+    releases = privacy.releases + privacy.releases_of_other_role
     shares: dict[str, Counter[str]] = {audience: Counter() for audience in _AUDIENCES}
     for release in releases:
-        shares[release["audience"]][release["name"]] += release["rho"] / privacy["rho"]
+        shares[release.audience][release.name] += release.rho / privacy.rho
     most = max(share for each in shares.values() for share in each.values())
     charts = [
         figure(
@@ -169,17 +162,17 @@ def _split(privacy: Json) -> list[Block]:
     ]
     rows = [
         (
-            release["name"],
-            release["audience"],
-            f"{release['count']:,}",
-            "none" if release["name"] == "unspent" else significant(release["noise_multiplier"]),
-            significant(release["rho"]),
+            release.name,
+            release.audience,
+            f"{release.count:,}",
+            "none" if release.name == "unspent" else significant(release.noise_multiplier),
+            significant(release.rho),
         )
         for release in releases
     ]
     roles = " A phone either trains or evaluates for the whole run, so those two parts do not add." * (len(charts) > 2)
     return [
-        f"The budget is ρ = {significant(privacy['rho'])} in zero-concentrated differential privacy, where the costs "
+        f"The budget is ρ = {significant(privacy.rho)} in zero-concentrated differential privacy, where the costs "
         f"of releases add. It was split as follows.{roles}",
         charts[0],
         *([beside(*charts[1:])] if charts[1:] else []),
@@ -190,14 +183,14 @@ def _split(privacy: Json) -> list[Block]:
     ]
 
 
-def _limits(result: Json) -> list[str]:
+def _limits(result: Run) -> list[str]:
     limits = [
         "What is true of many. The findings, and any model, can be used to guess about a person whether or not "
         "they took part.",
         "Several phones taken together, such as a family's, or one person's under two names.",
         "A node that hosts several phones sees their data, and they must trust it.",
     ]
-    if result["source"] == "deployment":
+    if result.source == "deployment":
         limits += [
             "Whoever controls enrolment could invent nodes, and so know their share of the noise.",
             "That a node took part, and how long it took to reply. ε covers the content of the replies; their timing "

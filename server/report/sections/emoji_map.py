@@ -1,19 +1,18 @@
 """The map of all emoji, from their public descriptions."""
 
+from collections.abc import Sequence
+
 from fedmoji.common import vectors
 from fedmoji.server.report.blocks import figure
 from fedmoji.server.report.markup import macro
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import ranked
-from fedmoji.server.study import Json
 
 _SIDE = 2000
 
 
-def section(result: Json) -> Section:
+def section(favourites: Sequence[str]) -> Section:
     positions = vectors.map_positions()
-    shares = ((result.get("stats") or {}).get("emoji_share") or {}).get("all") or {}
-    used = [emoji for emoji in ranked(shares) if emoji in positions]
+    used = [emoji for emoji in favourites if emoji in positions]
     # Where emoji would overlap, the script keeps the earlier one.
     places = {emoji: [round(_SIDE * part) for part in positions[emoji]] for emoji in [*used, *positions]}
     return Section(

@@ -1,10 +1,10 @@
 """What the server saw, and what it did not."""
 
+from fedmoji.server.record import Run
 from fedmoji.server.report.blocks import beside, bullets, figure, folded, table
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.sections.cost import HOLLOW_EPSILON, undeclared
-from fedmoji.server.report.wording import counted, listed, significant
-from fedmoji.server.study import Json
+from fedmoji.server.report.sections.cost import HOLLOW_EPSILON
+from fedmoji.server.report.wording import counted, listed, quoted, significant
 
 _SIMULATED = (
     "This was a simulation: one machine (or one cluster) held all the data and played every part, phones, nodes and "
@@ -17,43 +17,45 @@ _TRIAL = (
 _CAVEATS = {"synthetic": _SIMULATED, "table": _SIMULATED, "trial": _TRIAL, "deployment": ""}
 
 
-def section(result: Json) -> Section:
-    privacy, saw = result["privacy"], result["server_saw"]
-    noisy = privacy["trust"] in ("distributed", "local")
-    hidden = noisy and not privacy["seeded"] and privacy["epsilon"] <= HOLLOW_EPSILON
-    sums = counted(saw["sums"], "noisy sum" if noisy else "exact sum")
-    lead = f"The server learned {sums} over {counted(result['nodes'], 'node')}, and received no message's text."
-    if noisy and privacy["seeded"]:
+def section(result: Run) -> Section:
+    privacy, saw = result.privacy, result.server_saw
+    noisy = privacy.trust in ("distributed", "local")
+    hidden = noisy and not privacy.seeded and (privacy.epsilon or 0) <= HOLLOW_EPSILON
+    sums = counted(saw.sums, "noisy sum" if noisy else "exact sum")
+    lead = f"The server learned {sums} over {counted(result.nodes, 'node')}, and received no message's text."
+    if noisy and privacy.seeded:
         lead += " It knew the seed, so the noise hid nothing from it."
 
     seen = [
-        f"{sums.capitalize()}, of {counted(saw['values'], 'number')} in all."
+        f"{sums.capitalize()}, of {counted(saw.values, 'number')} in all."
         + ("" if hidden else " Without enough secret noise, a sum can give one person away."),
-        f"{saw['replies']:,} replies, {significant(saw['received'] / 1e6)} MB together: masked vectors, and the keys, "
+        f"{saw.replies:,} replies, {significant(saw.received / 1e6)} MB together: masked vectors, and the keys, "
         "signatures and shares that take the masks off a total.",
         "Which nodes answered, and when."
-        + f" The fewest in any sum were {saw['fewest_nodes']:,} of {result['nodes']:,}." * (saw["sums"] > 0),
+        + f" The fewest in any sum were {saw.fewest_nodes:,} of {result.nodes:,}." * (saw.sums > 0),
     ]
-    if found := undeclared(result["settings"]):
-        seen.append(f"The {listed(found)}, as far as the simulation found them in its table.")
+    if result.searched:
+        seen.append(
+            f"The classes of {listed(map(quoted, result.searched))}, as far as the simulation found them in its table."
+        )
     unseen = ["The text of any message: a phone keeps only emoji, times and counts.", "The ids of the users."]
     if hidden:
-        size = "beyond the declared size" if result["settings"]["expected_phones"] else "even that of the phones"
+        size = "beyond the declared size" if result.settings.get("expected_phones") else "even that of the phones"
         unseen += ["Any one person's emoji, label, group or model update.", f"Any exact count, {size}."]
-    if hidden and result["nodes"] > 1 and not result["trial"]:
+    if hidden and result.nodes > 1 and not result.trial:
         unseen.append("Any one node's vector: under its masks it looks like random numbers.")
 
     lists = beside(figure("It saw", bullets(seen)), figure("It was not sent", bullets(unseen)))
-    return Section("server", "What the server saw", lead, [_CAVEATS[result["source"]], lists, _settings(result)])
+    return Section("server", "What the server saw", lead, [_CAVEATS[result.source], lists, _settings(result)])
 
 
-def _settings(result: Json) -> str:
+def _settings(result: Run) -> str:
     rows = [
         (
-            f"--{name.replace('_', '-')}",
-            (":" if name == "period" else ", ").join(value) if isinstance(value, list) else str(value),
+            name.replace("_", " "),
+            (":" if name == "period" else ", ").join(map(str, value)) if isinstance(value, list) else str(value),
         )
-        for name, value in result["settings"].items()
+        for name, value in result.settings.items()
         if value is not None
     ]
     return folded("The run's settings", table(("Option", "Value"), rows))

@@ -1,12 +1,11 @@
 """`fedmoji budget`."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from fedmoji.summary import Json
 
 app = typer.Typer(add_completion=False)
 
@@ -23,26 +22,21 @@ def budget(
     Example: fedmoji budget trial/client-1
     """
     from fedmoji.client import ledger
-    from fedmoji.server.guarantee import combined
-    from fedmoji.server.run_folder import read_result
 
-    is_node = len(folders) == 1 and (folders[0] / ledger.FILE_NAME).exists()
-    if is_node:
-        account = ledger.read_balance(folders[0] / ledger.FILE_NAME).statement()
-    else:
-        account = combined({str(folder): read_result(folder) for folder in folders})
-    print(json.dumps(account) if as_json else _in_words(account, "time" if is_node else "folder"))
-
-
-def _in_words(account: Json, named_by: str) -> str:
-    lines = [f"{run[named_by]}  run {run['run']}  ε = {run['epsilon']:.3g}" for run in account["runs"]]
-    spent = f"ε = {account['spent']:.3g} at δ = {account['delta']:g}"
-    if account["limit"] is None:
-        return "\n".join([*lines, f"Together, for a person in all of these runs: {spent}."])
-    return "\n".join(
-        [
-            *lines,
-            f"Spent {spent}, of a limit of {account['limit']:g}. The budget never renews.",
-            f"What is left allows one more run of up to ε = {account['left']:.3g}.",
+    if len(folders) == 1 and (folders[0] / ledger.FILE_NAME).exists():
+        node = ledger.read_balance(folders[0] / ledger.FILE_NAME).statement()
+        lines = [f"{run.time}  run {run.run}  ε = {run.epsilon:.3g}" for run in node.runs]
+        lines += [
+            f"Spent ε = {node.spent:.3g} at δ = {node.delta:g}, of a limit of {node.limit:g}. The budget never renews.",
+            f"What is left allows one more run of up to ε = {node.left:.3g}.",
         ]
-    )
+        print(json.dumps(asdict(node)) if as_json else "\n".join(lines))
+        return
+
+    from fedmoji.api import load
+    from fedmoji.server.guarantee import combined
+
+    runs = combined({str(folder): load(folder) for folder in folders})
+    lines = [f"{run.folder}  run {run.run}  ε = {run.epsilon:.3g}" for run in runs.runs]
+    lines.append(f"Together, for a person in all of these runs: ε = {runs.spent:.3g} at δ = {runs.delta:g}.")
+    print(json.dumps(asdict(runs)) if as_json else "\n".join(lines))

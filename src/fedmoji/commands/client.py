@@ -61,6 +61,14 @@ def client(
             "no other. It is remembered. A new node has `distributed`, which takes both kinds.",
         ),
     ] = None,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODULE:NAME",
+            help="A function or torch module, installed here, that runs may use. It sees this node's histories "
+            "and runs with your rights, so read it first.",
+        ),
+    ] = None,
     roster: Annotated[
         str | None,
         typer.Option(
@@ -82,12 +90,13 @@ def client(
         from fedmoji.client.deployment.sharing import declared_values, with_values
         from fedmoji.client.ledger import Ledger
         from fedmoji.client.readers import ReadOptions, read
+        from fedmoji.common.code import allowed
         from fedmoji.common.plan import Trust
 
         how = ReadOptions.of(options)
         values = declared_values(share or [], share_column or [])
         vouched = None if roster is None else parse_fingerprint(roster)
-        node = NodeFolder.open(folder)
+        node, code = NodeFolder.open(folder), allowed(allow or [])
         with closing(Ledger.open(node.ledger_file, budget, Trust(trust) if trust else None)) as ledger:
             hosted = []
             # Before connecting, so that the server sees neither a failure to read nor the time it takes.
@@ -99,8 +108,10 @@ def client(
                 del reading
             shared = ", ".join(name for phones in hosted for name in phones.shared) or "nothing"
             say(f"Node {node.card.name}. Phones: {sum(map(len, hosted)):,}. Shared besides emoji: {shared}.")
+            for name in code:
+                say(f"Runs may use the code {name}.")
             _show_refusals()
-            host(node, ledger, hosted, vouched, say)
+            host(node, ledger, hosted, vouched, code, say)
 
 
 def _show_refusals() -> None:

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from fedmoji.common.files import atomic_file, check_file
+from fedmoji.common.files import check_file, output_file, write_file
+from fedmoji.options import Overwrite
 from fedmoji.vector_source import Run, Season, chosen
 
 app = typer.Typer(
@@ -17,7 +18,6 @@ app = typer.Typer(
 )
 
 Out = Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")]
 
 
 @app.command()
@@ -26,12 +26,19 @@ def vectors(out: Out, run: Run = None, season: Season = None, overwrite: Overwri
 
     Example: fedmoji export vectors --out emoji.txt
     """
-    check_file(out, overwrite)
+    from fedmoji.common.vectors import is_word2vec
+
+    check_file(out, overwrite, is_word2vec)
     table = chosen(run, season)
-    with atomic_file(out) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with (
+        output_file(out, overwrite, is_word2vec) as output,
+        output.draft.open("w", encoding="utf-8", newline="\n") as file,
+    ):
         file.writelines(table.word2vec_lines())
     count, dimensions = table.matrix.shape
-    print(f"Wrote {count:,} vectors from {'use' if run else 'descriptions'}, of {dimensions} dimensions, to {out}.")
+    print(
+        f"Wrote {count:,} vectors from {'use' if run else 'descriptions'}, of {dimensions} dimensions, to {output.path}."
+    )
 
 
 @app.command()
@@ -48,10 +55,9 @@ def onnx(
     from fedmoji.common.trait_model import TraitModel
     from fedmoji.terminal import printable
 
-    check_file(out, overwrite)
+    check_file(out, overwrite, onnx_export.is_export)
     model = TraitModel.load(run)
-    with atomic_file(out) as draft:
-        draft.write_bytes(onnx_export.encode(model))
+    out = write_file(out, onnx_export.encode(model), overwrite, onnx_export.is_export)
     if model.remark:
         print(printable(model.remark), file=sys.stderr)
     print(printable(f"Wrote the trait model to {out} (classes: {', '.join(model.classes)})."))

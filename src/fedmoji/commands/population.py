@@ -1,5 +1,6 @@
 """`fedmoji population`: the synthetic population as input files."""
 
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import atomic_file, check_file
+from fedmoji.common.files import check_file, output_file
 
 app = typer.Typer(add_completion=False)
 
@@ -31,9 +32,9 @@ def population(
     from fedmoji.simulations.synthetic import GROUP, LABEL
 
     _check(out, phones, overwrite)
-    messages = _write(out, phones)
+    messages, written = _write(out, phones, overwrite)
 
-    simulate = ["fedmoji", "simulate", "--data", str(out / _MESSAGES), "--users", str(out / _USERS)]
+    simulate = ["fedmoji", "simulate", "--data", str(written[0]), "--users", str(written[1])]
     print(f"Wrote a synthetic population to {out} (phones: {phones:,}; messages: {messages:,}).")
     print("Nobody in it is real, and its words are placeholders. To use it as input:")
     print(" ", shlex.join([*simulate, "--label", LABEL, "--group", GROUP]))
@@ -45,7 +46,7 @@ def _check(out: Path, phones: int, overwrite: bool) -> None:
     if phones < 1:
         raise UserError(f"--phones {phones}: there must be at least one phone; give 1 or more")
     for name in (_MESSAGES, _USERS):
-        check_file(out / name, overwrite)
+        check_file(out / name, overwrite, _is_ours)
     nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
     room = shutil.disk_usage(nearest).free // BYTES_A_PHONE
     if phones > room:
@@ -55,7 +56,11 @@ def _check(out: Path, phones: int, overwrite: bool) -> None:
         )
 
 
-def _write(out: Path, phones: int) -> int:
+def _is_ours(head: bytes) -> bool:
+    return bool(re.match(rb"user,.*\nsynthetic-\d+,", head))
+
+
+def _write(out: Path, phones: int, overwrite: bool) -> tuple[int, tuple[Path, Path]]:
     import numpy as np
     from rich.console import Console
     from rich.progress import track
@@ -71,13 +76,14 @@ def _write(out: Path, phones: int) -> int:
         disable=not console.is_terminal,
     )
     with (
-        atomic_file(out / _USERS) as users_draft,
-        atomic_file(out / _MESSAGES) as messages_draft,
-        users_draft.open("wb") as users,
-        messages_draft.open("wb") as messages,
+        output_file(out / _USERS, overwrite, _is_ours) as of_users,
+        output_file(out / _MESSAGES, overwrite, _is_ours) as of_messages,
+        of_users.draft.open("wb") as users,
+        of_messages.draft.open("wb") as messages,
     ):
         messages.write(MESSAGES_HEADER)
         users.write(USERS_HEADER)
-        return sum(
+        rows = sum(
             write_rows(np.arange(start, min(start + _PHONES_AT_A_TIME, phones)), messages, users) for start in starts
         )
+    return rows, (of_messages.path, of_users.path)

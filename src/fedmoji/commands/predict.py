@@ -1,7 +1,6 @@
 """`fedmoji predict`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -25,20 +24,25 @@ def predict(
 
     Example: fedmoji predict first chat.txt --me Ana
     """
-    from fedmoji.client.prediction import predictions
+    from fedmoji.client.prediction import probabilities
     from fedmoji.client.readers import ReadOptions, read
     from fedmoji.common.trait_model import TraitModel
 
     model = TraitModel.load(run)
-    how = ReadOptions.of(options)
-    reading = read(file, how, own_only=True)
+    model.function()  # refuses before the messages are read
+    reading = read(file, ReadOptions.of(options), own_only=True)
     for note in filter(None, (model.remark, *reading.notes)):
         tell(note)
-    for prediction in predictions(model, reading.messages.users, reading.phones()):
+    phones = reading.phones()
+    rows = reading.messages.users, probabilities(model, phones).tolist(), phones.histories.emoji_messages.tolist()
+    for user, row, count in zip(*rows, strict=True):
+        by_class = dict(zip(model.classes, row, strict=True))
+        label = max(by_class, key=by_class.__getitem__)
         if as_json:
-            print(json.dumps(asdict(prediction), ensure_ascii=False))
-        elif prediction.emoji_messages:
-            odds = ", ".join(f"{name} {share:.0%}" for name, share in prediction.probabilities.items())
-            print(printable(f"{prediction.user}: {prediction.label} ({odds})"))
+            prediction = {"user": user, "label": label, "probabilities": by_class, "emoji_messages": count}
+            print(json.dumps(prediction, ensure_ascii=False))
+        elif count:
+            odds = ", ".join(f"{name} {share:.0%}" for name, share in by_class.items())
+            print(printable(f"{user}: {label} ({odds})"))
         else:
-            print(printable(f"{prediction.user}: no emoji to go on"))
+            print(printable(f"{user}: no emoji to go on"))

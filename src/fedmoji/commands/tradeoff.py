@@ -1,40 +1,34 @@
 """`fedmoji tradeoff`."""
 
-import sys
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fedmoji.options import DATA, Options, Overwrite, cohort_options, option, taking, task_options
+from fedmoji import recipe
+from fedmoji.options import Options, declared_by, reading_options, taking
+from fedmoji.server.settings import Scope
+from fedmoji.simulations.tradeoff import result
+from fedmoji.simulations.tradeoff.checkpoint import path_beside
+from fedmoji.simulations.tradeoff.sweep import Grid, Sweep
 from fedmoji.terminal import tell
 
 app = typer.Typer(add_completion=False)
 
-
-def sweep_options(
-    epsilons: Annotated[str | None, option("Sweep", "A,B", "Each is the ε of a whole run.", "0.5,1,2,4,8")] = None,
-    trust: Annotated[
-        str | None,
-        option("Sweep", "A,B", "A run without privacy is always made too.", "distributed,central,local"),
-    ] = None,
-    phones: Annotated[
-        str | None, option("Sweep", "N,M", "The cohorts' sizes.", "1000,5000; with --data, a fifth and all")
-    ] = None,
-    repeats: Annotated[int | None, option("Sweep", "N", "Runs of each, with a new split and new noise.", "3")] = None,
-    delta: Annotated[float | None, option("Sweep", "D", "δ for each run.", "1e-6")] = None,
-    split_seed: Annotated[int | None, option("Sweep", "S", "Fix who is held out. Never the noise.")] = None,
-) -> None:
-    """What is varied."""
+_SYNTHETIC_SIZES = (1000, 5000)
 
 
 @app.command()
-@taking(sweep_options, *DATA, cohort_options, task_options)
+@taking(
+    declared_by("Data", recipe.Data),
+    declared_by("Tasks", recipe.Choice, *recipe.TASKS),
+    declared_by("Cohort", Scope),
+    declared_by("Sweep", Grid),
+    reading_options,
+)
 def tradeoff(
     options: Options,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for tradeoff.html and tradeoff.csv.")],
-    overwrite: Overwrite = False,
 ) -> None:
     """Show what privacy costs, over ε, trust and the number of phones. If interrupted, the same command goes on.
 
@@ -42,23 +36,16 @@ def tradeoff(
 
     Example: fedmoji tradeoff --epsilons 1,4 --phones 2000 --repeats 2 --out costs
     """
-    from fedmoji.common.progress import bars
-    from fedmoji.simulations.tradeoff.advice import advice
-    from fedmoji.simulations.tradeoff.checkpoint import path_beside
-    from fedmoji.simulations.tradeoff.run import REPORT, TABLE, run
-    from fedmoji.simulations.tradeoff.sweep import Sweep
+    grid, tasks = Grid.of(options), recipe.tasks_of(recipe.with_synthetic_labels(options))
+    result.check(out, grid.overwrite)
+    phones = recipe.phones_of(options, tasks, (grid.sizes or _SYNTHETIC_SIZES)[-1])
 
-    sweep = Sweep.of(**options)
+    from fedmoji.simulations.tradeoff.run import run
+
     try:
-        with bars() as progress:
-            results = run(sweep, out, overwrite, progress, tell)
+        found = run(Sweep.of(options, phones=phones, tasks=tasks, out=out))
     except KeyboardInterrupt:
         if (kept := path_beside(out)).exists():
-            print(
-                f"Interrupted. The same command goes on from {kept}, which holds exact scores and is not private.",
-                file=sys.stderr,
-            )
+            tell(f"Interrupted. The same command goes on from {kept}, which holds exact scores and is not private.")
         raise
-    for paragraph in (results.remark, *advice(results)):
-        print(textwrap.fill(paragraph, 100), end="\n\n")
-    print(f"Report  {out / REPORT}\nTable   {out / TABLE}")
+    print(f"{found}\n\nReport  {out / result.REPORT}\nTable   {out / result.TABLE}")

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.atlas_trials import TrialSums, batches_of, coverage, default_rho, runs_with_a_difference, study_of
 from fedmoji.client.readers import ReadOptions, read
-from fedmoji.server.atlas.figures import Ratios
+from fedmoji.server.figures import Ratios
 from fedmoji.simulations import synthetic
 
 PLAIN_MEANS = ("emoji_message_rate", "emoji_users", "frequent_users", "patterns", "sentiment", "weekday", "hour")

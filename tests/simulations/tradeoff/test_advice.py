@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fedmoji.common.plan import Trust
 from fedmoji.simulations.tradeoff.advice import advice, smallest_epsilon
-from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.figures import Results
 from fedmoji.simulations.tradeoff.statistics import Truth
 from fedmoji.simulations.tradeoff.sweep import EPSILONS, FEDERATED, Point, Sweep, Trial
 

@@ -2,7 +2,7 @@ import math
 
 from fedmoji.common.plan import Trust
 from fedmoji.simulations.tradeoff.curves import against_epsilon
-from fedmoji.simulations.tradeoff.results import Results
+from fedmoji.simulations.tradeoff.figures import Results
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, Point, Sweep, Trial
 
 

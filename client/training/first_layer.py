@@ -1,0 +1,60 @@
+"""The change in a layer that takes the phones' inputs.
+
+A phone has one example, so every step changes that layer by a multiple of the same input. The change is then an outer
+product: its norm and the phones' sum follow from the two factors, and no phone's copy of the layer is ever formed
+(ghost clipping, Li et al. 2022, here over several steps). SciPy's sparse products take each row by itself.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.trait import CONSTANT_INPUT
+
+_FEW_COLUMNS = 4  # up to here, SciPy multiplies faster a column at a time
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Each phone's (inputs - centre) * scale, then a constant. It is never formed, since the inputs are sparse."""
+
+    inputs: sparse.csr_array
+    centre: Floats
+    scale: Floats
+    constant: float = CONSTANT_INPUT
+
+    @cached_property
+    def squared_norms(self) -> Floats:
+        inputs, weight = self.inputs, self.scale**2
+        squares = sparse.csr_array((inputs.data**2, inputs.indices, inputs.indptr), inputs.shape)
+        rest = np.sum(weight * self.centre**2) + self.constant**2
+        return np.asarray(squares @ weight - 2 * (inputs @ (weight * self.centre)) + rest)
+
+
+@dataclass(frozen=True)
+class LayerChanges:
+    """For each phone, the outer product of its scaled inputs and its row of `factors`."""
+
+    scaled: Scaled
+    factors: Floats
+
+    def squared_norms(self) -> Floats:
+        return np.asarray(self.scaled.squared_norms * np.einsum("pu,pu->p", self.factors, self.factors))
+
+    def weighted_sum(self, weights: Floats) -> Floats:
+        scaled, used = self.scaled, np.flatnonzero(self.scaled.scale)
+        weighted = self.factors * weights[:, None]
+        total = weights @ self.factors
+        rows = product(scaled.inputs.T, weighted)[used]
+        rows -= np.outer(scaled.centre[used], total)
+        rows *= scaled.scale[used, None]
+        return np.concatenate([rows.ravel(), scaled.constant * total])
+
+
+def product(matrix: sparse.sparray, columns: Floats) -> Floats:
+    if columns.shape[1] > _FEW_COLUMNS:
+        return np.asarray(matrix @ columns)
+    return np.array([matrix @ column for column in columns.T]).T

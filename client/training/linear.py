@@ -1,0 +1,44 @@
+"""The built-in model's local training, in NumPy."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from fedmoji.client.phones import NOT_GIVEN
+from fedmoji.client.training.first_layer import LayerChanges, Scaled, product
+from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.queries.trait import Linear, LinearUpdate
+from fedmoji.common.wire import unpack
+
+_LANES = 8  # phones are padded to a multiple of this, so that vector instructions treat them all alike
+
+
+def logits(model: Linear, inputs: sparse.csr_array) -> Floats:
+    weights, bias = _folded(model)
+    return product(inputs, weights) + bias
+
+
+def changes(query: LinearUpdate, inputs: sparse.csr_array, labels: Integers) -> LayerChanges:
+    """A phone with no label trains at a rate of 0."""
+    scaled = Scaled(inputs, unpack(query.model.scaling.centre), unpack(query.model.scaling.scale))
+
+    def padded(values: np.ndarray) -> Floats:
+        """With the phones along the last axis."""
+        room = np.zeros((*values.shape[:-1], len(labels) + _LANES - len(labels) % _LANES))
+        room[..., : len(labels)] = values
+        return room
+
+    start, norms = padded(logits(query.model, inputs).T), padded(scaled.squared_norms)
+    target = padded(labels == np.arange(len(query.classes))[:, None])
+    rate, factors = padded(query.learning_rate * (labels != NOT_GIVEN)), np.zeros_like(start)
+    for step in range(query.local_steps):
+        now = start + norms * factors if step else start
+        odds = np.exp(now - now.max(axis=0))
+        factors += rate * (target - odds / odds.sum(axis=0))
+    return LayerChanges(scaled, factors[:, : len(labels)].T)
+
+
+@lru_cache(maxsize=1)  # every batch of a round starts from the same weights
+def _folded(model: Linear) -> tuple[Floats, Floats]:
+    return model.folded

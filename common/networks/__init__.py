@@ -1,0 +1,1 @@
+"""A user's own torch module: as data on the wire, and taken apart for training. Only `layers` loads without torch."""

@@ -1,0 +1,32 @@
+"""A section for each analysis of the atlas."""
+
+from dataclasses import replace
+
+from fedmoji.server.atlas.report import co_use, differences, popularity, preference, sentiment, time
+from fedmoji.server.atlas.report.view import View
+from fedmoji.server.atlas.statistics import Analyses
+from fedmoji.server.report.page import Section
+
+_SECTIONS = {
+    "popularity": popularity.section,
+    "preference": preference.section,
+    "sentiment": sentiment.section,
+    "differences": differences.section,
+    "co-use": co_use.section,
+    "time": time.section,
+}
+
+
+def sections(stats: Analyses) -> list[Section]:
+    atlas = View.of(stats)
+    # Two statistics come with any analysis.
+    basic = {"popularity": atlas.overall("emoji_message_rate"), "preference": atlas.overall("emoji_share")}
+    made = {name: make(atlas) for name, make in _SECTIONS.items() if name in atlas.stats.analyses or basic.get(name)}
+    return [_with_gaps(section, name, atlas) for name, section in made.items() if section]
+
+
+def _with_gaps(section: Section, analysis: str, atlas: View) -> Section:
+    gaps = [gap.what for gap in atlas.stats.too_small if gap.analysis == analysis]
+    if not gaps:
+        return section
+    return replace(section, gap=f"At this ε the cohort is too small for: {'; '.join(gaps)}.")

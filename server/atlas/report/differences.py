@@ -1,0 +1,77 @@
+"""The differences between classes that pass their test."""
+
+from collections.abc import Sequence
+
+from fedmoji.server.atlas.report.view import View
+from fedmoji.server.atlas.statistics import Difference, Parts
+from fedmoji.server.report.blocks import Block, figure, folded, table
+from fedmoji.server.report.charts import paired_bars
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import Form, counted, hundredths, percent, quoted, shown
+
+_DRAWN = 12
+_LISTED = 100
+
+
+def section(atlas: View) -> Section | None:
+    if len(atlas.classes) < 2:
+        return None
+    tested = atlas.stats.differences
+    if not tested or not tested.tests:
+        return Section("differences", "Differences", "No difference between the classes could be tested at this ε.")
+    found = [row for row in tested.rows if row.significant]
+    method = (
+        "Each test counts both the privacy noise and sampling error, and is corrected for the number of tests: if the "
+        f"classes did not differ, at most {100 * tested.alpha:g}% of runs would report any difference here."
+    )
+    if not found:
+        lead = (
+            f"None of {counted(tested.tests, 'test')} finds a difference between the classes. That does not show "
+            "that they are alike: a difference may be too small for this cohort to see."
+        )
+        return Section("differences", "Differences", lead, [method])
+
+    cut_short = len(found) == len(tested.rows) < tested.tests
+    count = f"{'at least ' * cut_short}{len(found):,} of {counted(tested.tests, 'test')}"
+    lead = f"The classes differ in {count}{', such as' if found[1:] else ':'} {_described(found[0])}."
+    return Section("differences", "Differences", lead, [_chart(atlas, found), method, _table(found)])
+
+
+def _described(row: Difference) -> str:
+    """A difference can be known where one of its sides is not."""
+    sides = [
+        quoted(name) + (f" ({_form(row)(value.value)})" if value else "")
+        for name, value in zip(row.classes, row.values, strict=True)
+    ]
+    higher, lower = sides if row.difference and row.difference.value > 0 else reversed(sides)
+    return f"{row.label}, higher for {higher} than for {lower}"
+
+
+def _form(row: Difference) -> Form:
+    return hundredths if row.statistic == "emoji_per_message" else percent
+
+
+def _chart(atlas: View, found: Sequence[Difference]) -> Block:
+    """Shares only, so that the bars have one axis."""
+    values: dict[str, Parts] = {}
+    for row in found:
+        if _form(row) is percent and any(row.values):
+            values.setdefault(row.label, {}).update(zip(row.classes, row.values, strict=True))
+    rows = {
+        label: {name: pair[name] for name in atlas.classes if name in pair}
+        for label, pair in list(values.items())[:_DRAWN]
+    }
+    if not rows:
+        return ""
+    caption = f"The first {_DRAWN} of {len(values):,} figures that differ." * (len(values) > _DRAWN)
+    return figure("Differences that pass the test", paired_bars(rows, order=atlas.classes), caption)
+
+
+def _table(found: Sequence[Difference]) -> Block:
+    rows = [[row.label, *row.classes, shown(row.difference, _form(row)), _chance(row.p)] for row in found[:_LISTED]]
+    summary = f"The first {_LISTED}" if len(found) > _LISTED else "Every difference found"
+    return folded(f"{summary}, with its size", table(["Figure", "A", "B", "A minus B", "Corrected p"], rows))
+
+
+def _chance(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

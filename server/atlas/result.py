@@ -1,0 +1,103 @@
+"""What the atlas found."""
+
+import io
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import TYPE_CHECKING, ClassVar
+
+from fedmoji.common.errors import UserError
+from fedmoji.common.vectors import Vectors, file_name
+from fedmoji.server.atlas import report
+from fedmoji.server.atlas.statistics import Analyses
+from fedmoji.server.csv_table import as_typed
+from fedmoji.server.figures import NUMBERS
+from fedmoji.server.findings import Figure, Findings, Line
+from fedmoji.server.report.blocks import Tile, tile
+from fedmoji.server.report.page import Section
+from fedmoji.server.report.wording import Form, hundredths, percent, ranked, shown, significant
+
+if TYPE_CHECKING:
+    import pandas
+
+_NUMERIC = (*NUMBERS, "p")
+
+
+class AtlasResult(Analyses, Findings):
+    title: ClassVar[str] = "The statistics"
+    forms: ClassVar[Mapping[str, Form]] = {
+        "emoji_per_message": hundredths,
+        "pmi": hundredths,
+        "information": significant,
+    }
+    identity: ClassVar[tuple[str, ...]] = ("emoji", "a", "b", "label", "classes", "months", "seasons", "companion")
+    complete: ClassVar[tuple[str, ...]] = ("emoji_share",)
+
+    @property
+    def tables(self) -> list[str]:
+        """The statistics that `to_frame` can give."""
+        return [PurePath(name).stem for name in self.files if name.endswith(".csv")]
+
+    def to_frame(self, statistic: str | None = None) -> "pandas.DataFrame":
+        """A row for each figure of one statistic, or of all, as in the run folder's CSV files."""
+        import pandas
+
+        if statistic is None:
+            whole = pandas.concat(map(self.to_frame, self.tables), ignore_index=True)
+            return whole[sorted(whole.columns, key=lambda column: (column == "remark", column in _NUMERIC))]
+        if statistic not in self.tables:
+            raise UserError(
+                f"`statistic={statistic}`: this run has no such table; choose from {', '.join(self.tables)}"
+            )
+        name = f"stats/{statistic}.csv"
+        try:
+            frame = pandas.read_csv(io.BytesIO(self.files[name]), encoding="utf-8-sig", dtype=str, na_filter=False)
+            typed = {
+                column: pandas.to_numeric(cells).astype(float) if column in _NUMERIC else cells.map(as_typed)
+                for column, cells in frame.items()
+            }
+            return pandas.DataFrame({"statistic": typed.pop("statistic"), **typed})
+        except (ValueError, KeyError):
+            raise UserError(f"{self._folder / name}: this is not the table that the run wrote; restore it") from None
+
+    def embedding(self, season: str | None = None) -> Vectors:
+        """The emoji vectors from use, of the whole year or of one season."""
+        if (name := file_name(season)) not in self.files:
+            raise UserError(f"this run has no vectors {f'for {season}' if season else 'from use'}")
+        return Vectors.decode(self.files[name], self._folder / name)
+
+    @staticmethod
+    def form(value: float) -> str:
+        return percent(value)
+
+    def check(self) -> None:
+        for name, content in self.files.items():
+            if name.endswith(".safetensors"):
+                Vectors.decode(content, self._folder / name)
+
+    def figures(self) -> dict[str, Figure]:
+        return {f"emoji message rate, {who}": rate for who, rate in self.emoji_message_rate.items()}
+
+    def favourites(self) -> list[str]:
+        return list(ranked(self.emoji_share.get("all", {})))
+
+    def summary(self) -> list[Line]:
+        rates = [
+            f"{who}: {shown(rate)}{' of messages' if rate else ''}" for who, rate in self.emoji_message_rate.items()
+        ]
+        top = "  ".join(f"{emoji} {share}" for emoji, share in self._top(5).items())
+        return [
+            *(("" if at else "Emoji rate", rate) for at, rate in enumerate(rates)),
+            ("Top emoji", top or "none clears the noise"),
+        ]
+
+    def tiles(self) -> list[Tile]:
+        rate, top = self.emoji_message_rate.get("all"), self._top(3)
+        figures = [tile("Messages with an emoji", rate)] if rate else []
+        return figures + [Tile("Among the most used", " ".join(top), ", ".join(top.values()))] * bool(top)
+
+    def sections(self) -> list[Section]:
+        return report.sections(self)
+
+    def _top(self, count: int) -> dict[str, str]:
+        shares = list(ranked(self.emoji_share.get("all", {})).items())[:count]
+        return {emoji: percent(share.value) for emoji, share in shares}

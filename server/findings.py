@@ -1,0 +1,119 @@
+"""What a task gives back. It is stored as JSON, and makes its own table, summary and part of the report."""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.blocks import Tile, figure
+from fedmoji.server.report.charts import bars
+from fedmoji.server.report.page import Section, fragment
+from fedmoji.server.report.wording import Form, listed, shown, significant
+
+if TYPE_CHECKING:
+    import pandas
+
+    from fedmoji.server.task import Task
+
+Figure = Estimate | None  # None where noise could pass for it
+Line = tuple[str, str]  # a heading and a text
+
+
+class Record(BaseModel):
+    """Plain data, checked when it is read back."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Findings(Record):
+    """A subclass declares its fields. Those that are estimates make a table, a chart and a summary by themselves."""
+
+    title: ClassVar[str] = ""
+    # For the report of exact figures: how to write those under a key, and the keys that tell rows of a list apart.
+    forms: ClassVar[Mapping[str, Form]] = {}
+    identity: ClassVar[tuple[str, ...]] = ()
+    complete: ClassVar[tuple[str, ...]] = ()  # the fields in which an exact figure that is missing is 0
+
+    notes: tuple[str, ...] = ()  # what the reader must know, such as that the cohort was too small
+
+    _files: Mapping[str, bytes] = PrivateAttr(default_factory=dict)
+    _folder: Path = PrivateAttr(Path())  # that they were read from, for messages
+    _name: str = PrivateAttr("")
+    _remark: str = PrivateAttr("")
+
+    @staticmethod
+    def form(value: float) -> str:
+        """How its figures are written."""
+        return significant(value)
+
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        """By path within the run folder."""
+        return self._files
+
+    def with_files(self, files: Mapping[str, bytes], folder: Path = Path()) -> Self:
+        copy = self.model_copy()
+        copy._files, copy._folder = files, folder
+        return copy
+
+    def within(self, name: str, remark: str) -> Self:
+        """As a run holds it."""
+        copy = self.model_copy()
+        copy._name, copy._remark = name, remark
+        return copy
+
+    def of_task(self, task: "Task[Any]") -> Self:
+        """For findings that need the task's code, which is not stored."""
+        return self
+
+    def check(self) -> None:
+        """Raises a `UserError` that names a file which is damaged."""
+
+    def figures(self) -> dict[str, Figure]:
+        """The main ones, by name."""
+        fields = type(self).model_fields
+        return {name: value for name, value in self if fields[name].annotation in (Estimate, Figure)}
+
+    def to_frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        rows = [(name, *numbers(each)) for name, each in self.figures().items()]
+        return pandas.DataFrame(rows, columns=["figure", "value", "low", "high"])
+
+    def summary(self) -> list[Line]:
+        """For the terminal."""
+        return [(self._name, f"{name}: {shown(each, self.form)}") for name, each in self.figures().items()]
+
+    def tiles(self) -> list[Tile]:
+        """For the head of the report."""
+        return []
+
+    def favourites(self) -> list[str]:
+        """Emoji that the report's map should show first."""
+        return []
+
+    def sections(self) -> list[Section]:
+        figures = self.figures()
+        known = [f"{name} is {shown(each, self.form)}" for name, each in figures.items() if each]
+        lead = f"With 95% intervals: {listed(known[:3])}." if known else "Nothing is known of this at this ε."
+        title = self.title or self._name
+        return [Section(self._name, title, lead, [figure(title, bars(figures, self.form))] if known else [])]
+
+    def __repr__(self) -> str:
+        return "\n".join([*filter(None, [self._remark]), *as_text(self.summary()), *self.notes])
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        return fragment(self.sections(), remark=self._remark, notes=self.notes)
+
+
+def numbers(estimate: Figure) -> tuple[float, ...]:
+    return astuple(estimate) if estimate else (float("nan"),) * 3
+
+
+def as_text(lines: list[Line]) -> list[str]:
+    return [f"{heading:<12} {' '.join(text.splitlines())}" for heading, text in lines]

@@ -1,0 +1,56 @@
+"""Opens a run folder of any release."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, ValidationError
+
+from fedmoji.common.errors import UserError
+from fedmoji.server import run_folder
+from fedmoji.server.findings import Findings
+from fedmoji.server.record import Asked
+from fedmoji.server.report.page import Section
+from fedmoji.server.result import Result
+from fedmoji.server.task import KINDS
+
+
+class Foreign(Findings):
+    """Of a kind of task whose class has not been imported. Its fields are as result.json has them."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def sections(self) -> list[Section]:
+        lead = "These findings are in result.json. The code that draws them was not imported when this page was made."
+        return [Section(self._name, self._name, lead)]
+
+
+def load(folder: str | PathLike[str]) -> Result:
+    """A run, from the folder that it was saved in."""
+    folder = Path(folder)
+    stored = run_folder.read(folder)
+    if stored.get("exact"):
+        raise UserError(f"{folder}: these are exact figures, which are not private; give the run's own folder")
+    key = None
+    try:
+        result, found = Result.model_validate(stored), {}
+        for asked in result.tasks:
+            if stored[key := asked.key] is not None:
+                found[key] = _findings(folder, asked, stored[key])
+    except (ValidationError, KeyError) as error:
+        first: Any = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": "it is missing"}
+        where = ".".join(map(str, filter(None, (key, *first["loc"]))))
+        cause = first["msg"].removeprefix("Value error, ")
+        raise UserError(f"{folder / run_folder.RESULT}: damaged at {where} ({cause}); restore it from a copy") from None
+    return result.holding(found, {}).at(folder)
+
+
+def _findings(folder: Path, asked: Asked, stored: object) -> Findings:
+    kind, own = KINDS[asked.kind].findings if asked.kind in KINDS else Foreign, folder / asked.folder
+    try:
+        files = {name: (own / name).read_bytes() for name in asked.files}
+    except OSError as error:
+        raise UserError(f"{error.filename}: cannot read this part of the run ({error.strerror}); restore it") from None
+    findings = kind.model_validate(stored).with_files(files, own)
+    findings.check()
+    return findings

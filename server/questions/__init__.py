@@ -1,0 +1,1 @@
+"""Tasks that each ask one question of the user's own."""

@@ -1,0 +1,101 @@
+"""What result.json says of a run, apart from its tasks' findings."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from fedmoji.common.plan import Trust
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.server.findings import Figure, Record
+
+FORMAT = 2
+
+Source = Literal["synthetic", "table", "trial", "deployment"]
+Chance = Annotated[float, Field(ge=0, lt=1)]
+# Of a file within the run folder, and so never one that leads out of it.
+FileName = Annotated[str, Field(pattern=r"^(\w[\w .-]*/)*\w[\w .-]*$")]
+
+
+class Release(Record):
+    name: str
+    count: PositiveInt
+    noise_multiplier: PositiveFloat
+    rho: PositiveFloat  # of all `count` together
+    audience: Audience
+
+
+class Guarantee(Record):
+    """For each person's whole history. Without noise, the figures are None."""
+
+    epsilon: PositiveFloat | None
+    epsilon_replace: NonNegativeFloat | None
+    epsilon_colluding: NonNegativeFloat | None
+    colluding_nodes: NonNegativeInt
+    delta: Chance | None
+    delta_names: Chance | None
+    rho: PositiveFloat | None
+    trust: Trust
+    seeded: bool
+    publishable: bool
+    quorum: NonNegativeInt
+    releases: list[Release]
+    releases_of_other_role: list[Release]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.publishable != (self.trust is not Trust.NONE and not self.seeded):
+            raise ValueError("`publishable` does not follow from the trust and the seed")
+        if self.trust is Trust.NONE:
+            return self
+        if self.epsilon is None or self.delta_names is None or (self.delta or 0) <= self.delta_names:
+            raise ValueError("ε or δ is missing")
+        if not math.isclose(math.fsum(each.rho for each in self.releases), self.rho or 0, rel_tol=1e-4):
+            raise ValueError("the releases do not add up to `rho`")
+        return self
+
+
+class ServerSaw(Record):
+    exchanges: NonNegativeInt
+    sent: NonNegativeInt
+    received: NonNegativeInt
+    replies: NonNegativeInt
+    sums: NonNegativeInt
+    values: NonNegativeInt
+    lost: NonNegativeInt
+    fewest_nodes: NonNegativeInt
+
+
+class Asked(Record):
+    """A task of the run. Its findings stand under `key`."""
+
+    key: FileName
+    kind: str
+    weight: PositiveFloat | None = None
+    options: dict[str, JsonValue]
+    obstacle: str | None = None  # why it has no findings
+    files: list[FileName] = []
+
+    @property
+    def folder(self) -> str:
+        """Of its files, within the run's."""
+        return "" if self.key == self.kind else self.key
+
+
+class Run(Record):
+    format: PositiveInt = FORMAT
+    version: str
+    run: str
+    source: Source
+    trial: bool
+    remark: str
+    privacy: Guarantee
+    settings: dict[str, JsonValue]
+    nodes: PositiveInt
+    phones: Figure
+    classes: list[str]  # of the settings' label
+    groups: list[str]
+    searched: list[str]  # the labels whose classes a simulation had to find
+    notes: list[str]
+    server_saw: ServerSaw
+    tasks: list[Asked]

@@ -1,0 +1,42 @@
+"""How good the suggestions are, as result.json holds it."""
+
+from pydantic import PositiveInt
+
+from fedmoji.common.suggest_model import DateJoin
+from fedmoji.server.findings import Figure, Record
+
+
+class Hits(Record):
+    top_1: Figure
+    top_5: Figure
+
+
+class Scored(Hits):
+    evaluators: Figure
+    recent: Hits  # of the row of recently used emoji
+
+
+class Evaluation(Scored):
+    parts: dict[str, Scored]
+
+
+class Shape(Record):
+    date: DateJoin
+    emoji: PositiveInt
+    weights: PositiveInt
+    rounds: PositiveInt
+    local_steps: PositiveInt
+
+
+class FirstRows(Record):
+    """What an empty history is offered, the date aside."""
+
+    all: list[str]
+    classes: dict[str, list[str]]
+    groups: dict[str, list[str]]
+
+
+class Trained(Evaluation):
+    holdout: float
+    model: Shape
+    first_row: FirstRows

@@ -1,0 +1,81 @@
+"""All that a task can do: ask a query, pay for it, and get a noisy sum."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from fedmoji.common.arrays import Floats
+from fedmoji.common.plan import Plan, Trust, node_share
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.queries.base import Query
+
+
+@dataclass(frozen=True)
+class NoisySum:
+    """The phones' clipped vectors added up, plus independent Gaussian noise of `sigma` in every value."""
+
+    values: Floats
+    sigma: float
+
+
+class Sums(Protocol):
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
+        """None if the release was lost, as to a crash. It is paid for all the same."""
+
+    def sigma(self, rho: float) -> float:
+        """The noise to expect for this cost and a clip norm of 1. It is 0 without privacy."""
+
+
+class Exact(Protocol):
+    """What only a simulation has: the phones' answers with no clipping and no noise."""
+
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum: ...
+
+    def sigma(self, rho: float) -> float: ...
+
+    def rows(self, query: Query) -> Floats:
+        """The vector of each phone that the query reads."""
+
+
+class StandIn(Sums, Protocol):
+    """What a forecast has: a few synthetic phones that answer for the cohort, and a list of what was spent."""
+
+    def foresee(self, name: str, rho: float, audience: Audience = Audience.EVERYONE) -> None:
+        """Lists a release without asking it."""
+
+
+@dataclass(frozen=True)
+class Spent:
+    name: str
+    audience: Audience
+    rho: float
+    values: int = 0  # how many numbers the server learned
+    nodes: int = 0  # whose sums are in it; 0 if it was lost, or not asked of the nodes
+
+
+@dataclass
+class Account:
+    """A plan's budget, as it is spent. A subclass answers the queries."""
+
+    plan: Plan
+    nodes: int
+    copies: int = 1
+    spent: list[Spent] = field(default_factory=list)
+
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
+        raise NotImplementedError
+
+    @property
+    def remaining(self) -> float:
+        """What the most exposed phone has left."""
+        costs = accounting.exposure((release.audience, release.rho) for release in self.spent)
+        return self.plan.rho - max(costs.values())
+
+    def sigma(self, rho: float) -> float:
+        return accounting.noise_multiplier(rho) * math.sqrt(self.variance(self.nodes))
+
+    def variance(self, nodes: int) -> float:
+        """In a sum of this many nodes, as a multiple of the variance that is paid for."""
+        trust = self.plan.trust
+        return 1 if trust is Trust.CENTRAL else nodes * node_share(trust, self.nodes, self.copies)

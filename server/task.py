@@ -1,0 +1,165 @@
+"""A task: something to learn, with its options, its queries, its forecast and its type of result."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import AfterValidator, JsonValue
+from pydantic_core import to_jsonable_python
+
+from fedmoji.common.code import name_of
+from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
+from fedmoji.common.names import fold
+from fedmoji.common.options import Checked, Option, declared, within
+from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
+from fedmoji.server.findings import Figure, Findings
+from fedmoji.server.study import Study
+from fedmoji.server.sums import Exact, StandIn
+
+F = TypeVar("F", bound=Findings)
+
+ERROR = "error"  # the mean distance of a task's figures from the exact ones
+KINDS: dict[str, type["Task[Any]"]] = {}
+
+
+def _comparable(label: Label | None) -> Label | None:
+    if label and label.classes and not 2 <= len(label.classes) <= MAX_CLASSES:
+        raise ValueError(f"give 2 to {MAX_CLASSES} `classes=` with commas between, not {len(label.classes)}")
+    return label
+
+
+def _as_key(name: str | None) -> str | None:
+    if name is not None and not re.fullmatch(r"\w[\w -]{0,59}(?<! )", name):
+        raise ValueError("a name has up to 60 letters, digits, spaces and hyphens, since it also names a folder")
+    return name
+
+
+# The options that several tasks take.
+COMPARED = AfterValidator(_comparable)
+LABEL = Option("COLUMN", "The column with each person's class.", name="label")
+Group = Annotated[Label | None, BY_NAME, Option("COLUMN", "The column with each person's group.", name="group")]
+Rounds = Annotated[int | None, within(1, 1000), Option("R", "Rounds of federated averaging.", "by ε and cohort")]
+LocalSteps = Annotated[
+    int | None, within(1, MAX_LOCAL_STEPS), Option("N", "Steps that a phone trains in a round.", "by task")
+]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """A statistic, and half the width of its 95% interval: for "all", for a "class" and for a "group"."""
+
+    name: str
+    errors: dict[str, float]  # empty where the noise would swamp it
+    unit: str = "share"
+
+    @classmethod
+    def of(cls, name: str, figure: Figure, unit: str = "share") -> "Expected":
+        return cls(name, {"all": (figure.high - figure.low) / 2} if figure else {}, unit)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    statistics: Sequence[Expected]
+    too_small: Sequence[str] = ()  # what the cohort would not get
+
+
+@dataclass(frozen=True)
+class Task(Checked, Generic[F]):
+    """A subclass is a frozen dataclass with a `kind`, a type of `findings` and a method `run`. All else has a default.
+
+    Its fields that hold a `Label` name the columns that it may read, and those that hold a function or a module
+    are the code that its queries may run.
+    """
+
+    kind: ClassVar[str]  # its key in a result, unless it has a `name`
+    findings: ClassVar[type[Findings]]
+    weight: ClassVar[float] = 1.0  # its claim on the budget, where the user gives no weights
+    holds_out: ClassVar[bool] = False  # whether it is scored on the evaluators
+
+    _: KW_ONLY
+    name: Annotated[str | None, AfterValidator(_as_key)] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for field in fields(self):  # a task is a key, so it holds no list
+            if isinstance(value := getattr(self, field.name), list):
+                object.__setattr__(self, field.name, tuple(value))
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "kind" in vars(cls):
+            KINDS[cls.kind] = cls
+
+    def run(self, study: Study, rho: float) -> F:
+        """It may spend `rho` on the trainers, and the same again on the evaluators."""
+        raise NotImplementedError
+
+    def obstacle(self, study: Study) -> str | None:
+        """Why it cannot run on this cohort, in a sentence. Its part of the budget then goes to the others."""
+        for label in self.labels:
+            if not study.classes(label):
+                return f"Too few phones share a value of “{label.name}” to find one privately; name its `classes=`."
+        return None
+
+    def forecast(self, study: Study, sums: StandIn, rho: float) -> Outlook:
+        """`sums` is also the study's."""
+        figures = self.run(study, rho).figures()
+        return Outlook(
+            [Expected.of(f"{self.name or self.kind}: {name}", each, "value") for name, each in figures.items()]
+        )
+
+    def exact(self, study: Study, sums: Exact, found: F) -> F:
+        """The figures of `found` with no privacy."""
+        return self.run(replace(study, sums=sums), 1)
+
+    def score(self, study: Study, sums: Exact, found: F) -> dict[str, float]:
+        """How good `found` truly is, for the trade-off sweep."""
+        exact = self.exact(study, sums, found).figures()
+        pairs = ((each, exact.get(name)) for name, each in found.figures().items())
+        errors = [abs(given.value - true.value) for given, true in pairs if given and true]
+        return {ERROR: sum(errors) / len(errors)} if errors else {}
+
+    def origin(self) -> str:
+        """Whatever its queries depend on beyond `description`. A run resumes only with the same."""
+        return ""
+
+    @property
+    def labels(self) -> list[Label]:
+        return [value for value in self._values() if isinstance(value, Label)]
+
+    @property
+    def code(self) -> list[Callable[..., Any]]:
+        return [value for value in self._values() if callable(value)]
+
+    @property
+    def description(self) -> dict[str, JsonValue]:
+        """Its fields as JSON, under their names outside Python."""
+        names = {each.field: each.name for each in declared(type(self))}
+        values = {names.get(field.name, field.name): getattr(self, field.name) for field in fields(self)}
+        return {name: _plain(value) for name, value in values.items()}
+
+    def knowing(self, classes: Mapping[str, Sequence[str]]) -> Self:
+        """With these classes, by folded name, in the labels that declare none."""
+
+        def told(value: Any) -> Any:
+            if isinstance(value, Label) and not value.classes and fold(value.name) in classes:
+                return Label(value.name, classes[fold(value.name)])
+            return tuple(map(told, value)) if isinstance(value, tuple) else value
+
+        if all(told(label) is label for label in self.labels):
+            return self
+        return replace(self, **{field.name: told(getattr(self, field.name)) for field in fields(self)})
+
+    def _values(self) -> Iterator[Any]:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            yield from value if isinstance(value, tuple | list) else [value]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Label):
+        return {"name": value.name, "classes": value.classes and list(value.classes)}
+    if isinstance(value, tuple | list):
+        return list(map(_plain, value))
+    return name_of(value) if callable(value) else to_jsonable_python(value, fallback=repr)

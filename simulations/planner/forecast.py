@@ -1,0 +1,122 @@
+"""From tasks and a number of phones to their `Forecast`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated
+
+from pydantic import BeforeValidator, SkipValidation
+
+from fedmoji.client import ledger
+from fedmoji.common.errors import UserError
+from fedmoji.common.options import Option, within
+from fedmoji.common.plan import Plan, Trust
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.grid import MAX_PHONES
+from fedmoji.server.agenda import Agenda, Tasks
+from fedmoji.server.guarantee import guarantee
+from fedmoji.server.job import Job
+from fedmoji.server.settings import Settings
+from fedmoji.server.sums import Spent
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.planner.needs import phones_needed
+from fedmoji.simulations.planner.outlook import Rehearsal
+from fedmoji.simulations.planner.result import Forecast, Release, Runs, Statistic
+from fedmoji.simulations.planner.stand_in import ASSUMED
+from fedmoji.simulations.populations import Phones
+from fedmoji.simulations.simulation import DEFAULT_NODES
+
+MAX_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Proposal(Settings):
+    """Before there is any data: the split of the budget, the errors to expect and the phones needed. It spends nothing.
+
+    A label that declares no classes is taken to have two.
+    """
+
+    tasks: SkipValidation[Tasks]
+    phones: Annotated[
+        int,
+        BeforeValidator(lambda phones: len(phones) if isinstance(phones, Phones) else phones),
+        within(1, MAX_PHONES),
+        Option("N", "How many phones will take part."),
+    ]
+    _: KW_ONLY
+    error: Annotated[float, Option("FRACTION", "Find the phones needed for an interval of ± this.", "0.01")] = 0.01
+    runs: Annotated[int, within(1, MAX_RUNS), Option("N", "Show what this many runs on the same people cost.", "1")] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.error < 0.5:
+            raise UserError(f"`error=`: must be between 0 and 0.5, such as 0.01 for one point, not {self.error:g}")
+        if self.trust is Trust.NONE:
+            raise UserError("`trust=none` adds no noise, so there is nothing to plan; choose another")
+
+
+def forecast(proposal: Proposal) -> Forecast:
+    agenda, roster = Agenda.of(proposal.tasks), Cast(DEFAULT_NODES, b"", b"").roster
+    job = Job(proposal.settings, agenda, roster, "deployment", find_names=lambda column, rho, delta: ASSUMED)
+    run = Rehearsal.of(job, proposal.phones)
+    sums, plan = run.sums, run.sums.plan
+    releases, statistics, too_small = list(_releases("cohort", sums.spent, plan)), [], list[str]()
+    for item, part in agenda.parts(run.study):
+        before, outlook = len(sums.spent), run.outlook(item, part)
+        releases += _releases(item.key, sums.spent[before:], plan)
+        too_small += outlook.too_small
+        errors, needs = {each.name: each for each in outlook.statistics}, phones_needed(job, item, proposal.error)
+        needed = {each.name: phones for each, phones in needs}
+        for name, each in ({each.name: each for each, _ in needs} | errors).items():
+            error = errors[name].errors if name in errors else {}
+            statistics.append(
+                Statistic(task=item.key, name=name, unit=each.unit, error=error, phones_needed=needed.get(name, {}))
+            )
+    label, group = (len(run.study.classes(agenda.first(option))) for option in ("label", "group"))
+    return Forecast(
+        phones=proposal.phones,
+        epsilon=proposal.epsilon,
+        epsilon_replace=guarantee(proposal, plan, sums.spent, len(roster)).epsilon_replace,
+        delta=proposal.delta,
+        rho=plan.rho,
+        trust=plan.trust,
+        tasks=[item.key for item in agenda.items],
+        classes=label,
+        groups=group,
+        noise_multiplier=accounting.noise_multiplier(plan.rho),
+        sigma=sums.sigma(plan.rho),
+        releases=releases,
+        phones_error=(run.size.high - run.size.low) / 2 if run.size else None,
+        wanted_error=proposal.error,
+        statistics=statistics,
+        too_small=too_small,
+        runs=_runs(plan, proposal.runs),
+    ).of_tasks(agenda.given)
+
+
+def _releases(task: str, spent: Sequence[Spent], plan: Plan) -> Iterator[Release]:
+    """The rounds of one training are listed as one."""
+    for name, audience in dict.fromkeys((each.name, each.audience) for each in spent):
+        costs = [each.rho for each in spent if (each.name, each.audience) == (name, audience)]
+        rho = math.fsum(costs)
+        multiplier = accounting.noise_multiplier(rho / len(costs))
+        yield Release(
+            task=task,
+            name=name,
+            audience=audience,
+            count=len(costs),
+            rho=rho,
+            share=rho / plan.rho,
+            noise_multiplier=multiplier,
+        )
+
+
+def _runs(run: Plan, runs: int) -> Runs:
+    """It is ρ that adds up, so ε grows more slowly than the number of runs."""
+    return Runs(
+        count=runs,
+        epsilon=accounting.epsilon_of(runs * run.rho, run.delta),
+        epsilon_each_to_stay_within=accounting.epsilon_of(run.rho / runs, run.delta),
+        node_budget=ledger.DEFAULT_LIMIT,
+        within_node_budget=math.floor(accounting.rho_of(ledger.DEFAULT_LIMIT, ledger.DELTA) / run.rho),
+    )

@@ -1,0 +1,100 @@
+"""From options in one flat table, as the command line and Flower's run config give them, to the API's objects."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from fedmoji.api import Atlas, Keyboard, Label, Phones, Simulation, Trait
+from fedmoji.client.read_options import ReadOptions
+from fedmoji.common.errors import UserError
+from fedmoji.common.labels import checked_name, listed_names
+from fedmoji.common.names import fold
+from fedmoji.common.options import Checked, Option, declared
+from fedmoji.server.agenda import CLASSES_OF
+from fedmoji.server.order import new_folder
+from fedmoji.server.task import Task
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.populations import DEFAULT_PHONES
+from fedmoji.simulations.simulation import Staging
+
+Options = Mapping[str, Any]  # None stands for "not given"
+Names = Annotated[Sequence[str] | None, BeforeValidator(listed_names)]
+
+TASKS: Sequence[type[Task[Any]]] = (Atlas, Trait, Keyboard)  # in the order that they run
+_KINDS = [task.kind for task in TASKS]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data(Checked):
+    data: Annotated[
+        Path | None, Option("PATH", "Messages: a table, a chat export or a folder.", "the synthetic population")
+    ] = None
+    users: Annotated[Path | None, Option("FILE", "A table with `user` and the label and group columns.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Size(Checked):
+    phones: Annotated[int | None, Option("N", "The size of the synthetic population.", "20,000")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Checked):
+    tasks: Annotated[Names, Option("A,B", f"Of {', '.join(_KINDS)}.", "stats,trait; stats without a label")] = None
+    classes: Annotated[Names, Option("A,B", "The classes. Other values count as not given.", "found privately")] = None
+    groups: Annotated[Names, Option("A,B", "The groups, likewise.", "found privately")] = None
+
+
+def tasks_of(options: Options) -> list[Task[Any]]:
+    choice, labels = Choice.of(options), dict[str, Label | None]()
+    for option, classes in CLASSES_OF.items():
+        column, names = options.get(option), getattr(choice, classes)
+        if column is None and names:
+            raise UserError(f"`{classes}=` needs `{option}=`, the column that holds them")
+        try:
+            labels[option] = None if column is None else Label(checked_name(str(column)), names)
+        except ValueError as error:
+            raise UserError(f"`{option}=`: {error}") from None
+    wanted = [fold(name) for name in choice.tasks or _KINDS[: 2 if labels["label"] else 1]]
+    if unknown := [name for name in wanted if name not in _KINDS]:
+        raise UserError(f"`tasks=`: there is no {unknown[0]!r}; choose from {', '.join(_KINDS)}")
+    analyses = Atlas.of(options | {"label": None, "group": None}).analyses or ()  # type: ignore[operator]
+    if analyses and Atlas.kind not in wanted:
+        raise UserError("`stats=` picks analyses of the task `stats`; add that to `tasks=`")
+    given = {**options, **labels, "breakdowns": options.get("breakdowns") or "model" in analyses}
+    return [kind.of(given) for kind in TASKS if kind.kind in wanted]
+
+
+def with_synthetic_labels(options: Options) -> Options:
+    if options.get("data") is not None:
+        return options
+    return {
+        **options,
+        "label": options.get("label") or synthetic.LABEL,
+        "group": options.get("group") or synthetic.GROUP,
+    }
+
+
+def phones_of(options: Options, tasks: Sequence[Task[Any]], size: int | None) -> Phones:
+    source = Data.of(options)
+    if source.data is None:
+        if source.users:
+            raise UserError("`users=` goes with `data=`, the table of messages")
+        return Phones.synthetic(DEFAULT_PHONES if size is None else size)
+    how = {each.field: options[each.name] for each in declared(ReadOptions) if options.get(each.name) is not None}
+    columns = [label.name for task in tasks for label in task.labels]
+    return Phones.read(source.data, source.users, columns=columns, **how)
+
+
+def simulation_of(options: Options) -> Simulation:
+    """The synthetic population always gets its exact figures. Outputs are checked before any data is read."""
+    options, size = with_synthetic_labels(options), Size.of(options).phones
+    if size is not None and options.get("data") is not None:
+        raise UserError("`phones=` sizes the synthetic population; with `data=`, every user is a phone")
+    exact = options.get("exact") or options.get("data") is None
+    options = {**options, "out": options.get("out") or new_folder(Path()), "exact": exact}
+    tasks = tasks_of(options)
+    Staging.of(options).check_outputs()
+    return Simulation.of(options, phones=phones_of(options, tasks, size), tasks=tasks)
