@@ -114,16 +114,17 @@ def _unzipped(file: File, unwanted: Callable[[Place], bool], depth: int) -> Iter
             if not member.filename.endswith("/")
             and not _is_clutter(place := tuple(member.filename.replace("\\", "/").removeprefix("./").split("/")))
         ]
-        total = check_members(file, [member for _, member in members])
-        for place, member in sorted(members, key=lambda pair: _turn(pair[0])):
-            if not unwanted(file.place + place):
-                inner = File(
-                    name=f"{file.name}/{''.join(filter(str.isprintable, member.filename))}",
-                    place=file.place + place,
-                    size=member.file_size,
-                    opener=partial(_open_member, archive, member),
-                    zipped=total,
-                )
+        total, by_place = check_members(file, [member for _, member in members]), dict(members)
+
+        def find(folder: Place, name: str) -> File | None:
+            if not (member := by_place.get(place := (*folder, name))):
+                return None
+            shown = f"{file.name}/{''.join(filter(str.isprintable, member.filename))}"
+            opener = partial(_open_member, archive, member)
+            return File(shown, file.place + place, member.file_size, opener, partial(find, folder), total)
+
+        for place in sorted(by_place, key=_turn):
+            if not unwanted(file.place + place) and (inner := find(place[:-1], place[-1])):
                 yield from _unzipped(inner, unwanted, depth + 1)
 
 
@@ -164,7 +165,11 @@ def _turn(place: Place) -> tuple[int, bool, Place]:
 def _is_clutter(place: Place) -> bool:
     hidden = any(part.startswith((".", "~$")) or part == "__MACOSX" for part in place)
     # Spark's summaries of a partitioned table look like Parquet files, and hold no rows.
-    return hidden or place[-1] in ("_metadata", "_common_metadata") or place[-1].lower().endswith(_MEDIA_SUFFIXES)
+    return (
+        hidden
+        or place[-1] in ("_metadata", "_common_metadata", "_SUCCESS")
+        or place[-1].lower().endswith(_MEDIA_SUFFIXES)
+    )
 
 
 def _too_many(name: str) -> UserError:

@@ -1,6 +1,8 @@
 """Gets back the emoji that some program wrote as codes, or garbled."""
 
 import re
+from functools import cache
+from importlib.resources import files
 
 import ftfy
 from ftfy.chardata import CHARMAP_ENCODINGS
@@ -11,10 +13,23 @@ REFERENCES = re.compile(r"(?:&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});)++")
 _R_OR_UNITS = re.compile(
     r"(?:<U\+(?:000[01])?[0-9A-F]{4}>)++|&#(?:55[2-4]\d\d|x[dD]8\w\w);&#(?:5[67]\d{3}|x[dD]\w{3});", re.ASCII
 )
+_PRIVATE = re.compile("[\ue001-\ue537]")
 _CODE = re.compile(r"#([0-9]+)|[x+]([0-9A-Fa-f]+)")
 _FTFY = ftfy.TextFixerConfig(
     unescape_html=True, uncurl_quotes=False, fix_character_width=False, remove_control_chars=False, explain=False
 )
+
+
+def from_softbank(text: str) -> str:
+    """Phones had emoji in Unicode's private use area before it had its own, and chats from then still do."""
+    return text if text.isascii() or not _PRIVATE.search(text) else text.translate(_softbank())
+
+
+@cache
+def _softbank() -> dict[int, str]:
+    lines = (files(__package__) / "softbank.txt").read_text("utf-8").splitlines()
+    pages = (line.split() for line in lines if not line.startswith("#"))
+    return {code: emoji for first, *page in pages for code, emoji in enumerate(page, int(first, 16))}
 
 
 def unescaped(run: re.Match[str]) -> str:

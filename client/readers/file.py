@@ -43,6 +43,7 @@ class Source:
 class File(Source):
     size: int
     opener: Callable[[], AbstractContextManager[IO[bytes]]]
+    beside: "Callable[[str], File | None]"  # finds another file of its folder by name
     zipped: Unpacking | None = None
 
     @classmethod
@@ -53,7 +54,11 @@ class File(Source):
             raise UserError(f"{path}: {error.strerror}; check the path") from None
         if not path.is_file():
             raise UserError(f"{path}: this is a pipe or a device; give a file that is saved on disk")
-        return cls(str(path), place, size, lambda: path.open("rb"))
+
+        def beside(name: str) -> File | None:
+            return cls.at(other) if (other := path.with_name(name)).is_file() else None
+
+        return cls(str(path), place, size, lambda: path.open("rb"), beside)
 
     def too_deep(self, line: int) -> UserError:
         return self.error(f"nesting is deeper than the limit of {limits.NESTING} levels; export again", line)

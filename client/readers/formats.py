@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.archives import Place, walk
-from fedmoji.client.readers.exports import discord, meta, sms, telegram, whatsapp, x
+from fedmoji.client.readers.exports import discord, discord_chat, meta, signal, sms, telegram, whatsapp, x
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log
 from fedmoji.client.readers.names import listed
@@ -16,14 +16,14 @@ from fedmoji.client.readers.tables.columns import MissingColumns, column_name
 from fedmoji.client.readers.tables.table import Tables
 from fedmoji.common.errors import UserError
 
-_EXPORTS = (x, sms, discord, telegram, meta, whatsapp)
+_EXPORTS = (x, sms, discord, discord_chat, telegram, meta, signal, whatsapp)
 _TABLE_SUFFIXES = tuple(
     f".{kind}{packed}"
     for kind in ("csv", "tsv", "xlsx", "xls", "jsonl", "ndjson", "parquet", "feather")
     for packed in ("", ".gz", ".bz2", ".xz", ".zst")
 )
 _KNOWN = (
-    "give a table (CSV, TSV, xlsx, JSON Lines, Parquet) or an export of WhatsApp, Telegram, Messenger, "
+    "give a table (CSV, TSV, xlsx, JSON Lines, Parquet) or an export of WhatsApp, Telegram, Signal, Messenger, "
     "Instagram, X, Discord or SMS Backup & Restore"
 )
 _HTML = "an export in HTML cannot be read; export again, and choose JSON as the format"
@@ -40,39 +40,33 @@ def read_logs(path: Path, options: ReadOptions, tables: Tables, users: Path | No
     unreadable: UserError | None = None
 
     for file in walk(path, lambda place: _is_within(place, attachments)):
+        is_named_a_table = file.name.lower().endswith(_TABLE_SUFFIXES)
         exports = () if _is_json_table(file, options) else _EXPORTS
         export = next((export for export in exports if export.recognises(file)), None)
-        if export:
-            log = export.read(file, options)
-        elif not file.place:
-            _refuse_other_formats(file)
-            log = tables.messages(file)
-        elif exports and not _may_be_table(file, options, _is_within(file.place, downloads)):
-            left_out.append(file.place)
-            if file.name.endswith(".html"):
-                refusal = refusal or UserError(f"{path}: {_HTML}")
-            elif file.name.lower().endswith(".ods/content.xml"):
+        if not export and exports and not _may_be_table(file, options, _is_within(file.place, downloads)):
+            if file.name.lower().endswith(".ods/content.xml"):
                 raise UserError(f"{file.name.removesuffix('/content.xml')}: {_ODS}")
+            if file.name.endswith(".html") or file.opening[:14].lower().startswith(("<!doctype html", "<html")):
+                refusal = refusal or UserError(f"{path}: {_HTML}")
+            left_out.append(file.place)
             continue
-        else:
-            try:
-                log = tables.messages(file)
-            except MissingColumns as error:
-                is_named_a_table = file.name.lower().endswith(_TABLE_SUFFIXES)
-                if is_named_a_table:
-                    refusal = error
-                if users and Path(file.name).resolve().is_relative_to(users.resolve()):
-                    continue
-                # With two of the three columns, these are messages, and leaving them out would be wrong.
-                if len(error.present) > 1 and (is_named_a_table or options.message_columns[0] in error.present):
-                    raise
-                left_out.append(file.place)
+        try:
+            log = export.read(file, options) if export else tables.messages(file)
+        except MissingColumns as error:
+            if users and file.place and Path(file.name).resolve().is_relative_to(users.resolve()):
                 continue
-            except UserError as error:
-                if not exports or file.name.lower().endswith(_TABLE_SUFFIXES) or not records.are_records(file):
-                    raise
-                unreadable = unreadable or error
-                continue
+            # With two of the three columns, these are messages, and leaving them out would be wrong.
+            if len(error.present) > 1 and (is_named_a_table or options.message_columns[0] in error.present):
+                raise
+            if is_named_a_table or not file.place:
+                refusal = error if is_named_a_table or error.present else UserError(f"{error}; or {_KNOWN}")
+            left_out.append(file.place)
+            continue
+        except UserError as error:
+            if export or not exports or is_named_a_table or not records.are_records(file):
+                raise
+            unreadable = unreadable or error
+            continue
         log.settle()
         attachments.update(log.attachments)
         if log.root != log.place:
@@ -83,7 +77,9 @@ def read_logs(path: Path, options: ReadOptions, tables: Tables, users: Path | No
     if unreadable and (not downloads or any(log.kind is Kind.TABLE for log in logs)):
         raise unreadable
     if not any(len(log) or log.skipped for log in logs):
-        raise refusal or tables.first_skipped or UserError(f"{path}: no messages were found; {_KNOWN}")
+        raise (
+            refusal or tables.first_skipped or UserError(f"{path}: no messages in a known format were found; {_KNOWN}")
+        )
     # An app's download is full of other files, which are no news.
     if downloads:
         left_out = [place for place in left_out if len(place) == 1 and place[0].endswith((".txt", *_TABLE_SUFFIXES))]
@@ -105,6 +101,8 @@ def _names_columns(cells: Iterable[str], options: ReadOptions) -> bool:
 
 
 def _may_be_table(file: File, options: ReadOptions, in_download: bool) -> bool:
+    if not file.place:
+        return not re.match(r"(?i)<(!doctype html|html|\?xml)|window\.|\{\s*\n", file.opening)
     if not file.opening:
         return False
     if file.name.endswith(".txt") and file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -116,11 +114,3 @@ def _may_be_table(file: File, options: ReadOptions, in_download: bool) -> bool:
         return not in_download
     cells = re.split(r'[",;\t|]', file.opening[:2000].partition("\n")[0])
     return _names_columns(cells, options) and not file.name.lower().endswith((".js", ".html"))
-
-
-def _refuse_other_formats(file: File) -> None:
-    start = file.opening[:200].lower()
-    if start.startswith(("<!doctype html", "<html")):
-        raise file.error(_HTML)
-    if start.startswith(("<?xml", "window.")) or re.match(r"\{\s*\n", start):
-        raise file.error(f"no messages in a known format; {_KNOWN}")

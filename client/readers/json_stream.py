@@ -17,7 +17,7 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonStream:
-    """A cursor. After each step of `fields` or `elements`, the caller takes or skips one value."""
+    """A cursor. After each step of `fields` or `elements`, the caller takes one value."""
 
     def __init__(self, file: File, text: IO[str]) -> None:
         self.file, self._text = file, text
@@ -31,13 +31,17 @@ class JsonStream:
         self._counted = self._at
         return self._line
 
-    def fields(self) -> Iterator[str]:
+    def fields(self, *keys: str) -> Iterator[str]:
+        """Stops at these keys, and skips the others."""
         for _ in self._members("{", "}"):
             if self._peek() != '"':
                 raise self._malformed()
             key = self.value()
             self._take(":")
-            yield key
+            if key in keys:
+                yield key
+            else:
+                self._skip()
 
     def elements(self) -> Iterator[None]:
         return self._members("[", "]")
@@ -58,6 +62,11 @@ class JsonStream:
                 raise self.file.too_deep(self.line) from None
             except ValueError as error:
                 position = getattr(error, "pos", self._at)
+                # Telegram writes a control character as \x0C, which JSON does not allow.
+                if self._buffer.startswith("\\x", position) and "escape" in str(error):
+                    rest = self._buffer[self._at :].split("\\\\")
+                    self._buffer = self._buffer[: self._at] + "\\\\".join(part.replace("\\x", "\\u00") for part in rest)
+                    continue
                 cut_short = len(self._buffer) - position < _NUMBER or "Unterminated" in str(error)
                 if cut_short and self._fill():
                     continue
@@ -72,12 +81,12 @@ class JsonStream:
         self._at = end
         return value
 
-    def skip(self) -> None:
+    def _skip(self) -> None:
         if (opening := self._peek()) not in ("{", "["):
             self.value()
             return
         for _ in self.fields() if opening == "{" else self.elements():
-            self.skip()
+            self._skip()
 
     def skip_past(self, character: str) -> None:
         """Steps over what stands before the JSON, such as a JavaScript assignment."""
@@ -146,6 +155,8 @@ def is_too_deep(value: Any, source: str, depth: int = 0) -> bool:
     return depth > limits.NESTING
 
 
-def has_key(opening: str, *keys: str) -> bool:
-    """Whether one of the keys is in this JSON. Text cannot pass for a key, as its quotes are escaped."""
-    return opening.startswith(("{", "[")) and bool(re.search(rf'[{{,]\s*"({"|".join(keys)})"\s*:', opening))
+def has_keys(file: File, bracket: str, *choices: str) -> bool:
+    """Whether its start has all the keys of some choice. Text cannot pass for a key, as its quotes are escaped."""
+    return file.opening.startswith(bracket) and any(
+        all(re.search(rf'"{key}"(?<!\\"{key}")\s*:', file.opening) for key in keys.split()) for keys in choices
+    )

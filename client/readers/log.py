@@ -25,7 +25,7 @@ class Skip(enum.StrEnum):
     FORWARDED = "forwards and retweets"
     REACTION = "reactions"
     DRAFT = "drafts and unsent messages"
-    EDITED = "other versions of an edited post"
+    EDITED = "other versions of an edited message"
     BAD = "rows that cannot be read"
     REPEATED = "already read in an overlapping export"
 
@@ -54,6 +54,7 @@ class Log:
         self.skipped: Counter[tuple[str | None, Skip]] = Counter()
 
         self.shown: dict[str, str] = {}  # the names of authors who are known by an id
+        self.nobodies: set[str] = set()  # authors that turned out to be the start of a system line
         self.account: Account | None = None
         self.root = file.place  # the place of the download that the file is a part of
         self.attachments: set[tuple[str, ...]] = set()  # places of files and folders that were only sent

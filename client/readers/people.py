@@ -97,7 +97,11 @@ def _authors(logs: Sequence[Log], same_chats: Sequence[tuple[int, int]]) -> Peop
     for name, person in zip(renamed, linked(len(renamed), [(renamed[a], renamed[b]) for a, b in pairs]), strict=True):
         names[name] = first.setdefault(person, name)
     return [
-        {author: names.get(author, author) if log.kind is Kind.CHAT else author for author in log.authors}
+        {
+            author: names.get(author, author) if log.kind is Kind.CHAT else author
+            for author in log.authors
+            if author not in log.nobodies
+        }
         for log in logs
     ]
 

@@ -113,7 +113,8 @@ def _users_of_messages(
     for log, found in zip(logs, people, strict=True):
         of_author = np.array([index[found[a]] if a in found else _NOT_READ for a in log.authors], np.int32)
         users.append(of_author[np.asarray(log.author)])
-        skipped[Skip.OTHERS] += int(np.count_nonzero(users[-1] == _NOT_READ))
+        system = int(np.isin(log.author, [log.authors[name] for name in log.nobodies]).sum()) if log.nobodies else 0
+        skipped.update({Skip.SYSTEM: system, Skip.OTHERS: int(np.count_nonzero(users[-1] == _NOT_READ)) - system})
         for (author, reason), count in log.skipped.items():
             skipped[reason if author is None or author in found else Skip.OTHERS] += count
 

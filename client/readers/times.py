@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -30,7 +30,7 @@ CLOCK = re.compile(
     r"(?:1899-12-3[01][T ]|1900-01-01[T ])?"
     r"(\D{0,15}\d\d?(?:[^\d/-]{1,3}\d\d(?:[^\d/-]{1,3}\d\d(?:[.,]\d+)?)?)?\D{0,15}?(?:[+-]\d\d(?::?\d\d)?)?)"
 )
-_MIDNIGHT = re.compile(r"[T ]00?:00(:00(\.0+)?)?$")
+_MIDNIGHT = re.compile(r"[T ]00?:00(:00(\.00\d*)?)?$")
 _AS_ZEROS = bytes.maketrans(b"123456789T", b"000000000 ")
 _ISO_SHAPE = re.compile(rb"0000-00-00 00:00(?::00(?:\.0{1,9})?)?(Z|\+00:00|)")
 # The first two kinds of time need no date; kind 2 + n counts from the start of the nth written date.
@@ -137,10 +137,24 @@ def _ascend(dates: list[date]) -> bool:
     return all(earlier <= later for earlier, later in pairwise(dates))
 
 
+def roughly(value: object) -> int:
+    """One time as Unix seconds, where no zone or order of day and month is in doubt. 0 if it cannot be read."""
+    try:
+        day, milliseconds = _parse(str(value), "unix")
+    except Unreadable:
+        return 0
+    return milliseconds // 1000 + (0 if isinstance(day, int) else (day.readings[0][1] - _EPOCH.date()).days * DAY)
+
+
 def dated(day: str, time: str) -> str:
     """One time from a table's two columns. A time that has a date of its own keeps it."""
     clock = CLOCK.fullmatch(time)
-    return f"{_MIDNIGHT.sub('', day.strip())} {clock[1]}".lstrip() if clock else time
+    return f"{_with_dashes(day)} {clock[1]}".lstrip() if clock else time
+
+
+@lru_cache(maxsize=4096)
+def _with_dashes(day: str) -> str:
+    return re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", _MIDNIGHT.sub("", day.strip()))
 
 
 def _parse_alike(cells: Sequence[str], epoch: str | None) -> tuple[int, Integers] | None:

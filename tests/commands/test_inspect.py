@@ -15,9 +15,11 @@ def test_samples(cli, name):
         assert (outcome.status, outcome.out) == (1, "")
         assert case["refused"] in outcome.err
     else:
-        assert [json.loads(line) for line in outcome.out.splitlines()] == [
-            {"user": "Ana", "time": f"{message['time']}Z", "emoji": message["emoji"]} for message in case["messages"]
+        found = [json.loads(line) for line in outcome.out.splitlines()]
+        assert [(each["time"], each["emoji"]) for each in found] == [
+            (f"{message['time']}Z", message["emoji"]) for message in case["messages"]
         ]
+        assert {each["user"] for each in found} == ({case["args"][1]} if "--me" in case["args"] else {"Ana", "Rui"})
 
 
 def test_the_consent_screen_shows_what_is_kept_and_no_text(cli):

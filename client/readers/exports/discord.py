@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.json_stream import has_key, json_stream
+from fedmoji.client.readers.json_stream import has_keys, json_stream
 from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
 from fedmoji.client.readers.tables import delimited, records
 from fedmoji.client.readers.tables.columns import Wanted
@@ -17,12 +17,8 @@ _APP = "Discord package"
 
 
 def recognises(file: File) -> bool:
-    opening = file.opening
-    return (
-        opening.startswith("ID,Timestamp,Contents")
-        or (opening.startswith("[") and has_key(opening, "Timestamp") and has_key(opening, "Contents"))
-        or _is_account(file)
-    )
+    is_csv = file.opening.startswith("ID,Timestamp,Contents")
+    return is_csv or has_keys(file, "[", "Timestamp Contents") or _is_account(file)
 
 
 def read(file: File, options: ReadOptions) -> Log:
@@ -50,15 +46,10 @@ def read(file: File, options: ReadOptions) -> Log:
 
 
 def _is_account(file: File) -> bool:
-    return file.place[-1:] == ("user.json",) and has_key(file.opening, "id") and has_key(file.opening, "username")
+    return file.place[-1:] == ("user.json",) and has_keys(file, "{", "id username")
 
 
 def _account(file: File) -> Account | None:
-    found = {}
     with json_stream(file) as stream:
-        for key in stream.fields():
-            if key in ("id", "username"):
-                found[key] = str(stream.value())
-            else:
-                stream.skip()
+        found = {key: str(stream.value()) for key in stream.fields("id", "username")}
     return Account(found["id"], found["username"]) if len(found) == 2 else None

@@ -1,94 +1,77 @@
 """Messenger and Instagram: a message_N.json for each part of a chat, or one file for an end-to-end encrypted chat."""
 
 import re
-from typing import Any
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
 
 from fedmoji.client.read_options import ReadOptions
+from fedmoji.client.readers.exports.wordings import WHO, notice, plain, wording
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.json_stream import has_key, json_stream
+from fedmoji.client.readers.json_stream import has_keys, json_stream
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name
 
-_LONGEST_NOTICE = 300
-_E = r"[^\w\s]\S{0,14}"
-# Meta writes these as if the sender had typed them. `_WHO` stands for "You", or the sender's name.
-_WHO = "\0"
-_NOTICES = {
-    Skip.REACTION: (
-        rf"reacted {_E} to (your|a|their|his|her) (message|story|note)|liked (a|your) message",
-        rf"hat (mit {_E} auf deine nachricht|auf deine nachricht mit {_E}) reagiert|gefällt eine nachricht",
-        rf"a réagi (avec |par )?{_E} à (votre|ton) message|a aimé un message",
-        rf"(reaccionó|ha reaccionado) (con )?{_E} a tu mensaje|le gustó un mensaje|le ha gustado un mensaje",
-        rf"reagiu (com )?{_E} [àa] (sua|tua) mensagem|curtiu uma mensagem|gostou de uma mensagem",
-        rf"ha (reagito con|aggiunto la reazione) {_E} al tuo messaggio",
-        rf"(heeft|reageerde) (gereageerd )?met {_E} (gereageerd )?op je bericht( gereageerd)?",
-        rf"zareagowa\S+ {_E} na twoją wiadomość|(от|про)реагирова\S+ {_E} на ваше сообщение",
-        rf"reage(rade|rte|rede) med {_E} på (ditt meddelande|meldingen din|din besked)|mesajına {_E} ifadesi\w* \w+",
-    ),
-    Skip.MEDIA: (
-        f"{_WHO}(sent|shared) (an?|[0-9]+) (attachment|photo|video|gif|sticker|link|voice message|story|post|reel"
-        "|(live )?location)s?",
-        f"{_WHO}(ha(s?t) einen anhang gesendet|(a|avez) envoyé une pièce jointe|envi(ó|aste) un archivo adjunto"
-        "|enviou um anexo|hai? inviato un allegato)",
-    ),
-    Skip.DELETED: (f"{_WHO}unsent a message|user unsent a message|this message was unsent",),
-    Skip.SYSTEM: (
-        f"{_WHO}(set the (quick reaction|emoji) to|changed the (chat |group )?(theme|emoji|name) to|named the group"
-        '|(set|cleared) (the|your|his|her|their)( own)? nickname|created a poll:|voted for ")( ?.+)?',
-        f"{_WHO}(changed the (group photo|chat (theme|colou?rs?))|(un)?pinned a message|(left|created) the group"
-        "|(added|removed) .+ (to|from) the group|.+ (in|to) the poll|(added|removed) .+ as (a|the) word effects?.*"
-        "|(started|joined|missed) (an?|the|your) (video |audio )?(call|chat)( (from|with) .+)?|started sharing video"
-        "|wasn.t notified about this message .+)",
-        f"{_WHO}(has?t (das emoji|die schnellreaktion|den spitznamen|die gruppe) .+ (festgelegt|geändert|genannt)"
-        "|(a|avez) défini (l.emoji|la réaction rapide|le pseudo|le surnom) .+"
-        "|(estableci(ó|ste)|cambi(ó|aste)) (el emoji|la reacción rápida|el apodo) .+"
-        "|definiu (o emoji|a reação rápida|o apelido) .+|hai? impostato (l.emoji|la reazione rapida|il soprannome) .+)",
-        "(the )?(video|audio) (call|chat) ended|this poll is no longer available"
-        "|you are now connected on messenger|you can now (message and call|call) each other.*"
-        r"|you waved at [\w ]+!",
-    ),
-}
-_NOTICE = re.compile(
-    "|".join(
-        f"(?P<{reason.name}>{f'{_WHO}?' * (reason is Skip.REACTION)}(?:{'|'.join(wordings)}))"
-        for reason, wordings in _NOTICES.items()
-    )
+# Meta writes these as if the sender had typed them.
+_WORDED = (
+    (Skip.REACTION, "reaction"),
+    (Skip.MEDIA, "meta_media"),
+    (Skip.DELETED, "meta_deleted"),
+    (Skip.SYSTEM, "meta_system"),
 )
-_YOU = ("you", "du", "vous", "você", "tu")
+_YOU = ("you", "du", "vous", "você", "tu", "bạn", "вы", "anda")
 _EVENTS = ("Call", "Subscribe", "Unsubscribe", "admin")
+_REMARK = re.compile(r" ?[(（]([^()]{2,20})[)）]$")
+_EDITABLE_MS = 16 * 60_000  # the apps allow a quarter of an hour
+_NEARBY, _COMPARED = 20, 100  # messages on either side, and characters of each
+
+
+class _Typed(NamedTuple):
+    line: int
+    author: str
+    time: Any
+    text: str
+    is_edit: bool
 
 
 def recognises(file: File) -> bool:
-    opening = file.opening
-    return opening.startswith("{") and (
-        (has_key(opening, "sender_name", "senderName") and has_key(opening, "messages"))
-        or bool(re.match(r'\{\s*"participants"\s*:', opening))
-    )
+    keys = ("messages sender_name timestamp_ms", "messages senderName timestamp", "participants messages sender_name")
+    return has_keys(file, "{", *keys, "participants thread_path", "participants threadName")
 
 
 def read(file: File, options: ReadOptions) -> Log:
     log = Log(file, options, "Messenger or Instagram", Kind.CHAT)
     log.root = file.place[:-1]
     log.attachments = {(*log.root, "files"), (*log.root, "media")}
+    messages: list[_Typed] = []
     with json_stream(file) as stream:
-        for key in stream.fields():
+        for key in stream.fields("messages", "participants", "thread_path"):
             if key == "messages":
-                for line, message in stream.records():
-                    _message(message, line, log)
-            elif key == "participants" and isinstance(participants := stream.value(), list):
+                messages += filter(None, (_typed(message, line, log) for line, message in stream.records()))
+            elif key == "thread_path":
+                log.chat = str(stream.value()).rpartition("_")[2]  # the rest changes with the chat's name
+            elif isinstance(participants := stream.value(), list):
                 for person in participants:
                     if name := author_name(_repaired(person.get("name") if isinstance(person, dict) else person)):
                         log.meet(name)
-            elif key == "thread_path":
-                log.chat = str(stream.value()).rpartition("_")[2]  # the rest changes with the chat's name
-            elif key != "participants":
-                stream.skip()
+    replaced = _replaced(messages)
+    for at, (line, author, time, text, _) in enumerate(messages):
+        if at in replaced:
+            log.skip(Skip.EDITED, author)
+        else:
+            log.times.add(time, line)
+            log.add(author, text, (str(time), text))
     return log
 
 
-def _message(message: dict[str, Any], line: int, log: Log) -> None:
+def _typed(message: dict[str, Any], line: int, log: Log) -> _Typed | None:
     author = author_name(_repaired(message.get("sender_name", message.get("senderName"))))
-    text = _repaired(message.get("content", message.get("text"))).strip().removesuffix(" (edited)")
+    text = written = _repaired(message.get("content", message.get("text"))).strip()
+    if (
+        text.endswith((")", "）"))
+        and (remark := _REMARK.search(text))
+        and wording("meta_edited").fullmatch(plain(remark[1]))
+    ):
+        text = text[: remark.start()]
     if not author or message.get("type") in _EVENTS or "call_duration" in message:
         log.skip(Skip.SYSTEM)
     elif message.get("is_unsent") or message.get("isUnsent"):
@@ -98,9 +81,25 @@ def _message(message: dict[str, Any], line: int, log: Log) -> None:
     elif reason := _notice(text, author):
         log.skip(reason, author)
     else:
-        time = message.get("timestamp_ms", message.get("timestamp"))
-        log.times.add(time, line)
-        log.add(author, text, (str(time), text))
+        return _Typed(line, author, message.get("timestamp_ms", message.get("timestamp")), text, text != written)
+    return None
+
+
+def _replaced(messages: list[_Typed]) -> set[int]:
+    """Each version of an edited message stands by itself, and nothing but its likeness links it to the next."""
+    replaced: set[int] = set()
+    edits = [at for at, message in enumerate(messages) if message.is_edit and isinstance(message.time, int)]
+    for at in sorted(edits, key=lambda at: messages[at].time):
+        edit = messages[at]
+        earlier = [
+            (SequenceMatcher(None, each.text[:_COMPARED], edit.text[:_COMPARED]).ratio(), each.time, other)
+            for other, each in enumerate(messages[max(at - _NEARBY, 0) : at + _NEARBY], max(at - _NEARBY, 0))
+            if each.author == edit.author and other not in replaced and isinstance(each.time, int)
+            if 0 < edit.time - each.time <= _EDITABLE_MS
+        ]
+        if earlier and max(earlier)[0] >= 0.5:
+            replaced.add(max(earlier)[2])
+    return replaced
 
 
 def _is_shared_post(message: dict[str, Any], text: str) -> bool:
@@ -119,13 +118,10 @@ def _repaired(text: object) -> str:
         return text
 
 
-def _notice(text: str, author: str) -> Skip | None:
-    if len(text) > _LONGEST_NOTICE:
-        return None
-    text, author = text.lower(), author.lower()
+def _notice(written: str, author: str) -> Skip | None:
+    text, author = plain(written), author.lower()
     subject = next((who for who in (author, author.split()[0], *_YOU) if text.startswith(f"{who} ")), None)
     # Meta ends its sentences with a full stop, and "you left the group 😢" is typed.
-    if subject and (text.endswith(".") or subject not in _YOU or "react" in text or "emoji" in text):
-        text = _WHO + text[len(subject) + 1 :]
-    notice = _NOTICE.fullmatch(text.removesuffix("."))
-    return Skip[notice.lastgroup] if notice and notice.lastgroup else None
+    if subject and (written.endswith(".") or subject not in _YOU or "react" in text or "emoji" in text):
+        text = WHO + text[len(subject) + 1 :]
+    return notice(text, _WORDED)

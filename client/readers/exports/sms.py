@@ -6,7 +6,8 @@ from xml.parsers import expat
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
-from fedmoji.client.readers.escapes import REFERENCES, unescaped
+from fedmoji.client.readers.escapes import REFERENCES, from_softbank, unescaped
+from fedmoji.client.readers.exports.sms_reactions import reacts_to, start_of
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import OWNER, Kind, Log, Skip
 
@@ -15,13 +16,6 @@ _RECEIVED, _SENT = "1", "2"
 _MEDIA_DATA = re.compile(r'data="(?:[A-Za-z0-9+/=\s]++|&#1[03];)++(?="|&?#?1?[03]?\Z)')
 # The app writes an emoji as references to its two UTF-16 units, and copies control characters. XML allows neither.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# Between an iPhone and Android, a reaction travels as a text that quotes the message.
-_REACTION = re.compile(
-    r"((Liked|Loved|Disliked|Laughed at|Emphasi[sz]ed|Questioned|Removed (an? [\w ]{1,20}|\S{1,15}) from"
-    r"|Reacted (with a sticker|\S{1,15}) to) ([“\"].*[”\"]|an? (image|movie|attachment|photo|video))"
-    r"|\u200a?\u200b\S{1,15}\u200b.*[“\"„«].*|[^\w\s]\S{0,14} to [“\"].*[”\"])[\s\u200b]*",
-    re.DOTALL,
-)
 
 
 def recognises(file: File) -> bool:
@@ -33,6 +27,9 @@ def read(file: File, options: ReadOptions) -> Log:
     parser = expat.ParserCreate("UTF-8")
     open_tags: list[dict[str, str]] = []
     parts: list[str] = []
+    # What a reaction quotes may stand anywhere in the file, so those in doubt wait for its end.
+    starts: set[int] = set()
+    doubtful: list[tuple[list[str], frozenset[str], str | None, str, int]] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         open_tags.append(attributes)
@@ -47,8 +44,24 @@ def read(file: File, options: ReadOptions) -> Log:
             text = _present(attributes.get("body")) if tag == "sms" else "\n".join(parts)
             if len(text) > limits.LINE:
                 raise file.too_long(parser.CurrentLineNumber, "message")
-            _message(attributes, text, parser.CurrentLineNumber, log)
             parts.clear()
+            chat, box = _chat(attributes), attributes.get("msg_box", attributes.get("type"))
+            starts.add(hash((chat, start_of(text))))
+            log.meet(OWNER)
+            if box != _SENT:
+                log.skip(Skip.OTHERS if box == _RECEIVED else Skip.DRAFT)
+            elif not text.strip():
+                log.skip(Skip.MEDIA)
+            elif (quoted := reacts_to(text)) is True:
+                log.skip(Skip.REACTION)
+            elif quoted:
+                doubtful.append((quoted, chat, attributes.get("date"), text, parser.CurrentLineNumber))
+            else:
+                add(chat, attributes.get("date"), text, parser.CurrentLineNumber)
+
+    def add(chat: frozenset[str], time: str | None, text: str, line: int) -> None:
+        log.times.add(time, line)
+        log.add(OWNER, from_softbank(text), (time, chat, text))
 
     def refuse_entities(*_: object) -> None:
         raise file.error(
@@ -64,22 +77,17 @@ def read(file: File, options: ReadOptions) -> Log:
         parser.Parse("", True)
     except expat.ExpatError as error:
         raise file.error("the XML is damaged or cut short; make the backup again", error.lineno) from None
+    for quoted, chat, time, text, line in doubtful:
+        if any(hash((chat, each)) in starts for each in quoted):
+            log.skip(Skip.REACTION)
+        else:
+            add(chat, time, text, line)
     return log
 
 
-def _message(attributes: dict[str, str], text: str, line: int, log: Log) -> None:
-    box = attributes.get("msg_box", attributes.get("type"))
-    log.meet(OWNER)
-    if box != _SENT:
-        log.skip(Skip.OTHERS if box == _RECEIVED else Skip.DRAFT)
-    elif not text.strip():
-        log.skip(Skip.MEDIA)
-    elif _REACTION.fullmatch(text):
-        log.skip(Skip.REACTION)
-    else:
-        log.times.add(attributes.get("date"), line)
-        # Phones write one number with and without its prefix.
-        log.add(OWNER, text, (attributes.get("date"), re.sub(r"\D", "", attributes.get("address", ""))[-7:], text))
+def _chat(attributes: dict[str, str]) -> frozenset[str]:
+    """Phones write one number with and without its prefix, and those of a group in any order."""
+    return frozenset(re.sub(r"\D", "", number)[-7:] for number in attributes.get("address", "").split("~"))
 
 
 def _present(value: str | None) -> str:

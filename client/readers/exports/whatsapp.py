@@ -1,27 +1,36 @@
 """WhatsApp's "Export chat": a line for each message, starting with the time as the phone's locale writes it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
-from fedmoji.client.readers.exports.whatsapp_notices import typed
+from fedmoji.client.readers.escapes import from_softbank
+from fedmoji.client.readers.exports.whatsapp_notices import LRM, RLM, typed
+from fedmoji.client.readers.exports.wordings import wording
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log, Skip
-from fedmoji.client.readers.names import author_name
+from fedmoji.client.readers.names import author_name, is_me
 from fedmoji.client.readers.spelling import Day, Unreadable, spelled
 
-_START = "([\ufeff\u200e\u200f\u202a-\u202e]*+)"
-_IOS = re.compile(rf"{_START}\[([^\[\]]{{8,70}})\][\u200e\u200f]?\s(?:- )?")
-_ANDROID = re.compile(rf"{_START}([^\[\]]{{8,70}}?)\s[\u200e\u200f]?[-–]\s")
-_IOS_BEFORE_2018 = re.compile(rf"{_START}([^\[\]]{{8,70}}?):\s")
-_LAYOUTS = (_IOS, _ANDROID, _IOS_BEFORE_2018)
+# Each has the marks before the stamp, and the stamp: four numbers or more, two of which are a clock.
+_MARKS = "([\ufeff\u200e\u200f\u202a-\u202e]*+)"
 _STAMP = re.compile(r"(?=(?:\D*+\d++){4}).*\d(?:[:：.時时点시]| ?h) ?\d")
-_AUTHOR = re.compile(r"(.{1,100}?)(?::\s|:$|：)")
+_IOS = re.compile(rf"{_MARKS}\[([^\[\]]{{8,70}})\][\u200e\u200f]?\s")
+_IOS_DASHED = re.compile(f"{_IOS.pattern}- ")
+_ANDROID = re.compile(rf"{_MARKS}([^\[\]]{{8,70}}?)\s[\u200e\u200f]?[-–]\s")
+_IOS_BEFORE_2018 = re.compile(rf"{_MARKS}([^\[\]]{{8,70}}?):\s")
+# The desktop app puts a dash before a system line.
+_AUTHOR = re.compile(r"(?!- )(.{1,100}?)(?::\s|:$|：)")
 _QUOTES = re.compile('["“”„«»「」]')
-_EVENT = re.compile(r"\b(changed (the|this|their|to)|created (the )?(group|community)|pinned a|turned o(n|ff))\b")
-_LINES_TO_RECOGNISE = 30
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
+_ENCRYPTED_RIGHT_TO_LEFT = re.compile(f"{RLM}.*(מוצפנ|مشفر|رمزگذاری|اینکرپ)")
+_PROGRAMS_LOG = re.compile(r"\d:\d\d:\d\d[.,]\d{3}|[\s.\[](INFO|DEBUG|WARN|WARNING|ERROR|NOTICE|TRACE)\b")
+_LINES_ABOVE = 30
 
 
 @dataclass(slots=True)
@@ -29,7 +38,7 @@ class _Entry:
     line: int
     day: Day
     seconds: int
-    marked: bool
+    start: re.Match[str]
     author: str | None
     lines: list[str]
 
@@ -41,39 +50,57 @@ def recognises(file: File) -> bool:
 def read(file: File, options: ReadOptions) -> Log:
     log = Log(file, options, "WhatsApp", Kind.CHAT)
     log.in_order = log.keys_need_time = True
-    for entry in _entries(file, options.me, log):
-        text, attached = typed("\n".join(entry.lines), entry.marked) if entry.author else (Skip.SYSTEM, None)
+    layout = _layout(file) or _ANDROID
+    is_ios = layout is not _ANDROID
+    right_to_left = bool(_ENCRYPTED_RIGHT_TO_LEFT.search(file.opening.partition("\n")[0]))
+    said: dict[str, set[int]] = defaultdict(set)
+    for entry in _entries(file, layout, options.me, log):
+        author, text, attached = entry.author, from_softbank("\n".join(entry.lines)), None
+        if author:
+            attaches = is_ios and entry.start[1].endswith((LRM, RLM))
+            marks = (LRM, RLM) if right_to_left or attaches or RLM in entry.start[2] else (LRM,)
+            writer = author if author in log.authors or author == options.me else None
+            text, attached = typed(text, marks if is_ios else (), attaches, writer)
         if attached:
             log.attachments.add((*file.place[:-1], attached))
-        if entry.author and not isinstance(text, Skip):
+        if author and not isinstance(text, Skip):
             log.times.add_parsed(entry.day, 1000 * entry.seconds, entry.line)
-            log.add(entry.author, text, text)
+            log.add(author, text, text)
+            if _is_sentence(author):
+                said[author].add(hash(text))
         else:
             log.times.note(entry.day, entry.line)
             # On iOS, a group's title is the author of its system lines.
-            log.skip(Skip(text), None if text is Skip.SYSTEM else entry.author)
+            reason = Skip(text) if author else Skip.SYSTEM
+            log.skip(reason, None if reason is Skip.SYSTEM else author)
+    # "Mara added you to a group in the community: Cycling" looks like a writer, but one who says only one thing.
+    log.nobodies = {name for name, texts in said.items() if len(texts) == 1 and not is_me(options.me or "", [name])}
     return log
 
 
 def _layout(file: File) -> re.Pattern[str] | None:
     """A few lines may stand above the first message, but not the header of a table."""
-    lines = file.opening.splitlines()[:_LINES_TO_RECOGNISE]
-    for index, line in enumerate(lines):
-        starts = [(layout, start) for layout in _LAYOUTS if (start := _start(layout, line))]
-        for layout, start in starts:
-            if _is_readable(start[2]) and (len(lines) == 1 or _has_authors(layout, lines[index:], 1)):
+    lines = file.opening.splitlines()
+    for index, line in enumerate(lines[:_LINES_ABOVE]):
+        for layout in (_IOS, _IOS_DASHED, _ANDROID, _IOS_BEFORE_2018):
+            if (start := _start(layout, line)) and _is_chat(layout, lines[index:], 1 if _is_readable(start[2]) else 2):
                 return layout
-        for layout, _ in starts:
-            if _has_authors(layout, lines[index:], 2):
-                return layout
-        if line.startswith(("{", "[", "<", "window.")) or len(re.findall("[,;\t|]", line)) > 1:
+        separators = len(re.findall("[,;\t|]", line))
+        is_prose = len(line.split()) > 3 * separators + 3
+        if line.startswith(("{", "[", "<", "window.")) or (separators > 1 and not is_prose):
             break
     return None
 
 
-def _has_authors(layout: re.Pattern[str], lines: list[str], enough: int) -> bool:
-    starts = [(line, start) for line in lines if (start := _start(layout, line))]
-    return len(starts) > 2 or sum(bool(_AUTHOR.match(line, start.end())) for line, start in starts) >= enough
+def _is_chat(layout: re.Pattern[str], lines: list[str], enough: int) -> bool:
+    """Whether enough lines have an author, and those are not the levels of a program's log."""
+    heads = (
+        line[: author.end()]
+        for line in lines
+        if (start := _start(layout, line)) and (author := _AUTHOR.match(line, start.end()))
+    )
+    first = list(islice(heads, 5))
+    return len(first) >= enough and not all(map(_PROGRAMS_LOG.search, first))
 
 
 def _start(layout: re.Pattern[str], line: str) -> re.Match[str] | None:
@@ -89,22 +116,19 @@ def _is_readable(stamp: str) -> bool:
     return True
 
 
-def _entries(file: File, me: str | None, log: Log) -> Iterator[_Entry]:
-    layout = _layout(file) or _ANDROID
-    my_prefix = f"{me}: " if me and ": " in me else None
+def _entries(file: File, layout: re.Pattern[str], me: str | None, log: Log) -> Iterator[_Entry]:
     entry: _Entry | None = None
     shape, length, uses_crlf, after_bare_lf = None, 0, False, False
     for number, line in enumerate(file.lines(), 1):
         content, follows = line.rstrip("\r\n"), None
         if start := _start(layout, content):
-            author, text = _split_author(content[start.end() :], my_prefix)
+            author, text = _split_author(content[start.end() :], me)
             # Someone may type a line such as "23/08/2024 18:00 - dinner", but rarely just as the phone does.
             shape = shape or _shape(start[2])
             is_known = author in log.authors or entry is None or (author is not None and author == entry.author)
             if is_known or _shape(start[2]) == shape:
-                marked = layout is _IOS and "\u200e" in start[1]
                 try:
-                    follows = _Entry(number, *spelled(start[2]), marked, author, [text])
+                    follows = _Entry(number, *spelled(start[2]), start, author, [text])
                 except Unreadable as problem:
                     if author or entry is None:
                         raise file.error(
@@ -128,14 +152,33 @@ def _entries(file: File, me: str | None, log: Log) -> Iterator[_Entry]:
         yield entry
 
 
-def _split_author(rest: str, my_prefix: str | None) -> tuple[str | None, str]:
-    if my_prefix and rest.startswith(my_prefix):
-        return author_name(my_prefix[:-2]), rest[len(my_prefix) :]
+def _split_author(rest: str, me: str | None) -> tuple[str | None, str]:
+    if me and rest.startswith(f"{me}: "):
+        return author_name(me), rest[len(me) + 2 :]
     named = _AUTHOR.match(rest)
-    # The colon of a system line is in a quoted group name or description.
-    if not named or len(_QUOTES.findall(named[1])) % 2 or _EVENT.search(named[1]):
+    if not named:
         return None, rest
-    return author_name(named[1]) or None, rest[named.end() :]
+    author, opens_quote = _author(named[1])
+    # The colon of a system line is in a quoted group name or description, whose quote closes after it.
+    if opens_quote and (len(_QUOTES.findall(rest)) % 2 == 0 or _is_sentence(named[1])):
+        return None, rest
+    return author, rest[named.end() :]
+
+
+@lru_cache(maxsize=4096)
+def _author(written: str) -> tuple[str | None, bool]:
+    """The name, and whether it could be some words and then the start of a quote, which an inch sign is not."""
+    quotes = list(_QUOTES.finditer(written))
+    before = written[: quotes[-1].start()] if len(quotes) % 2 else ""
+    opens_quote = (before.endswith(" ") and len(before.split()) > 1) or len(_UNSPACED.findall(before)) > 3
+    return None if wording("whatsapp_event").search(written) else author_name(written) or None, opens_quote
+
+
+@lru_cache(maxsize=4096)
+def _is_sentence(name: str) -> bool:
+    # In a script without spaces, a word is about two characters.
+    words = sum(word[0].isalpha() and not word[0].isupper() for word in name.split()) + len(_UNSPACED.findall(name)) / 2
+    return words >= (3 if wording("community").search(name.lower()) else 6)
 
 
 def _shape(stamp: str) -> tuple[str, bool]:

@@ -53,7 +53,7 @@ def inspect(
 ) -> None:
     """Show what a phone keeps of your messages, and what it leaves out. Nothing is sent or saved.
 
-    FILE is a table, or an export of WhatsApp, Telegram, Messenger, Instagram, X, Discord or SMS Backup & Restore.
+    FILE is a table, or an export of WhatsApp, Telegram, Signal, Messenger, Instagram, X, Discord or SMS.
     """
     from fedmoji.client.readers import ReadOptions, read
 

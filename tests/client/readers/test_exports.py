@@ -4,7 +4,10 @@ import json
 import pickle
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from fedmoji.client.readers import json_stream
 from tests.client.readers import writing
 from tests.client.readers.writing import SAMPLES, Message, at, emoji_kept, kept, reading_of, refusal, save, zipped
 
@@ -83,6 +86,22 @@ def test_a_whole_download_as_a_folder_a_zip_and_twice_over(tmp_path, app):
         "Ana reacted ❤ to your message",
         "Hat mit 👍🏽 auf deine Nachricht reagiert",
         "Liked a message",
+        "Reagiu com 😂 à sua mensagem ",
+        "A réagi à votre message avec 😂",
+        "Reaccionó con ❤️ a tu mensaje",
+        "Ha aggiunto la reazione 😂 al tuo messaggio",
+        "Heeft met 😂 op je bericht gereageerd",
+        "Zareagował(a) 😂 na Twoją wiadomość",
+        "Отреагировал(-а) 😂 на ваше сообщение",
+        "Mesajına 😂 ifadesi bıraktı",
+        "Menanggapi pesan Anda dengan 😂",
+        "Ana đã thả cảm xúc 😂 về tin nhắn của bạn",
+        "تفاعل باستخدام 😂 مع رسالتك",
+        "आपके मैसेज पर 😂 से रिएक्ट किया",
+        "あなたのメッセージに😂でリアクションしました",
+        "회원님의 메시지에 😂 공감했습니다",
+        "对你的消息留下了心情😂",
+        "Bir mesajı beğendi",
         "You waved at Bo!",
         "Ana wasn't notified about this message because they're in quiet mode.",
         "You sent an attachment.",
@@ -94,20 +113,155 @@ def test_a_whole_download_as_a_folder_a_zip_and_twice_over(tmp_path, app):
 )
 def test_meta_notices(tmp_path, notice):
     typed = ["I reacted 😂 to your message", "you left the group 😢", "you sent a photo of my cat 🐱."]
-    assert emoji_kept(save(tmp_path / "m.json", writing.messenger(said(*typed, notice)))) == ["😂", "😢", "🐱"]
+    typed += ["Ich habe mit 🎉 auf deine Nachricht reagiert", "quem reagiu à sua mensagem? 🤔"]
+    assert emoji_kept(save(tmp_path / "m.json", writing.messenger(said(*typed, notice)))) == list("😂😢🐱🎉🤔")
 
 
 @pytest.mark.parametrize(
-    "reaction",
+    ("texts", "expected"),
     [
-        "Loved “see you 😂”",
-        "Reacted 🎉 to “see you”",
-        '🎉 to "see you"',
-        "\u200a\u200b👍\u200b to “\u200asee you\u200a”\u200a",
+        (["lunch 🍕", "other 🐢", "lunch 🍕🍕 (bearbeitet)"], ["🐢", "🍕🍕"]),
+        (["we wno", "we won 🎉 (edited)", "we won 🎉🥳 (edited)"], ["🎉🥳"]),
+        (["ok 👍", "ok 👍", "ok 👌 (editado)"], ["👍", "👌"]),
+        (["good morning 🌞", "see you at 8 🚲 (edited)"], ["🌞", "🚲"]),
+        (["at eight 🕗", "at eight 🕗 (maybe)"], ["🕗", "🕗"]),
+        (["we won 🎉", *[""] * 16, "we won 🥳 (edited)"], ["🎉", "🥳"]),
     ],
 )
-def test_sms_reactions(tmp_path, reaction):
-    assert emoji_kept(save(tmp_path / "s.xml", writing.sms(said("Loved it 😍", reaction)))) == ["😍"]
+def test_only_the_last_version_of_a_meta_message_counts(tmp_path, texts, expected):
+    others = said(texts[-1].partition(" (")[0], by="Bo")
+    file = save(tmp_path / "m.json", writing.messenger(others + said(*texts)))
+    assert emoji_kept(file, me="Ana") == expected
+    assert len(kept(file, me="Bo")) == 1
+
+
+PIZZA = "Pizza? 🍕 There is a new place by the station, and it is open late"
+
+
+@pytest.mark.parametrize(
+    ("reaction", "needs_original"),
+    [
+        ("Loved “{}”", False),
+        ("Reacted 🎉 to “{}”", False),
+        ('🎉 to "{}"', False),
+        ("Laughed at an image", False),
+        ("\u200a\u200b👍\u200b to “\u200a{}\u200a”\u200a", False),
+        ("\u200aRemoved \u200c👍\u200c from \u200a{}\u200a\u200a", False),
+        ("A réagi avec 😂 à «\u00a0{}\u00a0»", False),
+        ("Hat mit 🎉 auf ein Bild reagiert.", False),
+        ("「{}」に😂でリアクションしました", False),
+        ('Loved "{}"', True),
+        ('😂 zu "{}"', True),
+        ("„Gefällt mir“ von „{}“ entfernt", True),
+        ("Хареса „{:.30}…“", True),
+        ("「{}」に「いいね」と応答", True),
+        ("‘{}’ എന്നതിൽ സ്നേഹം പ്രകടിപ്പിച്ചു", True),
+        ("Reakce na „{}“: 😂", True),
+    ],
+)
+def test_sms_reactions(tmp_path, reaction, needs_original):
+    typed = ["Loved it 😍", f"Did you say “{PIZZA}”?", f"„{PIZZA}“ klingt gut 😋", 'Watching "Up" 🎈', "Read “Emma”"]
+    messages = said(*typed, reaction.format(PIZZA)) + said(PIZZA, by="Bo") * needs_original
+    file = save(tmp_path / "s.xml", writing.sms(messages))
+    assert emoji_kept(file) == ["😍", "🍕", "🍕😋", "🎈", ""]
+    assert reading_of(file).skipped["reactions"] == 1
+
+
+def test_softbank_emoji_in_old_texts(tmp_path):
+    texts = said("\ue001\ue05a\ue101\ue24e\ue34d\ue44c\ue50b\ue537", "\ue05b\ue50a\uf8ff")
+    for write in (writing.sms, writing.ios):
+        assert emoji_kept(save(tmp_path / "file", write(texts))) == ["👦💩📫©️🍲🌈🇯🇵™️", ""]
+
+
+@pytest.mark.parametrize("entry", ["", "data/tweets.js", "x.zip"])
+def test_a_long_post_is_read_to_its_end(tmp_path, entry):
+    posts = said("@bo Tea &amp; cake 🍰 https://t.co/a and… https://t.co/b", "Tea & cake", "Other… https://t.co/c")
+    notes = [
+        {"noteTweet": {"createdAt": time, "core": {"text": f"Tea & cake 🍰 https://example.org and more {end}"}}}
+        for time, end in (("2024-03-14T21:00:01.000Z", "🎉"), ("2024-03-14T21:30:00.000Z", "😭"))
+    ]
+    members = {
+        "data/tweets.js": writing.tweets(posts),
+        "data/note-tweet.js": f"window.YTD.note_tweet.part0 = {json.dumps(notes)}",
+    }
+    for name, content in ({entry: zipped(members)} if entry == "x.zip" else members).items():
+        save(tmp_path / name, content)
+    assert emoji_kept(tmp_path / entry) == ["🍰🎉", "", ""]
+
+
+@settings(max_examples=15)
+@given(st.randoms(use_true_random=False))
+def test_the_order_of_keys_does_not_matter(tmp_path_factory, random):
+    def shuffled(value):
+        if isinstance(value, dict):
+            return {key: shuffled(value[key]) for key in random.sample(list(value), len(value))}
+        return list(map(shuffled, value)) if isinstance(value, list) else value
+
+    file = tmp_path_factory.getbasetemp() / "shuffled.json"
+    names = ("telegram_result.json", "messenger_message_1.json", "discord_chat_exporter_dm.json")
+    for document in (telegram_account(), *(json.loads((SAMPLES / name).read_bytes()) for name in names)):
+        expected = kept(save(file, json.dumps(document)))
+        assert kept(save(file, json.dumps(shuffled(document), indent=random.choice([None, 1])))) == expected
+
+
+def test_telegrams_escapes_beside_typed_backslashes(tmp_path, monkeypatch):
+    monkeypatch.setattr(json_stream, "_CHUNK", 7)
+    chat = writing.telegram(said("a\x01\\x😂\\\x1b", "\x0c🎉")).replace("\\u00", "\\x").replace("\\f", "\\x0C")
+    assert emoji_kept(save(tmp_path / "result.json", chat)) == ["😂", "🎉"]
+
+
+def test_what_discord_chat_exporter_adds(tmp_path):
+    chat = json.loads((SAMPLES / "discord_chat_exporter_dm.json").read_bytes())
+    mine = chat["messages"][1]
+    mine["author"] |= {"name": "ana.s", "nickname": "Ana 🌻"}
+    changes = [
+        {"content": "@Rui 🐢 hi 👋 :frog:", "mentions": [{"name": "rui", "nickname": "Rui 🐢"}]},
+        {"type": "ChannelNameChange", "content": "Changed the channel name: 🎲"},
+        {"content": "", "forwardedMessage": {"content": "😭"}},
+        {"content": "", "stickers": [{"name": "😭"}]},
+        {"author": {"id": "9", "name": "Dice", "isBot": True}},
+    ]
+    chat["messages"] = [mine | change | {"id": str(number)} for number, change in enumerate(changes)]
+    for name in ("a.json", "b.json"):
+        save(tmp_path / name, json.dumps(chat))
+    assert emoji_kept(tmp_path) == emoji_kept(tmp_path, me="ana.s") == emoji_kept(tmp_path, me="Ana 🌻") == ["👋"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_what_signal_export_adds(tmp_path, line_end):
+    bodies = [
+        "\n\n> one 😭\n> two 😭\n\n> typed 😂\nmore 🎉  \n(- Bo 🐢: 😭, Cy: 😭 -)![a 😭.jpg](./media/a%20😭.jpg)  ",
+        "[see] 🐱 [this](https://example.org)  [plan 😭 (1).pdf](./media/plan%20(1).pdf)  ",
+        "  \n(( 😭 ))",
+        "  [😭](../stickers/1/2.webp)  ",
+        "  (media not exported)  ",
+        "Outgoing voice call (accepted, 3m 2s)  ",
+        "(This message was deleted)",
+    ]
+    chat = "".join(f"[2025-03-22 10:00:0{second}] Me: {body}\n\n" for second, body in enumerate(bodies))
+    save(tmp_path / "Bo" / "chat.txt", chat.replace("\n", line_end))
+    save(tmp_path / "Bo" / "data.json", '{"date": "2025-03-22T10:00:00", "sender": "Me", "body": "😂"}')
+    assert emoji_kept(tmp_path) == ["😂🎉", "🐱"]
+    assert reading_of(tmp_path).formats == {"Signal": 1}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"id": 1, "type": "chat", "messages": [{"role": "user", "content": "😂"}]}',
+        '{"id": 1, "messages": [{"id": 1, "type": "message", "date": 1710450300, "text": "😂"}]}',
+        '{\n"items": [{"id": 1, "from_id": 7, "date": 1710450300, "text": "😂"}]}',
+        '{\n"participants": ["Ana"], "messages": [{"from": "Ana", "body": "😂"}]}',
+        "".join(f"[3/14/2024 9:0{minute} PM] Ana\n😂\n\n" for minute in range(5)),
+        "".join(f"[2024-03-14 21:05:0{second}] local.ERROR: no disk\n" for second in range(5)),
+        "".join(f"2024-03-14 21:05:00,12{n} - app - started: yes\n" for n in range(5)),
+    ],
+)
+def test_no_reader_claims_what_only_looks_like_its_format(tmp_path, content):
+    assert "export of WhatsApp" in refusal(save(tmp_path / "other", content))
+    save(tmp_path / "chat.txt", writing.android(said("🎉")))
+    assert reading_of(tmp_path).formats == {"WhatsApp": 1}
+    assert reading_of(tmp_path).notes[0].endswith("format: other.")
 
 
 def test_one_greeting_to_two_messenger_chats_counts_twice(tmp_path):
@@ -148,7 +302,7 @@ def test_a_telegram_mention_is_a_contacts_name(tmp_path):
 
 
 def test_a_shared_instagram_post_in_any_language(tmp_path):
-    chat = json.loads(writing.messenger(said("Вы отправили вложение.", "Вы отправили вложение.", "look 😂")))
+    chat = json.loads(writing.messenger(said("Olet lähettänyt liitteen.", "Olet lähettänyt liitteen.", "look 😂")))
     for message in chat["messages"][:2]:
         message["share"] = {"share_text": "😭", "original_content_owner": "bo"}
     assert emoji_kept(save(tmp_path / "m.json", json.dumps(chat))) == ["", "😂"]

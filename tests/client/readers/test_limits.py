@@ -1,3 +1,4 @@
+import gzip
 import zipfile
 
 import pytest
@@ -14,7 +15,9 @@ def file(tmp_path):
     return tmp_path / "file"
 
 
-@pytest.mark.parametrize("name", ["android", "telegram", "x", "discord", "sms", "csv", "json lines", "parquet"])
+@pytest.mark.parametrize(
+    "name", ["android", "signal", "telegram", "x", "discord", "sms", "csv", "json lines", "parquet"]
+)
 @pytest.mark.parametrize("piece", ["ab", "a\n"])
 def test_a_message_past_the_limit(file, monkeypatch, name, piece):
     monkeypatch.setattr(limits, "LINE", 2000)
@@ -58,6 +61,14 @@ def test_a_zip_bomb_is_refused_but_media_do_not_count(file, monkeypatch):
     monkeypatch.setattr(limits, "ANY_RATIO_BELOW", 10**5)
     assert "200 times" in refusal(save(file, zipped({"_chat.txt": CHAT * 100_000})))
     assert len(kept(save(file, zipped({"_chat.txt": CHAT, "film.mp4": bytes(10**6)})))) == 1
+
+
+def test_a_gzip_bomb_is_refused_whatever_size_it_declares(file, monkeypatch):
+    monkeypatch.setattr(limits, "ANY_RATIO_BELOW", 10**5)
+    small = gzip.compress(CHAT.encode())
+    assert "200 times" in refusal(save(file, gzip.compress(CHAT.encode() * 100_000) + small))
+    assert "nested" in refusal(save(file, gzip.compress(gzip.compress(small))))
+    assert "damaged" in refusal(save(file, small[:-5]))
 
 
 def test_zips_in_a_zip_share_one_allowance(file, monkeypatch):

@@ -100,7 +100,7 @@ def test_one_users_quotes_do_not_change_the_others_in_a_tsv(file, others, quoted
 
 
 ORIGINALS = [path.read_bytes() for path in sorted(SAMPLES.iterdir())] + [
-    WRITERS[name]([Message("Ana", at("2024-03-14"), "hi 😂")]) for name in ("parquet", "xlsx")
+    WRITERS[name]([Message("Ana", at("2024-03-14"), "hi 😂")]) for name in ("parquet", "xlsx", "gzip")
 ]
 DEBRIS = [b"", b"\0", b"\xff", b"\n", b"\r", b'"', b"{", b"[", b"]", b"<", b":", b",", b"-", b"9" * 30, b"&#55357;"]
 
@@ -118,7 +118,15 @@ def test_damaged_bytes_give_a_result_or_a_refusal(file, original, cuts):
 
 
 @pytest.mark.parametrize(
-    "name", ["telegram_result.json", "messenger_message_1.json", "discord_messages.json", "tweets.js"]
+    "name",
+    [
+        "telegram_result.json",
+        "messenger_message_1.json",
+        "discord_messages.json",
+        "tweets.js",
+        "discord_chat_exporter_dm.json",
+        "instagram_edited_twice.json",
+    ],
 )
 def test_any_field_of_another_type_gives_a_result_or_a_refusal(file, name):
     prefix, source = re.fullmatch(r"(window\S+ = )?(.*)", (SAMPLES / name).read_text("utf-8"), re.DOTALL).groups("")

@@ -1,9 +1,14 @@
+import gzip
 import io
 import json
+from datetime import UTC, datetime
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from fedmoji.client.phones import phone_ids
@@ -47,6 +52,8 @@ AS_SAVED = {
     "titled workbook": workbook([("Read me",)], TITLED),
     "a sheet a month": workbook([HEADER, ROWS[0]], [HEADER, ROWS[1]]),
     "escaped workbook": workbook([HEADER, ("007", ROWS[0][1], "_xD83D__xDE02_"), ROWS[1]]),
+    "gzip": gzip.compress(delimited([HEADER, *ROWS]).encode()),
+    "gzip in two members": b"".join(gzip.compress(json_lines([HEADER, row]).encode()) for row in ROWS),
     "JSON array": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=2),
     "columns named like an app's": json_lines([(*HEADER, "from_id"), *((*row, 1) for row in ROWS)]),
 }
@@ -98,6 +105,105 @@ def test_parquet_types(file):
         ("7", at("2024-03-14"), "😂"),
         ("7", at("2024-03-14"), ""),
     ]
+
+
+def test_int96_times_are_utc(file):
+    table = pa.table({"user": ["a"], "time": [datetime(2024, 3, 14, tzinfo=UTC)], "text": [""]})
+    pq.write_table(table, file, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert kept(file, timezone="Asia/Tokyo") == [("a", at("2024-03-14"), "")]
+
+
+def test_binary_ids(tmp_path, file):
+    ids = [UUID(int=2**127).bytes, b"\0\1", b"\1\0", b" A", b"A ", "Zoé".encode()]
+    users = save(tmp_path / "users.csv", f"user,g\n{UUID(int=2**127)},f\n")
+    reading = reading_of(save(file, parquet([HEADER, *((user, "2024-03-14", "") for user in ids)])), users, ["g"])
+    assert reading.messages.users == ("0001", "0100", "2041", "4120", str(UUID(int=2**127)), "Zoé")
+    assert reading.shared["g"].codes.tolist() == [-1, -1, -1, -1, 0, -1]
+
+
+def test_32_bit_ids_are_refused_where_people_could_merge(file):
+    def write(*ids):
+        columns = [pa.array(ids, pa.float32()), ["2024-03-14"] * 2, [""] * 2]
+        pq.write_table(pa.table(columns, list(HEADER)), file)
+        return file
+
+    assert reading_of(write(2**24 - 1, 7)).messages.users == ("16777215", "7")
+    assert "row 1: the user id is a long number" in refusal(write(2.0**24, 2.0**24 + 1))
+
+
+def test_a_partitioned_table(tmp_path):
+    ids = ["007", "a/b=c é"]
+    table = pa.table({"User": ids, "g": ["f", None], "time": ["2024-03-14"] * 2, "text": ["😂", "🎉"]})
+    pq.write_to_dataset(table, tmp_path / "messages", ["g", "User"])
+    pq.write_metadata(table.schema, tmp_path / "messages" / "_metadata")
+    save(tmp_path / "messages" / "_SUCCESS", "")
+    pq.write_to_dataset(pa.table({"user": ids, "age": [30, 40]}), tmp_path / "users", ["age"])
+    reading = reading_of(tmp_path / "messages", tmp_path / "users", ["g", "age"])
+    assert (reading.messages.users, reading.notes) == (tuple(ids), ())
+    assert [reading.shared[name].codes.tolist() for name in ("g", "age")] == [[0, -1], [0, 1]]
+    assert sorted(kept(tmp_path / "messages")) == [(ids[0], at("2024-03-14"), "😂"), (ids[1], at("2024-03-14"), "🎉")]
+
+
+def garbled(text, encoding="sloppy-windows-1252"):
+    return text.encode().decode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (garbled("ok 👩‍💻 ❤️ ✨ 1️⃣ 🇧🇷"), "👩‍💻❤️✨1️⃣🇧🇷"),
+        (garbled("😂", "latin-1"), "😂"),
+        (garbled("güzel 😂", "sloppy-windows-1254"), "😂"),
+        (garbled(garbled("😂")), "😂"),
+        (f"🎉 and {garbled('😂')}", "🎉😂"),
+        ("<b>&#x1F602;</b> &hearts; &amp;#128514; &#55357;&#56834;", "😂♥️😂😂"),
+        ("â la carte, ðá & co; &copy; &lt;3 👩‍💻 🏴󠁧󠁢󠁳󠁣󠁴󠁿 ‼️", "👩‍💻🏴󠁧󠁢󠁳󠁣󠁴󠁿‼️"),
+    ],
+)
+def test_garbled_emoji_come_back(file, text, expected):
+    assert kept(save(file, delimited([HEADER, ("a", "2024-03-14", text)])))[0][2] == expected
+
+
+BAD_ROWS = [
+    "x,never,😭,m",
+    ",2024-03-14,😭,m",
+    "x,2024-03-14,a,b,c",
+    'x,2024-03-14,"a" b,m',
+    "1.2E+17,2024-03-14,,m",
+    "x",
+]
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from(BAD_ROWS)), min_size=1, max_size=4))
+def test_bad_rows_are_skipped_on_request_and_change_no_other(tmp_path_factory, bad):
+    lines = [delimited([(*row, "f")]) for row in ROWS]
+    for place, row in bad:
+        lines.insert(place, f"{row}\n")
+    file = save(tmp_path_factory.getbasetemp() / "bad.csv", "".join(["user,time,text,g\n", *lines]))
+    assert "`skip_bad_rows=True`" in refusal(file)
+    assert kept(file, skip_bad_rows=True) == KEPT
+    reading = reading_of(file, columns=["g"], skip_bad_rows=True)
+    assert (reading.messages.users, reading.shared["g"].values) == (("007", "NA"), ("f",))
+    assert reading.skipped == {"rows that cannot be read": len(bad)}
+    assert f"read: {len(bad)}. The first: {file}, line" in reading.notes[0]
+
+
+def test_a_broken_json_line_can_be_skipped(file):
+    save(file, '{"user": "x", "ti\n' + json_lines([HEADER, *ROWS, ("x", "2024-03-14", [])]))
+    assert kept(file, skip_bad_rows=True) == KEPT
+    assert reading_of(file, skip_bad_rows=True).skipped == {"rows that cannot be read": 2}
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ('x,2024-03-14,"so\na,2024-03-14,hi\nb,2024-03-14,"there"\nc,2024-03-14,', "line 2: a double quote"),
+        ('x,2024-03-14,"so\na,2024-03-14,hi",there\nc,2024-03-14,', "line 2: 4 cells"),
+        ("x,never,\ny,never,", "line 2: the time"),
+    ],
+)
+def test_skipping_drops_neither_other_peoples_rows_nor_a_whole_table(file, rows, cause):
+    assert cause in refusal(save(file, f"user,time,text\n{rows}"), skip_bad_rows=True)
 
 
 @pytest.mark.parametrize(
@@ -171,7 +277,12 @@ def test_an_odd_first_record_does_not_drop_a_file(tmp_path, name, as_array, firs
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("b.csv.gz", b"\x1f\x8b"), ("b.feather", b"ARROW1"), ("b.ods", zipped({"content.xml": "<a/>"}))],
+    [
+        ("b.csv.gz", b"\x1f\x8b"),
+        ("b.csv.xz", b"\xfd7zXZ\0"),
+        ("b.feather", b"ARROW1"),
+        ("b.ods", zipped({"content.xml": "<a/>"})),
+    ],
 )
 def test_a_table_in_an_unread_format_is_not_left_out_of_a_folder(tmp_path, name, content):
     save(tmp_path / "a.csv", delimited([HEADER, *ROWS]))

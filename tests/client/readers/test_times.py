@@ -1,18 +1,27 @@
-import pytest
+import re
+from datetime import date, datetime, time, timedelta
 
-from tests.client.readers.writing import at, delimited, kept, refusal, save
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fedmoji.client.readers import ReadOptions
+from fedmoji.client.readers.file import Source
+from fedmoji.client.readers.times import Times
+from fedmoji.common.errors import UserError
+from tests.client.readers.writing import Message, at, delimited, json_lines, kept, parquet, refusal, save, sms, workbook
 
 
 @pytest.fixture
 def table(tmp_path):
     def write(*times):
-        return save(tmp_path / "t.csv", delimited([("user", "time", "text"), *(("a", time, "") for time in times)]))
+        return save(tmp_path / "t.csv", delimited([("user", "time", "text"), *(("a", cell, "") for cell in times)]))
 
     return write
 
 
 def times(path, **options):
-    return [time for _, time, _ in kept(path, **options)]
+    return [moment for _, moment, _ in kept(path, **options)]
 
 
 @pytest.mark.parametrize(
@@ -99,6 +108,60 @@ def test_fractions_of_a_second_order_messages_and_ties_stay_in_file_order(tmp_pa
     rows = [("d", "1710450300900"), ("b", "2024-03-14T21:05:00.5Z"), ("c", "1710450300500"), ("a", "1710450300")]
     table = save(tmp_path / "t.csv", delimited([("user", "time", "text"), *rows]))
     assert [user for user, _, _ in kept(table)] == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize("number", ["732143100", "732143100.25", "732143100000", "732143100000000000"])
+def test_a_number_that_may_count_from_2001_is_asked_about(table, number):
+    assert "line 3: the time is a number that may count from 2001" in refusal(table("1710450300", number))
+    assert times(table(number), epoch="Apple") == [at("2024-03-14T21:05")]
+    assert times(table(number), epoch="unix") == [732143100]
+
+
+def test_an_apps_own_numbers_are_unix_times(tmp_path):
+    assert times(save(tmp_path / "s.xml", sms([Message("Ana", 946684800, "hi")]))) == [946684800]
+
+
+@pytest.mark.parametrize("write", [delimited, json_lines, parquet, workbook])
+@pytest.mark.parametrize(
+    ("day", "clock"),
+    [
+        (date(2024, 3, 14), time(21, 5)),
+        (datetime(2024, 3, 14), timedelta(hours=21, minutes=5)),
+        ("2024-03-14", datetime(1900, 1, 1, 21, 5)),
+        ("14.03.2024", "21.05.00"),
+        ("3/14/24", " 9:05 PM"),
+        ("2024年3月14日", "下午9:05"),
+        (20240314, "22:05:00.250+01:00"),
+        ("1999-01-01", "2024-03-14 21:05"),
+    ],
+)
+def test_date_and_time_in_two_columns(tmp_path, write, day, clock):
+    row = ("a", *(map(str, (day, clock)) if write is json_lines else (day, clock)), "")
+    file = save(tmp_path / "t", write([("user", "Date", "time", "text"), row]))
+    assert times(file) == [at("2024-03-14T21:05")]
+
+
+def test_a_column_of_dates_under_another_name(tmp_path):
+    file = save(tmp_path / "t", "user,Tag,time,text\na,14.03.2024,21:05,\n")
+    assert "`date_column=NAME`" in refusal(file)
+    assert times(file, date_column="tag") == [at("2024-03-14T21:05")]
+
+
+SHAPES = ["####-0#-##T##:##", "20##-0#-1# 1#:3#:##.####Z", "19##-01-01 00:00:00+00:0#", "#" * 10, "#" * 13, "#" * 19]
+
+
+@settings(max_examples=200)
+@given(shape=st.sampled_from(SHAPES), random=st.randoms(use_true_random=False), epoch=st.sampled_from([None, "apple"]))
+def test_a_time_is_read_the_same_whatever_stands_beside_it(shape, random, epoch):
+    def first_of(*cells):
+        found = Times(Source("t", ()), ReadOptions(), epoch=epoch)
+        try:
+            return found.extend(cells, range(len(cells))).get(0) or [part[0] for part in found.unix()]
+        except UserError as error:
+            return str(error)
+
+    cell = re.sub("#", lambda _: random.choice("0011223456789"), shape)
+    assert first_of(cell) == first_of(cell, "another person's bad row")
 
 
 def test_a_short_year_in_front_is_asked_about(table):

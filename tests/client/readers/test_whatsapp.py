@@ -36,6 +36,7 @@ def file(tmp_path):
         "\ufeff[14.03.24, 21:05:00] ",
         "[14/03/2024 kl. 21.05.00] ",
         "[2024/3/14, 下午9:05:00] ",
+        "[2024-03-14 21:05:00] ",
         "[9:05 PM, 3/14/2024]\u00a0",
         "3/14/24, 9:05:00 PM: ",
     ],
@@ -72,6 +73,16 @@ def test_how_locales_start_a_line(file, start):
         "<\u200eimage omitted>",
         "costs 🎉.ods (file attached)",
         "[Forwarded] wow 😱",
+        "<Medien ausgeschlossen>\nPlan 🎉.docx",
+        "model 🎉.stl (файл добавлен)",
+        "VID-20240314-WA0001.mp4 (in an unlisted language)",
+        "Café ☕\nhttps://foursquare.com/v/4abc",
+        "Café ☕\n1 High St\nvị trí: https://maps.google.com/?q=-1.5,3.4",
+        "\u200fالموقع: \u200ehttps://maps.google.com/?q=24.7,46.6",
+        "ভয়েস কল মিস করেছেন",
+        "Localização atual compartilhada",
+        "ನೀವು ಈ ಸಂದೇಶವನ್ನು ಅಳಿಸಿದ್ದೀರಿ",
+        "Nem fogadott hanghívás",
     ],
 )
 def test_android_notices_are_not_messages(file, notice):
@@ -83,6 +94,15 @@ def test_android_notices_are_not_messages(file, notice):
     [
         ("<3 you >", ""),
         ("<grin>", ""),
+        ("🎉 budget.xlsx (final version)", "🎉"),
+        ("notes.pdf (see attached)\nthanks 🙏", "🙏"),
+        ("cat 🐱.jpg <lol>", "🐱"),
+        ("my plan 🧺.pdf", "🧺"),
+        ("<Media omitted>\nplan 😭.pdf\nread this 👀", "👀"),
+        ("<Media omitted>\n👀 https://example.org/a.pdf", "👀"),
+        ("meet me here 📍\nhttps://maps.google.com/?q=52.5,13.4", "📍"),
+        ("try this 😋 https://foursquare.com/v/4abc", "😋"),
+        ("\u200eBags are packed 🧳", "🧳"),
         ("see notes.pdf (page 3 😂)", "😂"),
         ("@\u2068Bo 🐢\u2069 hi 😂", "😂"),
         ("清单：\n今天\n苹果：🍎（2 个）", "🍎"),
@@ -126,6 +146,74 @@ def test_an_ios_placeholder_in_a_right_to_left_language(file):
     start = "[14.3.2024, 21:05:00] Ana: \u200f"
     save(file, f"\u200e{start}لم يتم إدراج الصورة\r\n{start}התמונה הושמטה\r\n{start}שלום\r\n")
     assert emoji_kept(file) == [""]
+
+
+def test_ios_on_a_right_to_left_phone(file):
+    lines = [
+        "{} Trip 🧺: \u200fההודעות והשיחות מוצפנות מקצה-לקצה.",
+        "{} Ana: \u200fשינית את שם הקבוצה ל-“🎲”",
+        "{} Ana: \u200fשיחה קולית. \u200f3 דק׳",
+        "\u200f{} Ana: יפה 😍 \u200fהתמונה הושמטה",
+        "\u200f{} Ana: \u200fכאן 🐱 \u200f<מצורף: 00000002-PHOTO-2024-03-14.jpg>",
+        "\u200f{} Ana: תוכנית 🎉.pdf • \u200f3 עמודים \u200f<מצורף: 00000003-תוכנית 🎉.pdf>",
+        "{} Ana: \u200fשלום 👋",
+        "{} Ana: כן \u200f<ההודעה נערכה>",
+    ]
+    save(file, "\r\n".join(line.format("[14.3.2024, 21:05:00]") for line in lines))
+    assert emoji_kept(file) == ["😍", "🐱", "👋", ""]
+
+
+def test_pasted_text_may_start_with_the_mark_on_ios_too(file):
+    texts = ["hi", "\u200ebags are packed 🧳", "\u200e😂", "\u200eYou added Kofi 🎸", "\u200eVoice call. \u200e3 min"]
+    assert emoji_kept(save(file, ios([Message("Ana", at("2024-03-14"), text) for text in texts]))) == ["", "🧳", "😂"]
+
+
+def test_the_desktop_app(file):
+    lines = [
+        "- Bo changed settings: only admins 🔒",
+        "You: <video omitted> my 🐱 in cat.jpg",
+        "You: <document omitted> Route 🗺\nread this 👀",
+        "You: <unknown message>",
+        "You: [Forwarded] <image omitted> 😭",
+    ]
+    save(file, "".join(f"[4/18/26, 9:00:01 AM] {line}\n" for line in lines))
+    assert emoji_kept(file) == ["🐱", "👀"]
+    assert emoji_kept(save(file, "[4/18/26, 9:00:01 AM] - Ana: 😂\n")) == ["😂"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Mara hat dich zu einer Gruppe in der Community hinzugefügt: Radeln 🚴",
+        "Mara te añadió a un grupo de la comunidad: Ciclismo 🚴",
+        "Mara добавил(-а) вас в группу в сообществе: Вело 🚴",
+        "Mara lisäsi sinut ryhmään yhteisössä: Pyöräily 🚴",
+        "Mara已将你添加到社群中的群组：骑行 🚴",
+        "You joined from the community: Cycling 🚴",
+        "Mara hat den Gruppennamen zu „Ana: Chefin 👑“ geändert",
+        "Mara把群组名称改为“Ana: 队长 👑”",
+    ],
+)
+def test_a_system_line_with_a_colon_is_no_writer(file, line):
+    reading = reading_of(save(file, f"{FIRST}14/03/2024, 21:06 - {line}\n"))
+    assert (reading.messages.users, reading.skipped) == (("Ana",), {"system lines and calls": 1})
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        'Rui 12" vinyl',
+        'Rui "the boss',
+        'Rui "Bo" Silva',
+        "Rui »",
+        "Tom from the bike shop",
+        "Bo of the community garden",
+    ],
+)
+def test_odd_names_are_writers(file, name):
+    texts = ['a 7" single 😂', "hi 👋"]
+    save(file, FIRST + "".join(f"14/03/2024, 21:06 - {name}: {text}\n" for text in texts))
+    assert [(user, emoji) for user, _, emoji in kept(file)] == [("Ana", "🎉"), (name, "😂"), (name, "👋")]
 
 
 @pytest.mark.parametrize("night", ["at night", "de la noche", "nachts"])

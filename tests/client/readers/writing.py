@@ -1,6 +1,7 @@
 """Writes messages as each app and each kind of table does, and reads them back."""
 
 import csv
+import gzip
 import io
 import json
 import zipfile
@@ -82,6 +83,10 @@ def android(messages, stamp=lambda moment: f"{moment:%d/%m/%Y, %H:%M}"):
 
 def ios(messages, stamp=lambda moment: f"{moment:%d/%m/%Y, %H:%M:%S}"):
     return "".join(f"[{stamp(m.moment)}] {m.author}: {m.text}\r\n" for m in messages)
+
+
+def signal(messages):
+    return "".join(f"[{m.moment}] {m.author}: {m.text}  \n(- Bo: 😭 -)\n\n" for m in messages)
 
 
 def telegram_chat(messages, first_id=1):
@@ -191,6 +196,7 @@ WRITERS = {
     "android": android,
     "ios": ios,
     "ios zip": lambda messages: zipped({"photo.jpg": b"\xff\xd8", "_chat.txt": ios(messages)}),
+    "signal": signal,
     "telegram": telegram,
     "messenger": messenger,
     "encrypted messenger": encrypted_messenger,
@@ -199,6 +205,7 @@ WRITERS = {
     "old discord": old_discord,
     "sms": sms,
     "csv": lambda messages: delimited(table_rows(messages)),
+    "gzip": lambda messages: gzip.compress(delimited(table_rows(messages)).encode()),
     "semicolons": lambda messages: "\ufeff" + delimited(table_rows(messages, lambda m: m.time), delimiter=";"),
     "tsv": lambda messages: delimited(table_rows(messages, lambda m: f"{m.moment:%d.%m.%Y %H:%M:%S}"), delimiter="\t"),
     "json lines": lambda messages: json_lines(table_rows(messages, lambda m: m.time * 1000)),
