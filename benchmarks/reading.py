@@ -73,9 +73,10 @@ def write_telegram(path: Path, texts: list[str], count: int) -> None:
         file.write("]}")
 
 
-def measure(path: Path) -> tuple[int, float, float]:
+def measure(path: Path, as_frame: bool) -> tuple[int, float, float]:
+    source = pq.read_table(path).to_pandas() if as_frame else path
     start = time.process_time()
-    reading = read(path, ReadOptions())
+    reading = read(source, ReadOptions())
     reading.phones()
     seconds = time.process_time() - start
     return len(reading.messages), seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
@@ -104,6 +105,7 @@ def main() -> None:
     cases = (
         ("CSV", write_csv, arguments.rows),
         ("Parquet", write_parquet, arguments.rows),
+        ("pandas frame", write_parquet, arguments.rows),
         ("WhatsApp", write_whatsapp, arguments.messages),
         ("Telegram", write_telegram, arguments.messages),
     )
@@ -114,7 +116,7 @@ def main() -> None:
             for count in (full // 10, full):
                 write(path, short, count)
                 with ProcessPoolExecutor(1, context) as pool:
-                    found, seconds, peak = pool.submit(measure, path).result()
+                    found, seconds, peak = pool.submit(measure, path, name == "pandas frame").result()
                 size = path.stat().st_size / 1e6
                 print(f"| {name} | {found:,} | {size:,.0f} | {seconds:.1f} | {peak:,.0f} |", flush=True)
 

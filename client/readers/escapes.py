@@ -4,20 +4,15 @@ import re
 from functools import cache
 from importlib.resources import files
 
-import ftfy
-from ftfy.chardata import CHARMAP_ENCODINGS
-
 # Each of these may write an emoji as its two UTF-16 units, which no parser of XML or HTML accepts.
 EXCEL = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)++")
-REFERENCES = re.compile(r"(?:&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});)++")
+_REFERENCE = "&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});"
+REFERENCES = re.compile(f"{_REFERENCE}(?:{_REFERENCE})*+")  # a pattern that starts with a repeat is searched slowly
 _R_OR_UNITS = re.compile(
     r"(?:<U\+(?:000[01])?[0-9A-F]{4}>)++|&#(?:55[2-4]\d\d|x[dD]8\w\w);&#(?:5[67]\d{3}|x[dD]\w{3});", re.ASCII
 )
 _PRIVATE = re.compile("[\ue001-\ue537]")
 _CODE = re.compile(r"#([0-9]+)|[x+]([0-9A-Fa-f]+)")
-_FTFY = ftfy.TextFixerConfig(
-    unescape_html=True, uncurl_quotes=False, fix_character_width=False, remove_control_chars=False, explain=False
-)
 
 
 def from_softbank(text: str) -> str:
@@ -40,24 +35,26 @@ def unescaped(run: re.Match[str]) -> str:
 
 def repaired(texts: list[str]) -> list[str]:
     """Each text by itself, so that one person's rows say nothing about another's."""
+    from ftfy import fix_text  # slow to import, and only tables need it
+
+    worth_a_try = _worth_a_try().search
     return [
-        ftfy.fix_text(_R_OR_UNITS.sub(unescaped, text), _FTFY)
-        if (not text.isascii() or "&" in text or "<" in text) and _WORTH_A_TRY.search(text)
+        fix_text(_R_OR_UNITS.sub(unescaped, text), unescape_html=True, remove_control_chars=False)
+        if (not text.isascii() or "&" in text or "<" in text) and worth_a_try(text)
         else text
         for text in texts
     ]
 
 
+@cache
 def _worth_a_try() -> re.Pattern[str]:
     """ftfy takes ten times as long as all the rest, so it is spared the texts in which no emoji could come back."""
+    from ftfy.chardata import CHARMAP_ENCODINGS
+
     starts = [r"<U\+", r"&(?:amp;)*+(?!(?:lt|gt|quot|nbsp);)#?\w{2,30};"]
     for encoding in CHARMAP_ENCODINGS:
         # How the first two bytes of an emoji look in each encoding that ftfy knows, and when garbled twice.
-        once = b"\xf0\x9f".decode(encoding)
-        starts += [re.escape(once), re.escape(once.encode().decode(encoding))]
-        lead, second = b"\xe2".decode(encoding), bytes(range(0x80, 0xAE)).decode(encoding)
-        starts += [f"{re.escape(lead)}[{re.escape(second)}]", re.escape(lead.encode().decode(encoding))]
+        lead, symbol, second = (part.decode(encoding) for part in (b"\xf0\x9f", b"\xe2", bytes(range(0x80, 0xAE))))
+        starts += [f"{re.escape(symbol)}[{re.escape(second)}]", re.escape(lead)]
+        starts += [re.escape(once.encode().decode(encoding)) for once in (lead, symbol)]
     return re.compile("|".join(dict.fromkeys(starts)))
-
-
-_WORTH_A_TRY = _worth_a_try()

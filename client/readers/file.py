@@ -6,7 +6,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -100,11 +101,18 @@ class File(Source):
             raise self.not_utf8(self._first_bad_line()) from None
 
     def lines(self) -> Iterator[str]:
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[list[str]]:
+        """Many lines at a time, but never much more of one line than the limit."""
+        first = 1
         with self.text() as text:
-            for number, line in enumerate(iter(partial(text.readline, limits.LINE + 1), ""), 1):
-                if len(line) > limits.LINE:
-                    raise self.too_long(number)
-                yield line
+            while block := text.read(min(_HEAD, limits.LINE)) + text.readline(limits.LINE + 1):
+                lines = io.StringIO(block, newline="").readlines()
+                first += len(lines)
+                if len(lines[-1]) > limits.LINE:
+                    raise self.too_long(first - 1)
+                yield lines
 
     @cached_property
     def head(self) -> bytes:

@@ -70,19 +70,18 @@ class Log:
         self.time, self.milliseconds = self.times.unix(self.in_order)
         del self.times
 
-    def add(self, author: str, text: str, identity: object = None) -> None:
-        """Adds a message, whose time the caller adds to `times`."""
+    def add(self, line: int, author: str, time: object, text: str, identity: object) -> None:
+        self.times.add(time, line)
         self.author.append(self.authors.setdefault(author, len(self.authors)))
         found, pattern = scan(text)
         self.pattern.append(pattern)
         self.emoji_count.append(len(found))
         if found:
             self.emoji.extend(found)
-        if identity is not None:
-            self.key.append(hash(identity))
+        self.key.append(hash(identity))
 
     def extend(self, authors: Sequence[str], texts: Sequence[str]) -> None:
-        """As `add` for each, but with no step of its own for a text in ASCII."""
+        """Many messages, whose times the caller adds. A text in ASCII takes no step of its own."""
         first, known = len(self), self.authors
         self.author.fromlist([known.setdefault(author, len(known)) for author in authors])
         for values in (self.pattern, self.emoji_count):

@@ -56,8 +56,7 @@ def spelled(text: str) -> tuple[Day, int]:
     day, hours, offset = _around_clock(text[: clock.start()], text[clock.end() :])
     hour, minute, second = int(clock[1]), int(clock[2] or 0), int(clock[3] or 0)
     if hours and hour <= 12:
-        halves = {known // 12 for known in hours}
-        fitting = hours & {hour % 12, hour % 12 + 12} or {hour % 12 + 12 * half for half in halves}
+        fitting = hours & {hour % 12, hour % 12 + 12} or {hour % 12 + known // 12 * 12 for known in hours}
         if len(fitting) != 1:
             raise Unreadable("the time could be before or after noon")
         (hour,) = fitting

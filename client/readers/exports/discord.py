@@ -38,8 +38,7 @@ def read(file: File, options: ReadOptions) -> Log:
             batch.lines, *map(batch.column, ("timestamp", "contents", "id")), strict=True
         ):
             if text.strip():
-                log.times.add(time, line)
-                log.add(OWNER, text, (number or text, time[:19]))
+                log.add(line, OWNER, time, text, (number or text, time[:19]))
             elif time:
                 log.skip(Skip.MEDIA, OWNER)
     return log

@@ -5,6 +5,9 @@ from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import has_keys, json_stream
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name, is_me
+from fedmoji.common.names import fold
+
+_TYPED = ("default", "reply")
 
 
 def recognises(file: File) -> bool:
@@ -20,17 +23,22 @@ def read(file: File, options: ReadOptions) -> Log:
                 case {"author": {"isBot": True}}:
                     log.skip(Skip.SYSTEM)
                 case {
-                    "type": "Default" | "Reply",
+                    "type": str(kind),
                     "author": {"id": number, "name": name} as person,
                     "content": str(text),
-                }:
+                } if fold(kind) in _TYPED:
                     author, nickname = f"discord{number}", str(person.get("nickname") or name)
                     log.shown[author] = author_name(nickname if is_me(options.me or "", [nickname]) else str(name))
                     if message.get("forwardedMessage") or not text.strip():
                         log.skip(Skip.FORWARDED if message.get("forwardedMessage") else Skip.MEDIA, author)
                     else:
-                        log.times.add(message.get("timestamp"), line)
-                        log.add(author, _without_names(text, message.get("mentions")), str(message.get("id", text)))
+                        log.add(
+                            line,
+                            author,
+                            message.get("timestamp"),
+                            _without_names(text, message.get("mentions")),
+                            str(message.get("id", text)),
+                        )
                 case {"type": str(), "author": dict()}:
                     log.skip(Skip.SYSTEM)
                 case _:

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fedmoji.client.read_options import ReadOptions
@@ -58,8 +59,7 @@ def read(file: File, options: ReadOptions) -> Log:
         if at in replaced:
             log.skip(Skip.EDITED, author)
         else:
-            log.times.add(time, line)
-            log.add(author, text, (str(time), text))
+            log.add(line, author, time, text, (str(time), text))
     return log
 
 
@@ -119,9 +119,15 @@ def _repaired(text: object) -> str:
 
 
 def _notice(written: str, author: str) -> Skip | None:
-    text, author = plain(written), author.lower()
-    subject = next((who for who in (author, author.split()[0], *_YOU) if text.startswith(f"{who} ")), None)
-    # Meta ends its sentences with a full stop, and "you left the group 😢" is typed.
-    if subject and (written.endswith(".") or subject not in _YOU or "react" in text or "emoji" in text):
-        text = WHO + text[len(subject) + 1 :]
+    text, subjects = plain(written), _subjects(author)
+    if text.startswith(subjects):
+        subject = next(filter(text.startswith, subjects))
+        # Meta ends its sentences with a full stop, and "you left the group 😢" is typed.
+        if written.endswith(".") or subject.strip() not in _YOU or "react" in text or "emoji" in text:
+            text = WHO + text.removeprefix(subject)
     return notice(text, _WORDED)
+
+
+@lru_cache(maxsize=4096)
+def _subjects(author: str) -> tuple[str, ...]:
+    return tuple(f"{who} ".lower() for who in (author, author.split()[0], *_YOU))

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from xml.parsers import expat
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
 from fedmoji.client.readers.escapes import REFERENCES, from_softbank, unescaped
-from fedmoji.client.readers.exports.sms_reactions import reacts_to, start_of
+from fedmoji.client.readers.exports.sms_reactions import COMPARED, reacts_to
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import OWNER, Kind, Log, Skip
 
@@ -16,6 +17,7 @@ _RECEIVED, _SENT = "1", "2"
 _MEDIA_DATA = re.compile(r'data="(?:[A-Za-z0-9+/=\s]++|&#1[03];)++(?="|&?#?1?[03]?\Z)')
 # The app writes an emoji as references to its two UTF-16 units, and copies control characters. XML allows neither.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_STILL_ESCAPED = {code: f"&#{code};" for code in b"<>&\"'\r\n"}
 
 
 def recognises(file: File) -> bool:
@@ -45,9 +47,8 @@ def read(file: File, options: ReadOptions) -> Log:
             if len(text) > limits.LINE:
                 raise file.too_long(parser.CurrentLineNumber, "message")
             parts.clear()
-            chat, box = _chat(attributes), attributes.get("msg_box", attributes.get("type"))
-            starts.add(hash((chat, start_of(text))))
-            log.meet(OWNER)
+            chat, box = _chat(attributes.get("address", "")), attributes.get("msg_box", attributes.get("type"))
+            starts.add(hash((chat, text.strip()[:COMPARED])))
             if box != _SENT:
                 log.skip(Skip.OTHERS if box == _RECEIVED else Skip.DRAFT)
             elif not text.strip():
@@ -60,8 +61,7 @@ def read(file: File, options: ReadOptions) -> Log:
                 add(chat, attributes.get("date"), text, parser.CurrentLineNumber)
 
     def add(chat: frozenset[str], time: str | None, text: str, line: int) -> None:
-        log.times.add(time, line)
-        log.add(OWNER, from_softbank(text), (time, chat, text))
+        log.add(line, OWNER, time, from_softbank(text), (time, chat, text))
 
     def refuse_entities(*_: object) -> None:
         raise file.error(
@@ -77,6 +77,8 @@ def read(file: File, options: ReadOptions) -> Log:
         parser.Parse("", True)
     except expat.ExpatError as error:
         raise file.error("the XML is damaged or cut short; make the backup again", error.lineno) from None
+    if starts:
+        log.meet(OWNER)
     for quoted, chat, time, text, line in doubtful:
         if any(hash((chat, each)) in starts for each in quoted):
             log.skip(Skip.REACTION)
@@ -85,9 +87,10 @@ def read(file: File, options: ReadOptions) -> Log:
     return log
 
 
-def _chat(attributes: dict[str, str]) -> frozenset[str]:
+@lru_cache(maxsize=4096)
+def _chat(address: str) -> frozenset[str]:
     """Phones write one number with and without its prefix, and those of a group in any order."""
-    return frozenset(re.sub(r"\D", "", number)[-7:] for number in attributes.get("address", "").split("~"))
+    return frozenset(re.sub(r"\D", "", number)[-7:] for number in address.split("~"))
 
 
 def _present(value: str | None) -> str:
@@ -114,9 +117,4 @@ def _line_breaks_only(media: re.Match[str]) -> str:
 
 
 def _repaired(xml: str) -> str:
-    return _FORBIDDEN.sub(" ", REFERENCES.sub(_characters, xml))
-
-
-def _characters(references: re.Match[str]) -> str:
-    text = unescaped(references)
-    return "".join(f"&#{ord(character)};" if character in "<>&\"'\r\n" else character for character in text)
+    return _FORBIDDEN.sub(" ", REFERENCES.sub(lambda run: unescaped(run).translate(_STILL_ESCAPED), xml))

@@ -11,7 +11,7 @@ from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
 from fedmoji.client.readers.names import author_name, is_me
 
 # Each of these is another's text that the owner only passed on, or a bot's.
-_PASSED_ON = ("forwarded_from", "forwarded_from_id", "saved_from", "via_bot")
+_PASSED_ON = {"forwarded_from", "forwarded_from_id", "saved_from", "via_bot"}
 _DELETED_ACCOUNT = "Deleted Account"
 # Exports before 2022 have no Unix times, and nor has an empty chat.
 _OLDER = re.compile(
@@ -80,16 +80,15 @@ def _message(message: dict[str, Any], line: int, log: Log) -> None:
         log.shown[author] = name
 
     text = _plain(message.get("text"))
-    if any(key in message for key in _PASSED_ON):
+    if not _PASSED_ON.isdisjoint(message):
         log.skip(Skip.FORWARDED, author)
     elif not text.strip() or message.get("media_type") == "sticker":
         log.skip(Skip.MEDIA, author)
     else:
         # `date` is on the clock of the computer that exported; older versions give nothing else.
         time = message.get("date_unixtime") or message.get("date")
-        log.times.add(time, line)
         # The id outlasts an edit. Two people's exports may number their messages alike, hence the author.
-        log.add(author, text, (person, str(time), str(message.get("id", text))))
+        log.add(line, author, time, text, (person, str(time), str(message.get("id", text))))
 
 
 def _person(written: object) -> str:
@@ -99,12 +98,9 @@ def _person(written: object) -> str:
 
 def _plain(text: Any) -> str:
     """Formatted text is a list of strings and entities."""
-    pieces = map(_of_entity, text if isinstance(text, list) else [text])
-    return "".join(piece for piece in pieces if isinstance(piece, str))
-
-
-def _of_entity(piece: Any) -> Any:
-    if not isinstance(piece, dict):
-        return piece
-    # The app fills in the name of whoever is mentioned, with any emoji in it.
-    return "@name" if piece.get("type") == "mention_name" else piece.get("text")
+    if isinstance(text, list):
+        return "".join(map(_plain, text))
+    if isinstance(text, dict):
+        # The app fills in the name of whoever is mentioned, with any emoji in it.
+        return "@name" if text.get("type") == "mention_name" else _plain(text.get("text"))
+    return text if isinstance(text, str) else ""

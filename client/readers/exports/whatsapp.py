@@ -64,8 +64,7 @@ def read(file: File, options: ReadOptions) -> Log:
         if attached:
             log.attachments.add((*file.place[:-1], attached))
         if author and not isinstance(text, Skip):
-            log.times.add_parsed(entry.day, 1000 * entry.seconds, entry.line)
-            log.add(author, text, text)
+            log.add(entry.line, author, (entry.day, 1000 * entry.seconds), text, text)
             if _is_sentence(author):
                 said[author].add(hash(text))
         else:

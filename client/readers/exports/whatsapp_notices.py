@@ -14,6 +14,7 @@ LRM, RLM = "\u200e", "\u200f"
 _BLANK = f"{LRM}{RLM}\u202a\u202b\u202c \t\n\u00a0"
 _WORDED = ((Skip.DELETED, "whatsapp_deleted"), (Skip.SYSTEM, "whatsapp_system"), (Skip.MEDIA, "whatsapp_media"))
 _MARK = f"[{LRM}{RLM}]?"
+_HAS_FORM = re.compile(f"[>)）\\]/\n{LRM}{RLM}\u202a-\u202c\u2068]")  # every form below has one of these
 _EMOJI = re.compile(f"[{PICTURES}]")
 
 # In brackets, WhatsApp writes words of some language. People write <3, <b> and <😂>.
@@ -47,6 +48,8 @@ def typed(text: str, marks: tuple[str, ...], attaches: bool, writer: str | None)
     `marks` are those that start the app's own words on this phone. `attaches` says that the line began with one,
     as on iOS that of an attachment does. `writer` is the author, if known to be a person and not a group's title.
     """
+    if not _HAS_FORM.search(text):
+        return notice(plain(text), _WORDED) or text.strip() or Skip.MEDIA, None
     if text.endswith(">"):
         if (file := _OLD_IOS_FILE.fullmatch(text)) and (file[2] or _MADE_NAME.fullmatch(file[1])):
             return Skip.MEDIA, file[1]

@@ -12,6 +12,7 @@ WHO = "\0"  # put in place of the sender's name
 PICTURES = "\u203c-\u2b55\U0001f000-\U0001faff"
 ONE_EMOJI = f"[{PICTURES}][{PICTURES}\u200d\ufe0f]{{0,10}}+"
 _LONGEST = 300
+_FOR_ASCII = r"(?!\(\?=\.\*😀).*[a-z]{3}"  # a line that has Latin words and demands no emoji
 
 
 def plain(text: str) -> str:
@@ -30,20 +31,21 @@ def wording(name: str) -> re.Pattern[str]:
 
 def notice(text: str, entries: tuple[tuple[Skip, str], ...]) -> Skip | None:
     """The reason whose entry is the whole of this plain text."""
-    found = _any_of(entries).fullmatch(text)
+    found = _any_of(entries, text.isascii()).fullmatch(text)
     return Skip[found.lastgroup] if found and found.lastgroup else None
 
 
 @cache
-def _any_of(entries: tuple[tuple[Skip, str], ...]) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<{reason.name}>{_source(name)})" for reason, name in entries))
+def _any_of(entries: tuple[tuple[Skip, str], ...], is_ascii: bool) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{reason.name}>{_source(name, is_ascii)})" for reason, name in entries))
 
 
-def _source(name: str) -> str:
-    # Groups that capture would slow every alternative down.
-    source = re.sub(r"(?<!\\)\((?!\?)", "(?:", "|".join(_entries()[name].split("\n")).strip("|"))
+def _source(name: str, is_ascii: bool = False) -> str:
+    # Every message is tried against these, so there are no groups that capture, and no lines that cannot match.
+    lines = (line for line in _entries()[name].split("\n") if re.match(_FOR_ASCII if is_ascii else ".", line))
+    source = re.sub(r"(?<!\\)\((?!\?)", "(?:", "|".join(lines))
     source = source.replace("😀", f"(?:{ONE_EMOJI})").replace("👤", WHO)
-    return re.sub(r"\{([a-z_]+)\}", lambda other: f"(?:{_source(other[1])})", source)
+    return re.sub(r"\{([a-z_]+)\}", lambda other: f"(?:{_source(other[1], is_ascii)})", source)
 
 
 @cache

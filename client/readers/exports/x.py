@@ -11,7 +11,7 @@ from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import json_stream
 from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
-from fedmoji.client.readers.times import roughly
+from fedmoji.client.readers.moments import roughly
 
 _ASSIGNMENT = re.compile(r"window\.YTD\.(tweets?|community_tweet|account)\.part\d+\s*=")
 _USUAL_NAME = re.compile(r"(tweets?|community-tweet|account)(-part\d+)?\.js")
@@ -53,15 +53,15 @@ def read(file: File, options: ReadOptions) -> Log:
                 continue
             edited.add(first)
         # X appends a link for each picture, which nobody typed.
-        holders = (tweet.get("entities"), tweet.get("extended_entities"))
-        if any(isinstance(holder, dict) and holder.get("media") for holder in holders) and (
-            links := _LINK.findall(text)
-        ):
-            text = text.rstrip().removesuffix(links[-1])
+        match tweet:
+            case {"entities": {"media": [_, *_]}} | {"extended_entities": {"media": [_, *_]}} if links := _LINK.findall(
+                text
+            ):
+                text = text.rstrip().removesuffix(links[-1])
         if text.strip():
-            log.times.add(tweet.get("created_at"), line)
-            identity = (str(tweet.get("id_str", tweet.get("id"))), str(tweet.get("created_at")), text)
-            log.add(OWNER, _in_full(text, roughly(tweet.get("created_at")), notes) if notes else text, identity)
+            time = tweet.get("created_at")
+            identity = (str(tweet.get("id_str", tweet.get("id"))), str(time), text)
+            log.add(line, OWNER, time, _in_full(text, roughly(time), notes) if notes else text, identity)
         else:
             log.skip(Skip.MEDIA, OWNER)
     return log

@@ -134,7 +134,7 @@ def twice(name: str) -> NoReturn:
 
 
 def empty(source: object) -> NoRows:
-    return NoRows(f"{source}: the table is empty; give one with at least one row of data")
+    return NoRows(f"{source}: it is empty; give a table or an export with at least one row of data")
 
 
 def column_name(cell: object) -> str:

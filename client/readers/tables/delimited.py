@@ -30,8 +30,8 @@ def batches(file: File, wanted: Wanted) -> Iterator[Batch]:
     above, separator, header = candidates[wanted.header_among([row for _, _, row in candidates])]
     is_bare = separator == "\t" and not _is_quoted(file, above)
     rows = _bare(file, above) if is_bare else _quoted(file, above, separator, wanted)
+    width = len(header)
     while chunk := list(islice(rows, BATCH)):
-        width = len(header)
         yield Batch.of_rows(header, [row for row in chunk if len(row[1]) <= width or _fits(file, *row, width, wanted)])
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fedmoji.client.readers.file import Source
 from fedmoji.client.readers.tables.columns import BadColumn, Batch, Wanted, column_name
@@ -67,9 +66,8 @@ def arrow_cells(column: pa.Array | pa.ChunkedArray) -> list[object]:
     kind = column.type
     try:
         if pa.types.is_dictionary(kind):
-            used = column.indices.unique()
-            values = arrow_cells(column.dictionary.take(used))
-            return list(map(values.__getitem__, pc.index_in(column.indices, used).to_pylist()))
+            used = column.indices.dictionary_encode(null_encoding="encode")
+            return list(map(arrow_cells(column.dictionary.take(used.dictionary)).__getitem__, used.indices.to_pylist()))
         if pa.types.is_timestamp(kind):
             # Making ISO text here and parsing it later is several times faster than Arrow's own datetimes.
             times = column.cast(pa.timestamp(kind.unit)).cast(pa.string()).to_pylist()

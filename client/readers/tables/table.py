@@ -15,12 +15,13 @@ from fedmoji.client.readers.archives import is_zip, walk
 from fedmoji.client.readers.escapes import repaired
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log
+from fedmoji.client.readers.moments import CLOCK, dated
 from fedmoji.client.readers.tables import delimited, frames, parquet, records, workbook
 from fedmoji.client.readers.tables.cells import NO_TEXT, id_text, user_id
 from fedmoji.client.readers.tables.columns import SYNTHETIC, BadColumn, Batch, NoRows, Wanted, column_name, empty
 from fedmoji.client.readers.tables.frames import Frame
 from fedmoji.client.readers.tables.labels import Labels
-from fedmoji.client.readers.times import CLOCK, Times, dated
+from fedmoji.client.readers.times import Times
 from fedmoji.common.errors import UserError
 
 _OPTIONS = ("`user_column=`", "`time_column=`", "`text_column=`")

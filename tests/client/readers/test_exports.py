@@ -227,7 +227,7 @@ def test_what_discord_chat_exporter_adds(tmp_path):
     assert emoji_kept(tmp_path) == emoji_kept(tmp_path, me="ana.s") == emoji_kept(tmp_path, me="Ana 🌻") == ["👋"]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_what_signal_export_adds(tmp_path, line_end):
     bodies = [
         "\n\n> one 😭\n> two 😭\n\n> typed 😂\nmore 🎉  \n(- Bo 🐢: 😭, Cy: 😭 -)![a 😭.jpg](./media/a%20😭.jpg)  ",

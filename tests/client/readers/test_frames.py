@@ -126,7 +126,7 @@ def test_the_frame_of_users_is_named():
     assert refusal(pandas_with(), users={}).startswith("users: a dict is no table")
     users = pl.DataFrame({"user": [7, 7], "g": ["a", "b"]})
     assert refusal(pandas_with(), users=users, columns=["g"]).startswith("users, row 2: user 7 has two")
-    with pytest.raises(NoRows, match="messages: the table is empty"):
+    with pytest.raises(NoRows, match="messages: it is empty"):
         reading_of(pandas_with()[:0])
 
 

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from uuid import UUID
 
+import ftfy.bad_codecs  # noqa: F401 - the code pages as Windows reads them, with no gaps
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
