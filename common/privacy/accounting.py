@@ -1,17 +1,21 @@
-"""Costs in zero-concentrated differential privacy (Bun and Steinke 2016), and what they are as (ε, δ)."""
+"""Costs as ρ, which add, and what they are as (ε, δ).
+
+Gaussian releases that cost ρ together are one Gaussian mechanism with μ = √(2ρ), even when each is chosen after seeing
+the earlier ones, if their total has a cap that was fixed beforehand (Smith and Thakurta 2022). Its exact curve is that
+of Balle and Wang (2018). docs/privacy.md has the argument for the discrete noise, and for the margin.
+"""
 
 import enum
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-import numpy as np
-from scipy.optimize import brentq
-
-_ORDERS = 1 + np.geomspace(1e-5, 1e7, 6000)
+from scipy.special import log_ndtr, ndtr
 
 # A budget is calibrated this much short, so that the rounding in adding up its parts never passes ε.
 ROUNDING = 1e-9
+# Added to every ε, for the floats in the sampler.
+_MARGIN, _RELATIVE_MARGIN = 5e-5, 2e-6
 
 
 class Audience(enum.StrEnum):
@@ -23,7 +27,7 @@ class Audience(enum.StrEnum):
 
 
 def cost(noise_multiplier: float) -> float:
-    """The ρ of one Gaussian release; the discrete Gaussian has the same (Canonne et al. 2020, theorem 14)."""
+    """The ρ of one release."""
     return 1 / (2 * noise_multiplier**2)
 
 
@@ -32,11 +36,7 @@ def noise_multiplier(rho: float) -> float:
 
 
 def exposure(costs: Iterable[tuple[Audience, float]]) -> dict[Audience, float]:
-    """What these releases cost a trainer, and an evaluator.
-
-    Each may be chosen after seeing the earlier ones, as long as neither total passes a bound that was fixed
-    at the start (Feldman and Zrnic 2021).
-    """
+    """What these releases cost a trainer, and an evaluator."""
     listed = list(costs)
     return {
         role: math.fsum(rho for audience, rho in listed if audience in (role, Audience.EVERYONE))
@@ -45,16 +45,28 @@ def exposure(costs: Iterable[tuple[Audience, float]]) -> dict[Audience, float]:
 
 
 def epsilon_of(rho: float, delta: float) -> float:
-    """ρ-zCDP is Rényi DP of αρ at every order α; Opacus converts that."""
-    from opacus.accountants.analysis.rdp import get_privacy_spent  # takes seconds to load
-
     if rho == 0:
         return 0.0
-    return max(0.0, float(get_privacy_spent(orders=_ORDERS, rdp=rho * _ORDERS, delta=delta)[0]))
+    mu = math.sqrt(2 * rho)
+    exact = _edge(lambda epsilon: _delta(epsilon, mu) <= delta, 0, rho + 40 * mu)[1]
+    return exact * (1 + _RELATIVE_MARGIN) + _MARGIN
 
 
 @lru_cache(maxsize=256)
 def rho_of(epsilon: float, delta: float) -> float:
     """The ρ that (ε, δ) allows."""
-    log_rho = brentq(lambda log: epsilon_of(math.exp(log), delta) - epsilon, -22, 16, xtol=1e-13)
-    return math.exp(log_rho) * (1 - 2 * ROUNDING)
+    exact = (epsilon - _MARGIN) / (1 + _RELATIVE_MARGIN)
+    mu = _edge(lambda mu: _delta(exact, mu) > delta, 0, 1 + math.sqrt(2 * exact))[0]
+    return mu**2 / 2 * (1 - 2 * ROUNDING)
+
+
+def _delta(epsilon: float, mu: float) -> float:
+    return float(ndtr(mu / 2 - epsilon / mu) - math.exp(epsilon + log_ndtr(-mu / 2 - epsilon / mu)))
+
+
+def _edge(past: Callable[[float], bool], low: float, high: float) -> tuple[float, float]:
+    """The two sides of where `past` turns true, so that the caller can take the safe one."""
+    for _ in range(70):
+        middle = (low + high) / 2
+        low, high = (low, middle) if past(middle) else (middle, high)
+    return low, high

@@ -1,5 +1,7 @@
+import subprocess
+import sys
+
 import dp_accounting
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,21 +11,36 @@ from fedmoji.common.privacy.accounting import Audience, cost, epsilon_of, exposu
 
 
 def test_known_values():
-    assert noise_multiplier(rho_of(1, 1e-6)) == pytest.approx(4.53, abs=0.005)
-    assert epsilon_of(4 * rho_of(4, 1e-6), 1e-6) == pytest.approx(8.8, abs=0.05)
+    assert noise_multiplier(rho_of(1, 1e-6)) == pytest.approx(4.225, abs=0.0005)
+    assert noise_multiplier(rho_of(4, 1e-6)) == pytest.approx(1.194, abs=0.0005)
 
 
 @pytest.mark.parametrize("releases", [[(4.53, 1)], [(6.4, 20), (3.4, 1), (12.7, 1)], [(60, 40)], [(1.5, 30)]])
 @pytest.mark.parametrize("delta", [1e-6, 1e-9])
 def test_epsilon_agrees_with_dp_accounting(releases, delta):
     ours = epsilon_of(sum(count * cost(multiplier) for multiplier, count in releases), delta)
-    renyi = dp_accounting.rdp.RdpAccountant(orders=list(1 + np.geomspace(0.05, 500, 500)))
-    tight = dp_accounting.pld.PLDAccountant(value_discretization_interval=1e-3)
+    composed = dp_accounting.pld.PLDAccountant(value_discretization_interval=1e-3)
     for multiplier, count in releases:
-        renyi.compose(dp_accounting.GaussianDpEvent(multiplier), count)
-        tight.compose(dp_accounting.GaussianDpEvent(multiplier), count)
-    assert ours == pytest.approx(renyi.get_epsilon(delta), rel=1e-3)
-    assert ours >= tight.get_epsilon(delta)
+        composed.compose(dp_accounting.GaussianDpEvent(multiplier), count)
+    assert ours == pytest.approx(composed.get_epsilon(delta), rel=1e-3)
+    as_one = sum(count / multiplier**2 for multiplier, count in releases) ** -0.5
+    assert ours > dp_accounting.get_epsilon_gaussian(as_one, delta)
+
+
+@pytest.mark.parametrize(("multiplier", "count"), [(4.225, 1), (9, 25)])
+def test_epsilon_lies_just_under_the_bound_of_opacus(multiplier, count):
+    from opacus.accountants import PRVAccountant
+
+    accountant = PRVAccountant()
+    accountant.history = [(multiplier, 1 - 1e-12, count)]
+    assert 0 <= accountant.get_epsilon(1e-6, eps_error=0.01) - epsilon_of(count * cost(multiplier), 1e-6) < 0.025
+
+
+def test_computing_epsilon_loads_neither_opacus_nor_torch():
+    script = "import sys; from fedmoji.common.privacy.accounting import *; epsilon_of(1, 1e-6); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "scipy.special" in loaded
+    assert not {"opacus", "torch"} & set(loaded)
 
 
 @given(st.floats(MIN_EPSILON, MAX_EPSILON), st.floats(MIN_DELTA / 2, MAX_DELTA))

@@ -35,10 +35,8 @@ def vectors(out: Out, run: Run = None, season: Season = None, overwrite: Overwri
         output.draft.open("w", encoding="utf-8", newline="\n") as file,
     ):
         file.writelines(table.word2vec_lines())
-    count, dimensions = table.matrix.shape
-    print(
-        f"Wrote {count:,} vectors from {'use' if run else 'descriptions'}, of {dimensions} dimensions, to {output.path}."
-    )
+    (count, dimensions), source = table.matrix.shape, "use" if run else "descriptions"
+    print(f"Wrote {count:,} vectors from {source}, of {dimensions} dimensions, to {output.path}.")
 
 
 @app.command()
