@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from fedmoji.client.batch import Batch
-from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted
+from fedmoji.client.phones import Hosted
 from fedmoji.common.arrays import Floats
 from fedmoji.common.privacy import accounting
-from fedmoji.common.progress import silent
 from fedmoji.common.queries.base import Query
 from fedmoji.server.atlas.survey import Survey, conduct
 from fedmoji.server.atlas.tables import Table
 from fedmoji.server.atlas.tallies import Tallies
-from fedmoji.server.atlas.task import analyse
-from fedmoji.server.private_sum import NoisySum
+from fedmoji.server.atlas.task import Atlas, analyse
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
+from fedmoji.server.sums import NoisySum
 from fedmoji.simulations.exact import ExactSums
 
 FIVE_NODES = math.sqrt(5 / 4)  # each adds a share sized for four survivors
@@ -56,24 +55,24 @@ class TrialSums:
         return FIVE_NODES * accounting.noise_multiplier(rho)
 
 
-def batches_of(phones: Iterable[Hosted], label: str | None = None, group: str | None = None) -> list[Batch]:
-    def column(part: Hosted, name: str | None) -> Attribute:
-        return part.shared[name] if name else Attribute((), np.full(len(part), NOT_GIVEN))
-
-    return [
-        Batch(part.histories, column(part, label), column(part, group), np.zeros(len(part), bool)) for part in phones
-    ]
+def batches_of(phones: Iterable[Hosted]) -> list[Batch]:
+    return [Batch(part.ids, part.histories, part.shared, np.zeros(len(part), bool)) for part in phones]
 
 
 def shuffled(batches: Sequence[Batch], seed: int) -> list[Batch]:
     """The labels dealt out afresh, so that the classes differ by chance alone."""
     chance = np.random.default_rng(seed)
-    return [replace(each, label=replace(each.label, codes=chance.permutation(each.label.codes))) for each in batches]
+    return [
+        replace(
+            each, labels={name: replace(own, codes=chance.permutation(own.codes)) for name, own in each.labels.items()}
+        )
+        for each in batches
+    ]
 
 
-def study_of(sums: Any, classes: Sequence[str] = (), groups: Sequence[str] = (), **settings: Any) -> Study:
+def study_of(sums: Any, **settings: Any) -> Study:
     phones = max(sum(map(len, sums.batches)), 1)
-    return Study(sums, Settings.of(**settings), phones, tuple(classes), tuple(groups), 0, "", silent)
+    return Study(sums, Settings(**settings), phones)
 
 
 def default_rho(epsilon: float) -> float:
@@ -89,12 +88,12 @@ def without_noise(survey: Survey, sums: TrialSums) -> Survey:
     return replace(survey, answers=answers)
 
 
-def coverage(study: Study, rho: float, runs: int) -> dict[str, Floats]:
+def coverage(atlas: Atlas, study: Study, rho: float, runs: int) -> dict[str, Floats]:
     """For each statistic: figures, those whose interval holds the truth, figures shown, and those of them that hold."""
     assert isinstance(study.sums, TrialSums)
     counts: dict[str, Floats] = defaultdict(lambda: np.zeros(4))
     for seed in range(runs):
-        survey = conduct(replace(study, sums=study.sums.again(seed)), rho)
+        survey = conduct(replace(study, sums=study.sums.again(seed)), atlas.scale(study, rho), rho)
         exact = {table.statistic: table for table in analyse(without_noise(survey, study.sums)).tables}
         for table in analyse(survey).tables:
             truth, figures = _aligned(exact[table.statistic], table), table.figures
@@ -104,14 +103,14 @@ def coverage(study: Study, rho: float, runs: int) -> dict[str, Floats]:
     return counts
 
 
-def runs_with_a_difference(study: Study, rho: float, runs: int) -> int:
+def runs_with_a_difference(atlas: Atlas, study: Study, rho: float, runs: int) -> int:
     """Of so many with shuffled labels: those that show a difference between classes, or a telling emoji."""
     assert isinstance(study.sums, TrialSums)
     found = 0
     for seed in range(runs):
         sums = TrialSums(shuffled(study.sums.batches, seed), seed)
-        result = analyse(conduct(replace(study, sums=sums), rho)).result
-        found += bool(result.get("telling")) or any(row["significant"] for row in result["differences"]["rows"])
+        result = atlas.run(replace(study, sums=sums), rho)
+        found += bool(result.telling) or any(row.significant for row in result.differences.rows)
     return found
 
 
