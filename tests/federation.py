@@ -40,7 +40,7 @@ def tally(query, batch):
 def plan_of(roster_fingerprint=bytes(32), **changes):
     defaults = {"epsilon": 4, "delta": 1e-6, "trust": "distributed", "seeded": False, "holdout": 0.2}
     fixed = {"run": os.urandom(32), "roster": roster_fingerprint, "vocabulary": vocabulary.DIGEST}
-    return Plan(**defaults | fixed | {"label": None, "group": None, "period": None} | changes)
+    return Plan(**defaults | fixed | {"labels": (), "code": (), "period": None} | changes)
 
 
 def request_of(plan, query=None, index=0, share=0.1):

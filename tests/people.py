@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from hypothesis import strategies as st
 
+from fedmoji.client.answers.registry import answer
 from fedmoji.client.batch import Batch
 from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
@@ -43,9 +44,16 @@ def _attribute(given):
     return Attribute(values, np.array([NOT_GIVEN if value is None else values.index(value) for value in given], int))
 
 
-def batch_of(phones, evaluates=False):
+def batch_of(phones, evaluates=False, code=None):
     roles = np.broadcast_to(evaluates, len(phones))
-    return Batch(phones.histories, phones.shared["gender"], phones.shared["language"], roles)
+    return Batch(phones.ids, phones.histories, phones.shared, roles, code or {})
+
+
+def answered(query, batch):
+    """For a query that answers for all of a batch's phones at once."""
+    ((phones, vectors),) = answer(query, batch)
+    assert len(phones) == len(batch)
+    return vectors
 
 
 texts = st.lists(st.sampled_from(["😂", "😂", "❤️", "😭", "⚽", "🇧🇷", "🎂", " so "]), max_size=7).map("".join)

@@ -17,6 +17,7 @@ from fedmoji.common.vocabulary import EMOJI
 from fedmoji.simulations import synthetic
 from tests import queries
 from tests.people import JANUARY_2025, Person, batch_of, cohorts, persons, phones_of
+from tests.queries.core import CODE
 
 EXAMPLES = [
     example
@@ -41,7 +42,7 @@ OTHERS = [
 
 
 def total(query, phones):
-    return rounded_sum(query, [batch_of(phones, query.audience is Audience.EVALUATORS)])
+    return rounded_sum(query, [batch_of(phones, query.audience is Audience.EVALUATORS, CODE)])
 
 
 def distance(first, second):
@@ -93,21 +94,23 @@ def together_and_alone():
 @every_query
 def test_phones_in_a_batch_answer_as_they_would_alone(query, together_and_alone):
     together, alone = together_and_alone
-    one_by_one = rounded_sum(query, [batch_of(phone, query.audience is Audience.EVALUATORS) for phone in alone])
+    one_by_one = rounded_sum(query, [batch_of(phone, query.audience is Audience.EVALUATORS, CODE) for phone in alone])
     assert np.abs((total(query, together) - one_by_one).view(np.int64)).max() <= 1
 
 
 @every_query
 def test_the_norm_that_is_clipped_is_the_norm_of_what_is_summed(query, together_and_alone):
-    batch = batch_of(together_and_alone[0], query.audience is Audience.EVALUATORS).asked_of(query.audience)
-    vectors = answer(query, batch)
-    summed = [np.sum(vectors.weighted_sum(weights) ** 2) for weights in np.eye(len(batch))]
-    np.testing.assert_allclose(vectors.squared_norms(), summed, rtol=1e-9, atol=1e-300)
+    batch = batch_of(together_and_alone[0], query.audience is Audience.EVALUATORS, CODE).asked_of(query.audience)
+    parts = list(answer(query, batch))
+    assert parts
+    for phones, vectors in parts:
+        summed = [np.sum(vectors.weighted_sum(weights) ** 2) for weights in np.eye(len(phones))]
+        np.testing.assert_allclose(vectors.squared_norms(), summed, rtol=1e-9, atol=1e-300)
 
 
 @pytest.mark.parametrize("query", [q for q in EXAMPLES if q.audience is not Audience.EVERYONE], ids=lambda q: "")
 def test_a_release_reads_nothing_of_the_other_role(query, together_and_alone):
-    other_role = batch_of(together_and_alone[0], query.audience is Audience.TRAINERS)
+    other_role = batch_of(together_and_alone[0], query.audience is Audience.TRAINERS, CODE)
     assert not rounded_sum(query, [other_role]).any()
 
 

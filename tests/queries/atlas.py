@@ -3,7 +3,8 @@ from fedmoji.common.vocabulary import INDEX
 
 _EMOJI = tuple(sorted(INDEX[emoji] for emoji in ("😂", "❤️", "😭", "🎉", "🎂", "⚽")))
 _EDGES = (0, 660, 661, 662, 666, 672, atlas.MONTHS)
-_SPLIT = {"classes": ("female", "male"), "groups": ("en", "es"), "class_part": 0.5, "group_part": 0.3}
+_CLASSES = {"label": "gender", "classes": ("female", "male")}
+_SPLIT = {**_CLASSES, "group": "language", "groups": ("en", "es"), "class_part": 0.5, "group_part": 0.3}
 
 _QUERIES = [
     atlas.Rate(),
@@ -11,7 +12,7 @@ _QUERIES = [
     atlas.RateAbove(thresholds=(0, 0.05, 0.5), **_SPLIT),
     atlas.Habits(**_SPLIT),
     atlas.Sentiment(**_SPLIT),
-    atlas.EverUsed(emoji=_EMOJI, classes=("female", "male"), class_part=1),
+    atlas.EverUsed(emoji=_EMOJI, **_CLASSES, class_part=1),
     atlas.EmojiShares(**_SPLIT),
     atlas.EmojiShares(emoji=_EMOJI),
     atlas.RateOverTime(edges=_EDGES, **_SPLIT),

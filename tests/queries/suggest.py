@@ -7,7 +7,9 @@ from fedmoji.common.wire import pack
 
 def random_model(date="early", spread=0.5, emoji=("😂", "❤️", "😍", "👍", "😭", "🙏", "🎉", "🎄")):
     random = np.random.default_rng(0)
-    layout = Layout(emoji=emoji, classes=("female", "male"), groups=("en", "es"), date=date)
+    layout = Layout(
+        emoji=emoji, label="gender", classes=("female", "male"), group="language", groups=("en", "es"), date=date
+    )
     shares = np.sort(random.dirichlet(np.ones(len(emoji))))[::-1]
     tables = Tables(layout=layout, shares=pack(shares), lifts=pack(random.lognormal(0, 0.7, layout.cells)))
     return SuggestModel(tables=tables, weights=pack(random.uniform(-spread, spread, weight_count(date))))

@@ -5,17 +5,18 @@ from flwr.clientapp import ClientApp
 from flwr.serverapp.strategy import FedAvg
 
 from fedmoji.client.features import inputs
-from fedmoji.common.progress import silent
-from fedmoji.common.queries.trait import TraitUpdate
-from fedmoji.common.wire import pack
+from fedmoji.client.training.neural import anatomy_of
+from fedmoji.common.plan import Declared
+from fedmoji.common.wire import pack, unpack
 from fedmoji.server.averaging import Schedule, average
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
+from fedmoji.server.trait.neural import unfolded
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.embedded import EmbeddedGrid
 from tests.federation import Federation
 from tests.plain_network import PlainNetwork
-from tests.queries.core import network
+from tests.queries.core import SCALING, network, update
 
 ROUNDS, STEPS, RATE = 3, 2, 2.0
 
@@ -45,16 +46,17 @@ def test_without_noise_and_clipping_training_equals_flowers_fedavg(hidden):
     labels = phones.shared["gender"].among(synthetic.CLASSES)
     usable = np.flatnonzero((labels >= 0) & (phones.histories.emoji_messages > 0))
     start = network(hidden)
+    first = PlainNetwork(start).flat()
 
     federation = Federation.of(3, rehearsal=True, hosted=[phones.take(np.arange(at, 12, 3)) for at in range(3)])
-    sums = federation.sums(trust="none", label="gender", holdout=0)
+    sums = federation.sums(trust="none", labels=(Declared(label="gender", classes=synthetic.CLASSES),), holdout=0)
 
-    def update(weights):
-        moved = start.model_copy(update={"weights": pack(weights)})
-        steps = {"local_steps": STEPS, "learning_rate": RATE, "clip_norm": 100}
-        return TraitUpdate(classes=synthetic.CLASSES, min_emoji_messages=1, network=moved, **steps)
+    def query(weights):
+        if hidden:
+            change = unfolded(weights - first, anatomy_of(start, {}, True), [1, 1, 1], SCALING)
+            weights = unpack(start.weights) + change
+        return update(start.model_copy(update={"weights": pack(weights)}), STEPS, RATE, clip_norm=100)
 
-    study, first = Study(sums, Settings(), 12, (), (), 0, "", silent), PlainNetwork(start).flat()
-    ours = average(study, "training", first, update, len(usable), Schedule(ROUNDS), 0.1)
+    ours = average(Study(sums, Settings(), 12), "training", first, query, len(usable), Schedule(ROUNDS), 0.1)
     assert np.abs(ours - first).max() > 0.02
     np.testing.assert_allclose(ours, by_flower(start, inputs(phones.histories)[usable], labels[usable]), atol=2e-6)

@@ -2,23 +2,25 @@ import json
 import math
 from dataclasses import replace
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import fedmoji as fm
 from benchmarks.atlas_trials import TrialSums, study_of
 from fedmoji.common.queries.atlas import MONTHS
-from fedmoji.server import atlas
 from fedmoji.server.atlas import periods
 from fedmoji.server.atlas.budget import Scale, allot
 from fedmoji.server.atlas.releases import RELEASES
-from fedmoji.server.settings import ANALYSES
-from fedmoji.simulations import synthetic
+from fedmoji.server.atlas.task import ANALYSES
 from fedmoji.simulations.exact import ExactSums
 from tests.people import Person, batch_of, cohorts, phones_of
+from tests.server.atlas.conftest import GENDER, LANGUAGE
 
 BASIC = ["emoji shares", "the emoji message rate"]
+ENGLISH = fm.Label("language", ["en"])
 
 months = st.lists(st.integers(0, MONTHS), min_size=2, max_size=2).map(lambda ends: range(*sorted(ends)))
 scales = st.builds(
@@ -63,9 +65,15 @@ def test_periods_are_named_as_people_name_them():
 
 
 def test_a_larger_cohort_gets_more_answers():
-    counts = [len(atlas.forecast(phones, 2, 10, 0.15, 2, months=range(12)).releases) for phones in (50, 500, 10**6)]
+    def foreseen(phones, **settings):
+        return fm.forecast(fm.Atlas(GENDER, group=LANGUAGE), phones, epsilon=2.5, **settings)
+
+    counts = [
+        sum(each.task == "stats" for each in foreseen(phones, period=("2025", "2025")).releases)
+        for phones in (50, 500, 10**6)
+    ]
     assert counts[0] == 2 < counts[1] < counts[2] == len(RELEASES)
-    assert atlas.forecast(10**6, 2, 10, 0.15, 2).too_small == []
+    assert foreseen(10**6).too_small == []
 
 
 @pytest.mark.parametrize(
@@ -77,29 +85,35 @@ def test_a_larger_cohort_gets_more_answers():
     ],
 )
 def test_picked_analyses_get_the_budget(sums, stats, asked, keys):
-    study = study_of(sums.again(0), synthetic.CLASSES, stats=stats)
-    result = atlas.run(study, 50).result
+    study = study_of(sums.again(0))
+    result = fm.Atlas(GENDER, analyses=stats).run(study, 50)
     spent = {name: rho for name, _, rho in study.sums.asked}
     assert set(spent) == {*BASIC, *asked}
-    assert set(result) == {"analyses", "too_small", "emoji_message_rate", "emoji_share", "by_group", *keys}
+    about = {"label", "group", "classes", "notes"}
+    assert result.model_fields_set - about == {
+        "analyses",
+        "too_small",
+        "emoji_message_rate",
+        "emoji_share",
+        "by_group",
+        *keys,
+    }
     assert stats != "sentiment" or spent["sentiment"] > 0.8 * 50
 
 
 @pytest.mark.parametrize("rho", [0.15, 3, 200])
 def test_the_forecast_is_what_a_run_asks_and_gets(sums, rho):
-    study = study_of(sums.again(0), synthetic.CLASSES)
-    result = atlas.run(study, rho).result
-    forecast = atlas.forecast(study.phones, 2, 0, rho, sums.sigma(rho))
-    expected = {each.name: each for each in forecast.releases}
-    assert {name: cost for name, _, cost in study.sums.asked} == pytest.approx(
-        {name: each.rho for name, each in expected.items()}
-    )
-    assert forecast.too_small == [each["what"] for each in result["too_small"]]
+    atlas, study, foreseen = fm.Atlas(GENDER), study_of(sums.again(0)), {}
+    result = atlas.run(study, rho)
+    forecast = atlas.forecast(study, SimpleNamespace(foresee=foreseen.__setitem__), rho)
+    expected = {each.name: each for each in forecast.statistics}
+    assert {name: cost for name, _, cost in study.sums.asked} == pytest.approx(foreseen)
+    assert forecast.too_small == [each.what for each in result.too_small]
     for name, found in (
-        ("emoji shares", result["emoji_share"]["all"]["❤️"]),
-        ("sentiment", result["sentiment"]["all"]["faces"]),
+        ("emoji shares", result.emoji_share["all"]["❤️"]),
+        ("sentiment", result.sentiment["all"]["faces"]),
     ):
-        assert found["high"] - found["value"] == pytest.approx(expected[name].errors["all"], rel=0.25)
+        assert found.high - found.value == pytest.approx(expected[name].errors["all"], rel=0.25)
 
 
 class Losing(TrialSums):
@@ -123,22 +137,22 @@ class Losing(TrialSums):
 def test_lost_releases_leave_unknowns_and_waste_no_more(sums, lost):
     losing = Losing(sums.batches, _sums=sums._sums)
     losing.lost = lost
-    findings = atlas.run(study_of(losing, synthetic.CLASSES), 20)
+    findings = fm.Atlas(GENDER).run(study_of(losing), 20)
     assert math.fsum(rho for _, _, rho in losing.asked) == pytest.approx(20, rel=1e-12)
-    assert (findings.result["emoji_message_rate"]["male"] is None) == (BASIC[1] in lost)
-    assert (findings.result["emoji_share"]["male"] == {}) == (BASIC[0] in lost)
+    assert (findings.emoji_message_rate["male"] is None) == (BASIC[1] in lost)
+    assert (findings.emoji_share["male"] == {}) == (BASIC[0] in lost)
     assert any("lost" in note or "over time" in note for note in findings.notes)
-    json.dumps(findings.result, allow_nan=False)
+    json.dumps(findings.model_dump(), allow_nan=False)
 
 
 @pytest.mark.parametrize("rho", [1e-4, 1e6])
 @pytest.mark.parametrize("typed", [(), ((0, "no emoji"),), ((0, "😂"),), ((0, "😂😭"), (2**32 - 1, "😂"))])
 def test_next_to_no_data_gives_a_result_all_the_same(typed, rho):
     sums = TrialSums([batch_of(phones_of([Person("p", typed, "female")]))])
-    findings = atlas.run(replace(study_of(sums, ("female", "male"), ("en",)), phones=1000), rho)
-    assert findings.result["emoji_message_rate"]["male"] is None
-    assert set(findings.result["emoji_share"]["all"]) <= {"😂", "😭"}
-    json.dumps(findings.result, allow_nan=False)
+    findings = fm.Atlas(GENDER, group=ENGLISH).run(replace(study_of(sums), phones=1000), rho)
+    assert findings.emoji_message_rate["male"] is None
+    assert set(findings.emoji_share["all"]) <= {"😂", "😭"}
+    json.dumps(findings.model_dump(), allow_nan=False)
 
 
 @settings(max_examples=10)
@@ -147,17 +161,17 @@ def test_next_to_no_data_gives_a_result_all_the_same(typed, rho):
 @example([Person("p")])
 @pytest.mark.filterwarnings("error")
 def test_without_noise_any_cohorts_shares_add_up(people):
-    study = study_of(ExactSums([batch_of(phones_of(people))]), ("female", "male", "nobody"), ("en",))
-    result = atlas.run(study, 1).result
-    assert result["emoji_message_rate"]["nobody"] is None
-    for shares in filter(None, result["emoji_share"].values()):
-        assert sum(share["value"] for share in shares.values()) == pytest.approx(1)
-    json.dumps(result, allow_nan=False)
+    study = study_of(ExactSums([batch_of(phones_of(people))]))
+    result = fm.Atlas(fm.Label("gender", ["female", "male", "nobody"]), group=ENGLISH).run(study, 1)
+    assert result.emoji_message_rate["nobody"] is None
+    for shares in filter(None, result.emoji_share.values()):
+        assert sum(share.value for share in shares.values()) == pytest.approx(1)
+    json.dumps(result.model_dump(), allow_nan=False)
 
 
 def test_the_same_sums_give_the_same_bytes(sums):
-    first, second = (atlas.run(study_of(sums.again(3), synthetic.CLASSES), 200) for _ in range(2))
-    assert first.result == second.result
+    first, second = (fm.Atlas(GENDER).run(study_of(sums.again(3)), 200) for _ in range(2))
+    assert first.model_dump() == second.model_dump()
     assert {
         name: content for name, content in first.files.items() if name.endswith(".csv")
     }.items() <= second.files.items()
@@ -165,8 +179,8 @@ def test_the_same_sums_give_the_same_bytes(sums):
 
 def test_one_added_phones_date_shows_nowhere(sums):
     loner = batch_of(phones_of([Person("loner", ((794_000_000, "🦖🦕"),) * 50, "female")]))  # in 1995
-    study = study_of(TrialSums([*sums.batches, loner]), synthetic.CLASSES)
-    findings = atlas.run(study, 10)
-    assert findings.result["periods"][0] in ("2025-01", "2025-Q1")
-    assert '"1995' not in json.dumps(findings.result)
+    study = study_of(TrialSums([*sums.batches, loner]))
+    findings = fm.Atlas(GENDER).run(study, 10)
+    assert findings.periods[0] in ("2025-01", "2025-Q1")
+    assert '"1995' not in json.dumps(findings.model_dump())
     assert all(min(getattr(query, "edges", [660])) == 660 for _, query, _ in study.sums.asked[1:])

@@ -10,22 +10,20 @@ from itertools import combinations, pairwise
 from statistics import mean, stdev
 
 import numpy as np
+import pandas
 import pytest
 from scipy.stats import ttest_ind
 from sklearn.metrics import mutual_info_score
 
+import fedmoji as fm
 from benchmarks.atlas_trials import study_of
 from fedmoji.common import lexicon
 from fedmoji.common.vocabulary import INDEX
-from fedmoji.server import atlas
-from fedmoji.server.settings import Settings
-from fedmoji.simulations.engine import run_in_memory
 from fedmoji.simulations.exact import ExactSums
-from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import spread
 from tests.people import Person, batch_of, phones_of
 
 CLASSES, GROUPS = ("female", "male"), ("en", "es")
+ATLAS = fm.Atlas(fm.Label("gender", CLASSES), group=fm.Label("language", GROUPS))
 COMMON = ["😂", "❤️", "😭", "🔥", "🙏", "😡", "🇧🇷", "🎂", "🎉", "⚽"]
 
 
@@ -48,22 +46,22 @@ PEOPLE = [_person(number, _chance) for number in range(400)]
 @pytest.fixture(scope="module")
 def findings():
     batches = [batch_of(phones_of(part)) for part in (PEOPLE[:150], PEOPLE[150:])]
-    return atlas.run(study_of(ExactSums(batches), CLASSES, GROUPS), 1.0)
+    return ATLAS.run(study_of(ExactSums(batches)), 1.0)
 
 
 @pytest.fixture(params=["all", *CLASSES, *GROUPS])
 def who(request, findings):
     """The people, and a function from a statistic to their figures."""
     name = request.param
-    stats = findings.result["by_group"] if name in GROUPS else findings.result
+    stats = findings.by_group if name in GROUPS else findings
     people = [person for person in PEOPLE if name in ("all", person.gender, person.language)]
-    return people, lambda statistic: values(stats[statistic][name])
+    return people, lambda statistic: values(getattr(stats, statistic)[name])
 
 
 def values(nested):
-    if "value" in nested:
-        assert nested["low"] == pytest.approx(nested["high"], abs=1e-12)
-        return nested["value"]
+    if isinstance(nested, fm.Estimate):
+        assert nested.low == pytest.approx(nested.high, abs=1e-12)
+        return nested.value
     return {key: values(inner) for key, inner in nested.items()}
 
 
@@ -155,35 +153,35 @@ def test_rhythms(who, statistic, label):
 
 def test_trends(findings):
     monthly = [shares(PEOPLE, lambda time, month=month: time.month == month) for month in range(1, 13)]
-    trends = findings.result["trends"]
-    assert [each["emoji"] for each in trends["rising"]] == ["🥹"]
+    trends = findings.trends
+    assert [each.emoji for each in trends.rising] == ["🥹"]
     slope = np.polyfit(range(12), [month.get("🥹", 0) for month in monthly], 1)[0]
-    assert values(trends["rising"][0]["change"]) == pytest.approx(11 * slope)
-    assert [(each["emoji"], each["months"]) for each in trends["seasonal"]] == [("🎄", [12])]
-    assert values(trends["seasonal"][0]["excess"]) == pytest.approx(monthly[11]["🎄"])
+    assert values(trends.rising[0].change) == pytest.approx(11 * slope)
+    assert [(each.emoji, each.months) for each in trends.seasonal] == [("🎄", [12])]
+    assert values(trends.seasonal[0].excess) == pytest.approx(monthly[11]["🎄"])
 
 
 def test_telling_emoji(findings):
     people = [person for person in PEOPLE if person.gender in CLASSES and person.typed]
     gender = [person.gender for person in people]
     used = [any("👭" in text for _, text in person.typed) for person in people]
-    (telling,) = findings.result["telling"]
-    assert (telling["emoji"], telling["leans"]) == ("👭", "female")
-    assert values(telling["information"]) == pytest.approx(mutual_info_score(gender, used))
-    assert values(telling["class_given_use"]) == pytest.approx({"female": 1, "male": 0})
-    assert values(findings.result["class_share"])["male"] == pytest.approx(gender.count("male") / len(gender))
+    (telling,) = findings.telling
+    assert (telling.emoji, telling.leans) == ("👭", "female")
+    assert values(telling.information) == pytest.approx(mutual_info_score(gender, used))
+    assert values(telling.class_given_use) == pytest.approx({"female": 1, "male": 0})
+    assert values(findings.class_share)["male"] == pytest.approx(gender.count("male") / len(gender))
 
 
 def test_differences_agree_with_a_t_test(findings):
-    tested = findings.result["differences"]
-    (row,) = (row for row in tested["rows"] if row["item"] == "👭")
+    tested = findings.differences
+    (row,) = (row for row in tested.rows if row.item == "👭")
     samples = [
         [own.count("👭") / len(own) for own in typed_by(person for person in PEOPLE if person.gender == name)]
         for name in CLASSES
     ]
-    assert values(row["difference"]) == pytest.approx(mean(samples[0]) - mean(samples[1]))
-    assert row["significant"]
-    assert ttest_ind(*samples, equal_var=False).pvalue * tested["tests"] < row["p"] < tested["alpha"]
+    assert values(row.difference) == pytest.approx(mean(samples[0]) - mean(samples[1]))
+    assert row.significant
+    assert ttest_ind(*samples, equal_var=False).pvalue * tested.tests < row.p < tested.alpha
 
 
 def test_the_second_interval_is_the_usual_one_for_a_mean(findings):
@@ -231,10 +229,10 @@ def test_the_network(findings, name):
         for emoji in set().union(*pmi)
         for pair in sorted((pair for pair in pmi if emoji in pair and pmi[pair] > 0), key=pmi.get)[-5:]
     }
-    network = findings.result["co_use"][name]
-    found = {frozenset((link["a"], link["b"])): values(link["pmi"]) for link in network["links"]}
+    network = findings.co_use[name]
+    found = {frozenset((link.a, link.b)): values(link.pmi) for link in network.links}
     assert found == pytest.approx(expected)
-    assert sorted(emoji for members in network["communities"] for emoji in members) == sorted(set().union(*expected))
+    assert sorted(emoji for members in network.communities for emoji in members) == sorted(set().union(*expected))
 
 
 def test_drift():
@@ -245,12 +243,12 @@ def test_drift():
         Person(f"p{number}", (typed(4, "🌲 🌳"), typed(4, "😂 😭"), typed(12, "😂 😭"), *[typed(12, winter)] * 2))
         for number, winter in enumerate(["🌲 🎄", "🌲 🎄 🌳"] * 300)
     ]
-    drift = atlas.run(study_of(ExactSums([batch_of(phones_of(people))]), stats="co-use"), 1.0).result["drift"]
-    (tree,) = (each for each in drift if each["emoji"] == "🌲")
+    drift = fm.Atlas(analyses="co-use").run(study_of(ExactSums([batch_of(phones_of(people))])), 1.0).drift
+    (tree,) = (each for each in drift if each.emoji == "🌲")
     weights = pair_weights(people, lambda time: time.month)
-    assert {"😂", "😭"}.isdisjoint(each["emoji"] for each in drift)
-    assert (tree["seasons"], tree["companion"]) == (["winter", "the rest of the year"], "🎄")
-    assert values(tree["change"]) == pytest.approx(weights[12, "🌲", "🎄"] / weights[12, "🌲"])
+    assert {"😂", "😭"}.isdisjoint(each.emoji for each in drift)
+    assert (tree.seasons, tree.companion) == (("winter", "the rest of the year"), "🎄")
+    assert values(tree.change) == pytest.approx(weights[12, "🌲", "🎄"] / weights[12, "🌲"])
 
 
 def test_a_run_without_privacy_gives_the_same_figures(findings):
@@ -262,10 +260,13 @@ def test_a_run_without_privacy_gives_the_same_figures(findings):
         else:
             assert found == pytest.approx(expected, abs=1e-6)
 
-    cast = Cast(2, bytes(32), bytes(32))
-    options = {"label": "gender", "group": "language", "classes": CLASSES, "groups": GROUPS, "tasks": "stats"}
-    settings = Settings.of(trust="none", **options)
-    stats = run_in_memory(settings, cast, spread([phones_of(PEOPLE)], cast), "table").result["stats"]
+    rows = [(person.name, time, text) for person in PEOPLE for time, text in person.typed]
+    users = [(person.name, person.gender, person.language) for person in PEOPLE]
+    phones = fm.Phones.from_frames(
+        pandas.DataFrame(rows, columns=["user", "time", "text"]),
+        pandas.DataFrame(users, columns=["user", "gender", "language"]),
+    )
+    stats = fm.simulate(phones, ATLAS, trust="none", nodes=2, progress=False)[ATLAS]
     for statistic in ("emoji_message_rate", "emoji_share", "patterns", "sentiment", "rate_over_time", "hour"):
-        assert_close(stats[statistic], findings.result[statistic])
-    assert len(stats["co_use"]["all"]["links"]) == len(findings.result["co_use"]["all"]["links"])
+        assert_close(stats.model_dump()[statistic], findings.model_dump()[statistic])
+    assert len(stats.co_use["all"].links) == len(findings.co_use["all"].links)

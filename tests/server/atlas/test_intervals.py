@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+import fedmoji as fm
 from benchmarks.atlas_trials import TrialSums, batches_of, coverage, default_rho, runs_with_a_difference, study_of
 from fedmoji.client.readers import ReadOptions, read
 from fedmoji.server.figures import Ratios
-from fedmoji.simulations import synthetic
+from tests.server.atlas.conftest import GENDER, LANGUAGE
 
 PLAIN_MEANS = ("emoji_message_rate", "emoji_users", "frequent_users", "patterns", "sentiment", "weekday", "hour")
 
@@ -20,7 +21,7 @@ def assert_honest(counts, means):
 
 
 def test_the_whole_atlas_on_synthetic_phones(sums):
-    counts = coverage(study_of(sums, synthetic.CLASSES, synthetic.GROUPS), rho=150, runs=6)
+    counts = coverage(fm.Atlas(GENDER, group=LANGUAGE), study_of(sums), rho=150, runs=6)
     assert_honest(counts, PLAIN_MEANS)
     for statistic in ("emoji_share", "co_use", "share_over_time", "information", "class_given_use"):
         figures, hold, shown, shown_hold = counts[statistic]
@@ -31,15 +32,16 @@ def test_the_whole_atlas_on_synthetic_phones(sums):
 def test_a_small_real_cohort(shared_data):
     folder = shared_data / "congress"
     phones = read(folder / "messages.parquet", ReadOptions(), users=folder / "users.csv", columns=["party"]).phones()
-    counts = coverage(study_of(TrialSums(batches_of([phones], "party")), ("D", "R")), default_rho(4), runs=80)
+    atlas = fm.Atlas(fm.Label("party", ["D", "R"]))
+    counts = coverage(atlas, study_of(TrialSums(batches_of([phones]))), default_rho(4), runs=80)
     assert_honest(counts, ("emoji_message_rate", "frequent_users", "sentiment"))
     assert counts["emoji_share"][3] / counts["emoji_share"][2] >= 0.90
 
 
 @pytest.mark.parametrize("rho", [1, 1e4], ids=["noise is most of the error", "sampling is"])
 def test_classes_that_do_not_differ_are_seldom_said_to(sums, rho):
-    study = study_of(sums, synthetic.CLASSES, stats="preference,differences")
-    assert runs_with_a_difference(study, rho, runs=40) <= 2
+    atlas = fm.Atlas(GENDER, analyses="preference,differences")
+    assert runs_with_a_difference(atlas, study_of(sums), rho, runs=40) <= 2
 
 
 @pytest.mark.parametrize("truth", [0.02, 0.5, 0.9])

@@ -3,10 +3,9 @@ import pytest
 from hypothesis import example, given, settings
 from pydantic import ValidationError
 
-from fedmoji.client.answers.registry import answer
 from fedmoji.common.queries import atlas
 from fedmoji.common.vocabulary import EMOJI, INDEX
-from tests.people import JANUARY_2025, Person, batch_of, cohorts, phones_of
+from tests.people import JANUARY_2025, Person, answered, batch_of, cohorts, phones_of
 from tests.queries.atlas import EXAMPLES
 
 _MONTHS = [JANUARY_2025 + 31 * 86_400 * month for month in range(12)]
@@ -26,7 +25,7 @@ EXTREMES = [
 def test_no_history_passes_a_bound_and_the_stated_norm_is_the_real_one(people):
     batch = batch_of(phones_of(people))
     for query in EXAMPLES:
-        vectors = answer(query, batch)
+        vectors = answered(query, batch)
         norms = [np.linalg.norm(vectors.weighted_sum(alone)) for alone in np.eye(len(people))]
         assert np.sqrt(vectors.squared_norms()) == pytest.approx(norms)
         assert max(norms) <= query.bound * (1 + 1e-12)
@@ -34,14 +33,14 @@ def test_no_history_passes_a_bound_and_the_stated_norm_is_the_real_one(people):
 
 @pytest.mark.parametrize("query", [atlas.Rate(), atlas.Sentiment(), atlas.EmojiShares(), atlas.Hours()])
 def test_bounds_are_reached_so_no_noise_is_wasted(query):
-    assert answer(query, batch_of(phones_of(EXTREMES))).squared_norms().max() == pytest.approx(query.bound**2)
+    assert answered(query, batch_of(phones_of(EXTREMES))).squared_norms().max() == pytest.approx(query.bound**2)
 
 
 def test_a_pair_weighs_the_same_whichever_emoji_are_chosen():
     batch = batch_of(phones_of([Person("p", ((JANUARY_2025, "❤️😂😭"), (JANUARY_2025, "😂😭")))]))
     two = tuple(sorted(INDEX[emoji] for emoji in ("❤️", "😂")))
     few, more = (
-        answer(atlas.Pairs(emoji=chosen), batch).weighted_sum(np.ones(1)) for chosen in (two, (*two, INDEX["😭"]))
+        answered(atlas.Pairs(emoji=chosen), batch).weighted_sum(np.ones(1)) for chosen in (two, (*two, INDEX["😭"]))
     )
     assert few[0] == more[0] == more[2] / 2 > 0
 

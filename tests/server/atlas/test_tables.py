@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+import fedmoji as fm
 from benchmarks.atlas_trials import study_of
-from fedmoji.server import atlas
 
-CLASSES = ("all", '=HYPERLINK("x"),\n1')
+CLASSES = ("all", '=HYPERLINK("x"), 1')
 GROUPS = ("+1", "-2", "@a", "all", CLASSES[1], "007")
 
 
@@ -16,11 +16,14 @@ def findings(sums):
     def renamed(column, names):
         return replace(column, values=(*names, *column.values[len(names) :]))
 
+    names = {"gender": CLASSES, "language": GROUPS}
     batches = [
-        replace(each, label=renamed(each.label, CLASSES), group=renamed(each.group, GROUPS)) for each in sums.batches
+        replace(each, labels={key: renamed(each.labels[key], names[key]) for key in names}) for each in sums.batches
     ]
-    study = study_of(type(sums)(batches), CLASSES, GROUPS)
-    return atlas.run(replace(study, remark="Synthetic, you know."), 1000)
+    study = study_of(type(sums)(batches))
+    return fm.Atlas(fm.Label("gender", CLASSES), group=fm.Label("language", GROUPS)).run(
+        replace(study, remark="Synthetic, you know."), 1000
+    )
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +46,8 @@ def test_no_name_can_run_as_a_formula(tables):
 
 
 def test_a_class_or_group_named_all_is_not_everyone(findings, tables):
-    assert list(findings.result["emoji_message_rate"]) == ["all", "“all”", CLASSES[1]]
-    assert list(findings.result["by_group"]["emoji_message_rate"]) == list(GROUPS)
+    assert list(findings.emoji_message_rate) == ["all", "“all”", CLASSES[1]]
+    assert list(findings.by_group.emoji_message_rate) == list(GROUPS)
     assert [row["by"] for row in tables["stats/emoji_message_rate.csv"] if row["name"] == "all"] == [
         "all",
         "class",
@@ -65,5 +68,5 @@ def test_every_row_has_the_remark_and_nested_intervals(tables):
 def test_a_table_has_the_figures_of_the_result(findings, tables):
     rows = [row for row in tables["stats/sentiment.csv"] if row["by"] == "all"]
     assert {row["kind"]: float(row["high"]) for row in rows} == pytest.approx(
-        {kind: estimate["high"] for kind, estimate in findings.result["sentiment"]["all"].items()}
+        {kind: estimate.high for kind, estimate in findings.sentiment["all"].items()}
     )

@@ -1,8 +1,8 @@
 import csv
-import json
 
 import pytest
 
+import fedmoji as fm
 from tests.browser import chromium
 
 HOSTILE = (
@@ -27,8 +27,12 @@ def simulate(cli, tmp_path_factory):
     return run
 
 
-def result_in(folder):
-    return json.loads((folder / "result.json").read_text("utf-8"))
+def changed(result, **changes):
+    """With other fields of the run, or of a task's findings, given as result.json has them."""
+    found = dict(result.findings)
+    for key in found.keys() & changes.keys():
+        found[key] = found[key].model_validate(found[key].model_dump(exclude_unset=True) | changes.pop(key))
+    return fm.Result.model_validate(result.model_dump() | changes).holding(found, {})
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,8 @@
 
 from html.parser import HTMLParser
 
+from fedmoji.server.estimates import Estimate
+
 
 class Reading(HTMLParser):
     def __init__(self, html):
@@ -33,4 +35,4 @@ class Reading(HTMLParser):
 
 
 def about(value, reach=0.01):
-    return {"value": value, "low": value - reach, "high": value + reach}
+    return Estimate(value, value - reach, value + reach)

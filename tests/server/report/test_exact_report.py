@@ -1,15 +1,25 @@
 import json
 
-from fedmoji.simulations import exact_report
+import pytest
+
+import fedmoji as fm
+from fedmoji.server.report import exact_page
 from tests.server.report.reading import Reading, about
 
 
-def page(private, exact):
-    private = {"run": "abc", "notes": []} | private
-    return Reading(exact_report.render(private, {"remark": "Not for publication."} | exact))
+@pytest.fixture(scope="module")
+def page(whole_run):
+    run = fm.load(whole_run).model_copy(update={"phones": None, "notes": []})
+    about = {"label": None, "group": None, "classes": [], "analyses": [], "too_small": [], "by_group": {}}
+
+    def render(*sides):
+        private, exact = ({"stats": fm.AtlasResult(**about, **each["stats"])} for each in sides)
+        return Reading(exact_page.render(run, private, None, exact, "Not for publication."))
+
+    return render
 
 
-def test_the_intervals_that_hold_are_counted():
+def test_the_intervals_that_hold_are_counted(page):
     private = {"all": {"😂": about(0.2), "🎉": about(0.1), "🐶": None, "⚽": about(0.05)}, "value": {"😂": about(0.3)}}
     exact = {
         "all": {"😂": about(0.205, 0), "🎉": about(0.15, 0), "🐶": about(0.01, 0), "⚽": about(0.06, 0)},
@@ -21,14 +31,15 @@ def test_the_intervals_that_hold_are_counted():
     assert report.text("stats").count("✗ misses") == 1
 
 
-def test_an_emoji_that_nobody_typed_is_a_miss():
+def test_an_emoji_that_nobody_typed_is_a_miss(page):
     report = page({"stats": {"emoji_share": {"all": {"🦕": about(0.1)}}}}, {"stats": {"emoji_share": {"all": {}}}})
     assert "Intervals that hold 0 of 1" in report.text("top")
 
 
-def test_ranked_lists_are_compared_by_emoji_and_not_by_place():
+def test_ranked_lists_are_compared_by_emoji_and_not_by_place(page):
     def telling(*rows):
-        return {"stats": {"telling": [{"emoji": emoji, "information": about(nats)} for emoji, nats in rows]}}
+        rest = {"leans": "a", "class_given_use": {}}
+        return {"stats": {"telling": [{"emoji": emoji, "information": about(nats), **rest} for emoji, nats in rows]}}
 
     report = page(telling(("😂", 0.2), ("🎉", 0.1), ("🐶", 0.05)), telling(("👭", 0.3), ("😂", 0.2), ("🎉", 0.1)))
     assert "Intervals that hold 2 of 2 100.0% Not compared 1" in report.text("top")

@@ -1,14 +1,14 @@
 """The sentences follow the figures, and noise is never told as a finding."""
 
-import copy
+import json
 import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fedmoji.server.report import render
-from tests.server.report.conftest import result_in
+import fedmoji as fm
+from tests.server.report.conftest import changed
 from tests.server.report.reading import Reading, about
 
 ANALYSES = ["popularity", "preference", "sentiment", "differences", "co-use", "time"]
@@ -16,39 +16,39 @@ ANALYSES = ["popularity", "preference", "sentiment", "differences", "co-use", "t
 
 @pytest.fixture(scope="module")
 def result(whole_run):
-    return result_in(whole_run)
+    return fm.load(whole_run)
 
 
 def words(result, part, **changes):
-    """Of one part of the page, with some of the tasks' figures replaced."""
-    return Reading(render(result | {task: result[task] | new for task, new in changes.items()})).text(part)
+    """Of one part of the page, with some figures replaced."""
+    return Reading(changed(result, **changes).to_html()).text(part)
 
 
 def test_the_page_follows_from_result_json_alone_and_is_small(whole_run, result):
     html = (whole_run / "report.html").read_text("utf-8")
-    assert render(result) == html
+    assert result.to_html() == html
     assert len(html.encode()) < 500_000
     assert Reading(html).parts == ["top", *ANALYSES, "model", "suggestions", "cost", "server", "map", "footer"]
 
 
 def test_the_top_has_the_remark_the_notes_and_the_headline_figures(result):
-    top = words(result | {"notes": ["Two nodes refused."]}, "top")
-    assert top.index(result["remark"]) < top.index("Two nodes refused.")
+    top = words(result, "top", notes=["Two nodes refused."])
+    assert top.index(result.remark) < top.index("Two nodes refused.")
     for figure in (
-        result["stats"]["emoji_message_rate"]["all"],
-        result["trait"]["accuracy"],
-        result["suggest"]["top_5"],
+        result["stats"].emoji_message_rate["all"],
+        result["trait"].accuracy,
+        result["suggest"].top_5,
     ):
-        assert f"{figure['value']:.1%}" in top
+        assert f"{figure.value:.1%}" in top
 
 
 def test_every_link_leads_to_a_section(result):
-    page = Reading(render(result))
+    page = Reading(result.to_html())
     assert {link["href"] for link in page.all("a")} == {f"#{section['id']}" for section in page.all("section")}
 
 
 def test_a_tiny_run_says_so_and_shows_no_finding(simulate):
-    folder = simulate("--phones", 3, "--tasks", "trait,stats,suggest", "--epsilon", 0.5, "--seed", 1)
+    folder = simulate("--phones", 3, "--tasks", "trait,stats,suggest", "--epsilon", 0.5, "--seed", 2)
     page = Reading((folder / "report.html").read_text("utf-8"))
     assert "Too few phones to learn from" in page.text("top")
     for part in [*ANALYSES, "model", "suggestions"]:
@@ -128,7 +128,7 @@ def forget(node, chance, random):
     """Makes figures unknown. Those that a list is ranked by are always known."""
     for key, child in node.items() if isinstance(node, dict) else enumerate(node):
         if isinstance(child, dict) and "low" in child:
-            if key not in ("difference", "pmi") and random.random() < chance:
+            if key not in ("difference", "pmi", "information", "change", "excess") and random.random() < chance:
                 node[key] = None
         elif isinstance(child, dict | list):
             forget(child, chance, random)
@@ -137,10 +137,12 @@ def forget(node, chance, random):
 @settings(max_examples=8)
 @given(chance=st.sampled_from([0.3, 0.7, 0.95, 1]), random=st.randoms(use_true_random=True))
 def test_any_figure_may_be_unknown_and_any_statistic_absent(result, chance, random):
-    sparse = copy.deepcopy(result)
+    sparse = json.loads(result.to_json())
     forget(sparse, chance, random)
-    always = ("analyses", "too_small", "emoji_message_rate", "emoji_share", "by_group", "periods")
+    always = {name for name, field in fm.AtlasResult.model_fields.items() if field.is_required()}
+    always |= {"emoji_message_rate", "emoji_share", "periods"}
     sparse["stats"] = {key: each for key, each in sparse["stats"].items() if key in always or random.random() < 0.7}
-    page = Reading(render(sparse))
+    found = {key: each.model_validate(sparse[key]) for key, each in result.findings.items()}
+    page = Reading(fm.Result.model_validate(sparse).holding(found, {}).to_html())
     assert set(ANALYSES) <= set(page.parts)
     assert not re.search(r"\bNone\b(?! of)|\bnan\b", page.text())

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+import fedmoji as fm
 from fedmoji.server.guarantee import combined
-from fedmoji.server.report import render
 from fedmoji.server.report.sections.cost import guessing_bound
-from tests.server.report.conftest import result_in
+from tests.server.report.conftest import changed
 from tests.server.report.reading import Reading
 
 PROTECTED = "is protected with"
@@ -22,7 +22,7 @@ NO_NODE_SEEN = "Any one node's vector"
 
 @pytest.fixture(scope="module")
 def small(simulate):
-    return lambda *options: result_in(simulate("--phones", 60, "--tasks", "trait", *options))
+    return lambda *options: fm.load(simulate("--phones", 60, "--tasks", "trait", *options))
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def distributed(small):
 
 
 def words(result, part=None):
-    return Reading(render(result)).text(part)
+    return Reading(result.to_html()).text(part)
 
 
 @given(st.floats(1e-6, 50))
@@ -48,17 +48,17 @@ def test_a_simulation_claims_nothing_against_its_own_machine(distributed):
 
 
 def test_the_other_epsilons_are_never_rounded_down(distributed):
-    text, privacy = words(distributed, "cost"), distributed["privacy"]
+    text, privacy = words(distributed, "cost"), distributed.privacy
     for key, pattern in [("replace", r"ε = ([\d.]+) between two"), ("colluding", r"ε = ([\d.]+) if nodes collude")]:
-        assert 0 <= float(re.search(pattern, text)[1]) - privacy[f"epsilon_{key}"] < 0.01
+        assert 0 <= float(re.search(pattern, text)[1]) - getattr(privacy, f"epsilon_{key}") < 0.01
     assert "1 of 5" in text
-    twice = combined({name: distributed | {"run": name} for name in "ab"})["spent"]
+    twice = combined({name: changed(distributed, run=name) for name in "ab"}).spent
     assert 0 <= float(re.search(r"their total to ε = ([\d.]+\d)", text)[1]) - twice < 0.01
 
 
 def test_a_sparse_masking_graph_is_named_as_an_assumption(distributed):
-    assert "masking graph" in words(distributed | {"nodes": 65}, "cost")
-    assert "masking graph" not in words(distributed | {"nodes": 64}, "cost")
+    assert "masking graph" in words(changed(distributed, nodes=65), "cost")
+    assert "masking graph" not in words(changed(distributed, nodes=64), "cost")
 
 
 def test_each_role_is_shown_to_spend_the_whole_budget(distributed):
@@ -68,12 +68,12 @@ def test_each_role_is_shown_to_spend_the_whole_budget(distributed):
 
 
 def test_only_a_deployment_is_said_to_be_private_from_its_server(distributed):
-    real = words(distributed | {"source": "deployment", "remark": ""})
+    real = words(changed(distributed, source="deployment", remark=""))
     assert FROM_THE_SERVER in real
     assert NO_NODE_SEEN in real
     assert "simulation" not in real
 
-    trial = words(distributed | {"source": "trial", "trial": True})
+    trial = words(changed(distributed, source="trial", trial=True))
     assert "could have taken the masks off" in trial
     assert FROM_THE_SERVER not in trial
     assert NO_NODE_SEEN not in trial
@@ -93,7 +93,7 @@ def test_local_trust_needs_no_other_node(small):
 
 @pytest.mark.parametrize("options", [("--trust", "none"), ("--seed", 3), ("--seed", 3, "--trust", "central")])
 def test_a_run_without_secret_noise_promises_nothing(small, options):
-    page = Reading(render(small(*options)))
+    page = Reading(small(*options).to_html())
     assert "Not private, do not publish" in page.text("top")
     assert page.all("p", class_="remark forbidden")
     assert "ε = 4 δ" not in page.text("top")
@@ -115,7 +115,7 @@ def test_a_huge_epsilon_is_called_hollow(small):
 
 
 def test_names_that_were_not_declared_are_said_to_be_paid_for(distributed, hostile_run):
-    text = words(result_in(hostile_run), "cost")
+    text = words(fm.load(hostile_run), "cost")
     assert "were not declared, so the simulation looked for them in its table" in text
-    assert "finding the classes" in text
+    assert "finding the values of “<b>label</b>”" in text
     assert "not declared" not in words(distributed)
