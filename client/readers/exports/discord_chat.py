@@ -1,11 +1,12 @@
 """One channel or direct chat of Discord, as the program DiscordChatExporter writes it in JSON."""
 
+from unicodedata import normalize
+
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.json_stream import has_keys, json_stream
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name, is_me
-from fedmoji.common.names import fold
 
 _TYPED = ("default", "reply")
 
@@ -26,7 +27,7 @@ def read(file: File, options: ReadOptions) -> Log:
                     "type": str(kind),
                     "author": {"id": number, "name": name} as person,
                     "content": str(text),
-                } if fold(kind) in _TYPED:
+                } if normalize("NFKC", kind).strip(" .").lower() in _TYPED:
                     author, nickname = f"discord{number}", str(person.get("nickname") or name)
                     log.shown[author] = author_name(nickname if is_me(options.me or "", [nickname]) else str(name))
                     if message.get("forwardedMessage") or not text.strip():

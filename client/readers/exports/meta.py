@@ -4,6 +4,7 @@ import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.exports.wordings import WHO, notice, plain, wording
@@ -113,7 +114,7 @@ def _repaired(text: object) -> str:
     if not isinstance(text, str):
         return ""
     try:
-        return text.encode("latin-1").decode()
+        return normalize("NFC", text).encode("latin-1").decode()
     except UnicodeError:
         return text
 

@@ -10,7 +10,7 @@ from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name
 
-_START = re.compile(r"^\[(\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?)\] (.{0,100}?):(?: |\r?$)", re.MULTILINE)
+_START = re.compile(r"^\[(\d{4}-\d\d-\d\d\s\d\d:\d\d(?::\d\d)?)\][ \xa0](.{0,100}?):(?:[ \xa0]|\r?$)", re.MULTILINE)
 # The message that is answered; reactions and a sticker; attachments.
 _NOT_TYPED = re.compile(
     r"\A[^\S\n]*\n+(?:>.*\n)++|\n\([-(]\s.{0,2000}?\s[-)]\)"

@@ -12,7 +12,7 @@ from fedmoji.client.readers.tables.cells import cell_text
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
 
-BATCH = 2048
+BATCH = 300  # more rows than this would live long enough to keep the garbage collector busy
 SYNTHETIC = "fedmoji_synthetic"  # an empty column, since that outlasts a data frame and any other format
 
 Column = Callable[[], Sequence[object]]  # not fetched until it is asked for
