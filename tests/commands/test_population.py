@@ -52,21 +52,23 @@ def test_the_tables_stay_marked_as_synthetic(cli, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["messages.csv", "users.csv"])
-def test_a_file_is_replaced_only_when_asked(cli, tmp_path, name):
-    (tmp_path / name).write_text("mine")
-    (tmp_path / "notes.txt").write_text("mine too")
-    refused = cli("population", "--phones", 2, "--out", tmp_path)
+def test_a_file_of_ones_own_is_never_replaced(cli, tmp_path, name):
+    (tmp_path / name).write_text("user,time,text\nana,2024-03-14,mine\n")
+    refused = cli("population", "--phones", 2, "--out", tmp_path, "--overwrite")
     assert refused.status == 1
     assert name in refused.err
-    assert "--overwrite" in refused.err
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-        name: "mine",
-        "notes.txt": "mine too",
-    }
+    assert [path.read_text()[-5:] for path in tmp_path.iterdir()] == ["mine\n"]
+
+
+def test_earlier_tables_are_replaced_only_when_asked(cli, tmp_path):
+    cli("population", "--phones", 1, "--out", tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    assert "--overwrite" in cli("population", "--phones", 2, "--out", tmp_path).err
+    assert len(pd.read_csv(tmp_path / "users.csv")) == 1
 
     assert cli("population", "--phones", 2, "--out", tmp_path, "--overwrite").status == 0
-    assert (tmp_path / name).read_text("utf-8").startswith("user,")
-    assert (tmp_path / "notes.txt").read_text() == "mine too"
+    assert len(pd.read_csv(tmp_path / "users.csv")) == 2
+    assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize(("phones", "cause"), [(0, "at least one"), (-5, "at least one"), (10**15, "room")])
@@ -95,8 +97,8 @@ def test_a_failure_midway_leaves_things_as_they_were(cli, tmp_path, monkeypatch,
         raise failure
 
     monkeypatch.setattr(tables, "write_rows", fail)
-    (tmp_path / "users.csv").write_text("mine")
+    (tmp_path / "users.csv").write_text(earlier := "user,gender\nsynthetic-000000,\n")
     outcome = cli("population", "--out", tmp_path, "--overwrite")
     assert outcome.status != 0
     assert ("No space left" in outcome.err) == isinstance(failure, OSError)
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"users.csv": "mine"}
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"users.csv": earlier}
