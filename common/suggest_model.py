@@ -153,7 +153,7 @@ class SuggestModel(Wire):
             return cls.decode_file(path.read_bytes(), path)
         except OSError:
             raise UserError(
-                f"{folder}: no suggestion model here; give the folder of a run with the task `suggest`"
+                f"{folder}: no suggestion model here; give the folder of a run with `tasks=suggest`"
             ) from None
 
 

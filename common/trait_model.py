@@ -117,7 +117,7 @@ class TraitModel:
         try:
             return cls.decode(path.read_bytes(), path)
         except OSError:
-            raise UserError(f"{folder}: no trait model here; give the folder of a run with the task `trait`") from None
+            raise UserError(f"{folder}: no trait model here; give the folder of a run with `tasks=trait`") from None
 
     @classmethod
     def _checked(cls, stored: dict[str, np.ndarray], about: _About) -> Self:

@@ -104,7 +104,7 @@ class Agenda:
 
     def settings(self, settings: Settings) -> dict[str, JsonValue]:
         """The run's and its tasks' options in one table."""
-        flat: dict[str, Any] = {each.name: self.first(each.name) for kind in KINDS.values() for each in declared(kind)}
+        flat: dict[str, Any] = {name: self.first(name) for item in self.items for name in item.task.options()}
         flat["tasks"] = [item.task.kind for item in self.items]
         for name, classes in CLASSES_OF.items():
             label = flat.get(name)

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, JsonValue
 from pydantic_core import to_jsonable_python
 
 from fedmoji.common.code import name_of
+from fedmoji.common.errors import UserError
 from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import Checked, Option, declared, within
@@ -25,7 +26,7 @@ KINDS: dict[str, type["Task[Any]"]] = {}
 
 def _comparable(label: Label | None) -> Label | None:
     if label and label.classes and not 2 <= len(label.classes) <= MAX_CLASSES:
-        raise ValueError(f"give 2 to {MAX_CLASSES} `classes=` with commas between, not {len(label.classes)}")
+        raise UserError(f"`classes=`: give 2 to {MAX_CLASSES}, with commas between, not {len(label.classes)}")
     return label
 
 

@@ -21,4 +21,7 @@ def _finished(result: Result) -> None:
     print(result, f"The run is in {result.folder and result.folder.resolve()}", sep="\n")
 
 
-server, client = flower_apps(_simulation, _finished)
+_apps = flower_apps(_simulation, _finished)
+# Flower looks for each name in this file's text, and does not see one that is unpacked.
+server = _apps[0]
+client = _apps[1]

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
@@ -23,7 +23,8 @@ def declared_by(panel: str, *kinds: type, without: Collection[str] = ()) -> Grou
     """The dataclass checks a value, and knows its default."""
     group = []
     for each in (each for kind in kinds for each in declared(kind) if each.name not in without):
-        plain = next((kind for kind in (bool, float, int, Path) if kind in (each.type, *get_args(each.type))), str)
+        either = (each.type,) if get_origin(each.type) is Sequence else (each.type, *get_args(each.type))
+        plain = next((kind for kind in (bool, float, int, Path) if kind in either), str)
         shown = typer.Option(
             *[spelled(f"`{each.name}=`")] * (plain is bool),
             metavar=each.option.metavar or None,
