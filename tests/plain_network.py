@@ -1,11 +1,45 @@
 """The trait model as an ordinary torch module, trained one phone at a time."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 
+from fedmoji.client.phones import phone_ids
+from fedmoji.client.training import linear
+from fedmoji.client.training.neural import Training
+from fedmoji.common.networks.layers import Layer
 from fedmoji.common.queries.trait import CONSTANT_INPUT, Linear
+from fedmoji.common.trait_model import TraitModel
 from fedmoji.common.wire import unpack
 from tests.queries.core import SCALING
+
+
+def updates(query, rows, labels, wanted, ids=None):
+    """The product's own, for all rows at once: the vector and the squared norm of each phone that is `wanted`."""
+    ids = phone_ids(map(str, range(len(labels)))) if ids is None else ids
+    if isinstance(query.model, Linear):
+        parts = [(np.arange(len(labels)), linear.changes(query, rows, labels))]
+    else:
+        parts = list(Training(query, {}).changes(ids, rows, labels))
+    vectors, norms = np.zeros((len(wanted), query.dimension)), np.zeros(len(wanted))
+    for at, phone in enumerate(wanted):
+        for phones, changes in parts:
+            if phone in phones:
+                vectors[at] = changes.weighted_sum(1.0 * (phones == phone))
+                norms[at] = changes.squared_norms()[phones == phone].item()
+    return vectors, norms
+
+
+def stored_model(classes, hidden, remark=""):
+    """With random weights, and with so many tanh units."""
+    random, sizes = np.random.default_rng(0), pairwise((SCALING.inputs, *[hidden] * bool(hidden), len(classes)))
+    state, layers = {}, []
+    for inputs, width in sizes:
+        state[f"{len(layers)}.weight"] = random.normal(size=(width, inputs)).astype(np.float32)
+        state[f"{len(layers)}.bias"] = random.normal(size=width).astype(np.float32)
+        layers += [Layer(kind="Linear", width=width), Layer(kind="Tanh")]
+    return TraitModel(classes, state, tuple(layers[:-1]), remark=remark)
 
 
 class PlainNetwork(torch.nn.Module):

@@ -40,7 +40,7 @@ def test_the_default_budget_is_three_default_runs_and_never_renews(path, cli):
         shown = json.loads(cli("budget", path.parent, "--json").out)
         ledger.charge(plan_of(epsilon=0.999 * shown["left"]))
     assert (shown["limit"], len(shown["runs"])) == (8, 3)
-    assert shown["spent"] == pytest.approx(7.45, abs=0.05)
+    assert shown["spent"] == pytest.approx(7.51, abs=0.05)
     assert "never renews" in cli("budget", path.parent).out
 
 

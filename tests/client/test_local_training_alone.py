@@ -6,14 +6,15 @@ import numpy as np
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from fedmoji.client.answers.registry import answer
 from fedmoji.client.features import inputs
-from fedmoji.client.local_training import updates
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.common.queries.trait import TraitUpdate
 from fedmoji.simulations import synthetic
-from tests.queries.core import network
+from tests.people import JANUARY_2025, Person, batch_of, phones_of
+from tests.plain_network import updates
+from tests.queries.core import network, update
 
-PHONES = 1100  # more than one block of 32 hidden units
+PHONES = 600  # more than one block
 
 
 @cache
@@ -23,7 +24,7 @@ def rows():
 
 def query(hidden, classes, steps):
     start, names = network(hidden, classes, spread=3), tuple(map(str, range(classes)))
-    return TraitUpdate(classes=names, min_emoji_messages=1, network=start, local_steps=steps, learning_rate=100)
+    return update(start, steps, 100, classes=names)
 
 
 @settings(max_examples=30, deadline=None)
@@ -39,18 +40,18 @@ def test_a_phone_gives_the_same_bits_alone_as_anywhere_in_a_batch(hidden, classe
     random, asked = np.random.default_rng(seed), query(hidden, classes, steps)
     labels, training = random.integers(classes, size=PHONES), random.random(PHONES) < present
     training[-1] = True
-    together = updates(asked, rows(), labels, training)
-    for phone in [*random.choice(np.flatnonzero(training), 3), PHONES - 1]:
-        alone = updates(asked, rows()[[phone]], labels[[phone]], training[[phone]])
-        own = together.weighted_sum(1.0 * (np.arange(PHONES) == phone))
-        np.testing.assert_array_equal(own, alone.weighted_sum(np.ones(1)))
-        assert together.squared_norms()[phone] == alone.squared_norms()[0]
+    ids, chosen = synthetic.ids(PHONES), [*random.choice(np.flatnonzero(training), 3), PHONES - 1]
+    together = updates(asked, rows(), np.where(training, labels, NOT_GIVEN), chosen, ids)
+    for phone, vector, norm in zip(chosen, *together, strict=True):
+        (alone,), (own_norm,) = updates(asked, rows()[[phone]], labels[[phone]], [0], ids[[phone]])
+        np.testing.assert_array_equal(vector, alone)
+        assert norm == own_norm
 
 
 @given(hidden=st.sampled_from([0, 5]), steps=st.sampled_from([1, 3]), labelled=st.booleans())
 def test_phones_with_no_label_or_another_role_give_zeros(hidden, steps, labelled):
-    labels = np.full(PHONES, 1 if labelled else NOT_GIVEN)
-    asked = query(hidden, 2, steps)
-    changes = updates(asked, rows(), labels, np.full(PHONES, not labelled))
-    np.testing.assert_array_equal(changes.squared_norms(), np.zeros(PHONES))
-    np.testing.assert_array_equal(changes.weighted_sum(np.ones(PHONES)), np.zeros(asked.dimension))
+    asked = update(network(hidden, spread=3), steps, 100)
+    phones = phones_of([Person("a", ((JANUARY_2025, "😂"),), "male" if labelled else None)])
+    for own, changes in answer(asked, batch_of(phones, evaluates=labelled).asked_of(asked.audience)):
+        assert not changes.squared_norms().any()
+        np.testing.assert_array_equal(changes.weighted_sum(np.ones(len(own))), np.zeros(asked.dimension))

@@ -28,9 +28,9 @@ def test_a_runs_vectors_are_exported_with_its_remark_shown(cli, tmp_path):
 
 def test_a_file_is_replaced_only_when_asked(cli, tmp_path):
     out = tmp_path / "emoji.txt"
-    out.write_text("mine")
+    out.write_text(earlier := "1 2\n🍀 0.5 1\n", "utf-8")
     assert "--overwrite" in cli("export", "vectors", "--out", out).err
-    assert out.read_text() == "mine"
+    assert out.read_text("utf-8") == earlier
     assert cli("export", "vectors", "--out", out, "--overwrite").status == 0
     assert out.stat().st_size > 1_000_000
 

@@ -72,7 +72,7 @@ def kill_a_client(federation, story):
 
 
 def kill_the_run_and_the_server(federation, story):
-    plan = (*PLAN, "--rounds", 20, "--epsilon", 3, "--out", federation.operator / "second")
+    plan = (*PLAN, "--rounds", 20, "--out", federation.operator / "second", "--epsilon", 3)
     run = federation.run("second", *plan)
     federation.until_answered(run, 1, 5)
     for process in (run, story.server):
@@ -81,7 +81,7 @@ def kill_the_run_and_the_server(federation, story):
     story.half_written = (federation.operator / "second").exists()
     story.checkpoint = (federation.operator / "second.checkpoint").read_bytes()
     story.begun_again = federation.cli("run", federation.server_folder, *plan)
-    story.resumed_otherwise = federation.cli("run", federation.server_folder, *plan, "--resume", "--epsilon", 1)
+    story.resumed_otherwise = federation.cli("run", federation.server_folder, *plan[:-2], "--resume", "--epsilon", 1)
     story.server = federation.server("server-again")
     story.second = federation.result(federation.run("resumed", *plan, "--resume"), "second")
     story.after_second = federation.balances()

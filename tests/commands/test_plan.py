@@ -8,13 +8,12 @@ QUICK = ("--tasks", "stats", "--stats", "model")
 
 
 def epsilon_of(noise_multiplier, runs):
-    accountant = dp_accounting.rdp.RdpAccountant([1 + step / 20 for step in range(1, 1000)])
-    return accountant.compose(dp_accounting.GaussianDpEvent(noise_multiplier), runs).get_epsilon(1e-6)
+    return dp_accounting.get_epsilon_gaussian(noise_multiplier / math.sqrt(runs), 1e-6)
 
 
 def test_the_noise_and_the_cost_of_several_runs(cli):
     planned = json.loads(cli("plan", "--phones", 5000, "--epsilon", 1, "--runs", 12, *QUICK, "--json").out)
-    assert planned["noise_multiplier"] == pytest.approx(4.53, abs=0.005)
+    assert planned["noise_multiplier"] == pytest.approx(4.225, abs=0.005)
     assert planned["sigma"] == pytest.approx(planned["noise_multiplier"] * math.sqrt(5 / 4))
     runs, multiplier = planned["runs"], planned["noise_multiplier"]
     assert runs["epsilon"] == pytest.approx(epsilon_of(multiplier, 12), rel=1e-3)
@@ -25,7 +24,7 @@ def test_the_noise_and_the_cost_of_several_runs(cli):
 
 def test_local_noise_grows_with_the_cohort(cli):
     options = ("--phones", 10**8, "--epsilon", 1, "--trust", "local", "--classes", 0)
-    assert json.loads(cli("plan", *options, *QUICK, "--json").out)["sigma"] == pytest.approx(45_300, rel=1e-3)
+    assert json.loads(cli("plan", *options, *QUICK, "--json").out)["sigma"] == pytest.approx(42_250, rel=1e-3)
 
 
 def test_a_cohort_that_is_too_small_is_told_so(cli):
@@ -56,6 +55,6 @@ def test_a_cohort_that_is_too_small_is_told_so(cli):
     ],
 )
 def test_bad_options_are_named(cli, arguments):
-    outcome = cli("plan", "--phones", 1000, *arguments)
+    outcome = cli("plan", *["--phones", 1000] * ("--phones" not in arguments), *arguments)
     assert (outcome.status, outcome.out) == (1, "")
     assert outcome.err.startswith(f"fedmoji: {arguments[0]}")

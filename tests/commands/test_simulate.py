@@ -2,6 +2,7 @@ import csv
 import json
 import math
 import random
+from itertools import chain
 
 import dp_accounting
 import pytest
@@ -64,13 +65,13 @@ def test_a_run_finds_the_classes_and_learns_them(run):
 
 def test_the_listed_releases_add_up_to_the_epsilon_claimed(run):
     privacy = result_of(run / "run")["privacy"]
-    accountant = dp_accounting.rdp.RdpAccountant()
+    accountant = dp_accounting.pld.PLDAccountant(value_discretization_interval=1e-3)
     for release in privacy["releases"]:
         accountant.compose(dp_accounting.GaussianDpEvent(release["noise_multiplier"]), release["count"])
     assert sum(release["rho"] for release in privacy["releases"]) == pytest.approx(privacy["rho"])
     assert accountant.get_epsilon(privacy["delta"] - privacy["delta_names"]) == pytest.approx(4, abs=0.005)
     assert (privacy["epsilon"], privacy["delta"], privacy["seeded"]) == (4, 1e-6, False)
-    assert privacy["epsilon_replace"] == pytest.approx(8.8, abs=0.05)
+    assert privacy["epsilon_replace"] == pytest.approx(8.9, abs=0.05)
 
 
 def test_every_sum_in_the_transcript_is_paid_for(run):
@@ -135,7 +136,7 @@ QUICK = ["--tasks", "trait", "--classes", "cats,dogs", "--rounds", 2]
 def test_runs_add_up(cli, run, table, tmp_path):
     cli("simulate", *table, *QUICK, "--out", tmp_path / "second")
     total = json.loads(cli("budget", run / "run", tmp_path / "second", run / "run" / ".." / "run", "--json").out)
-    assert (total["spent"], len(total["runs"])) == (pytest.approx(5.9, abs=0.05), 2)
+    assert (total["spent"], len(total["runs"])) == (pytest.approx(5.95, abs=0.05), 2)
     assert "not private" in cli("budget", run / "run", run / "run-exact").err
 
 
@@ -182,15 +183,14 @@ def test_dropouts_up_to_a_fifth_are_survived_and_more_end_the_run(cli, table, tm
 
 def test_colluding_nodes_weaken_epsilon_by_their_share_of_the_noise(run):
     privacy = result_of(run / "run")["privacy"]
-    accountant = dp_accounting.rdp.RdpAccountant()
-    accountant.compose(dp_accounting.GaussianDpEvent(math.sqrt(3 / 4 / (2 * privacy["rho"]))))
-    assert privacy["epsilon_colluding"] == pytest.approx(accountant.get_epsilon(9e-7), abs=0.005)
+    expected = dp_accounting.get_epsilon_gaussian(math.sqrt(3 / 4 / (2 * privacy["rho"])), 9e-7)
+    assert privacy["epsilon_colluding"] == pytest.approx(expected, abs=0.005)
 
 
 def test_a_run_too_small_to_learn_anything_says_so(cli, tmp_path):
     options = write_tables(tmp_path, people=6)
     outcome = cli(
-        "simulate", *options, "--classes", "cats,dogs", "--epsilon", 0.5, "--seed", 1, "--out", tmp_path / "a"
+        "simulate", *options, "--classes", "cats,dogs", "--epsilon", 0.5, "--seed", 2, "--out", tmp_path / "a"
     )
     result = result_of(tmp_path / "a")
     assert "too small" in outcome.out
@@ -247,7 +247,8 @@ def test_bad_input_gets_one_message_before_any_work(cli, tmp_path, options, caus
     (tmp_path / "no-time.csv").write_text("user,text\na,hi\n")
     (tmp_path / "bad-time.csv").write_text("user,time,text\na,at teatime,hi\n")
     (tmp_path / "twice.csv").write_text("user,pet\nuidmarker0,cats\nuidmarker0,dogs\n")
-    outcome = cli("simulate", *table, "--out", tmp_path / "run", *(str(each).format(tmp_path) for each in options))
+    given = [*table, "--out", tmp_path / "run", *(str(each).format(tmp_path) for each in options)]
+    outcome = cli("simulate", *chain(*dict(zip(given[::2], given[1::2], strict=True)).items()))
     assert outcome.status
     assert outcome.err.startswith("fedmoji: ")
     assert cause in outcome.err

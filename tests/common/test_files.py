@@ -1,22 +1,24 @@
+import os
+
 import pytest
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import atomic_file, atomic_folder
+from fedmoji.common.files import atomic_file, write_folder
 from fedmoji.server import run_folder
 
 
-def test_a_failed_write_leaves_the_old_output_and_nothing_else(tmp_path):
+def test_a_failed_write_leaves_the_old_output_and_nothing_else(tmp_path, monkeypatch):
     (tmp_path / "run").mkdir()
     (tmp_path / "run" / "kept").write_text("old")
 
-    def fail(atomic, target, name):
-        with atomic(target) as partial:
-            (partial / name).write_text("new")
-            raise KeyboardInterrupt
+    def interrupt(descriptor):
+        raise KeyboardInterrupt
 
-    for attempt in [(atomic_folder, tmp_path / "run", "kept"), (atomic_file, tmp_path / "run" / "kept", "")]:
-        with pytest.raises(KeyboardInterrupt):
-            fail(*attempt)
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        write_folder(tmp_path / "run", {"kept": b"new"}, lambda folder: ["kept"])
+    with pytest.raises(KeyboardInterrupt), atomic_file(tmp_path / "run" / "kept") as draft:
+        draft.write_text("new")
     assert [path.name for path in tmp_path.rglob("*")] == ["run", "kept"]
     assert (tmp_path / "run" / "kept").read_text() == "old"
 

@@ -19,7 +19,8 @@ from fedmoji.client.messages import Messages
 from fedmoji.client.readers.scanner import scan
 from fedmoji.common import features
 from fedmoji.common.arrays import offsets
-from fedmoji.common.trait_model import FILE_NAME, TraitModel
+from fedmoji.common.trait_model import FILE_NAME
+from tests.plain_network import stored_model
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -122,12 +123,9 @@ def by_the_product(texts):
     return inputs(histories_of(messages))
 
 
-@pytest.fixture(scope="module", params=[(), (8,)], ids=["linear", "hidden layer"])
+@pytest.fixture(scope="module", params=[0, 8], ids=["linear", "hidden layer"])
 def exported(request, cli, tmp_path_factory):
-    run, random = tmp_path_factory.mktemp("run"), np.random.default_rng(0)
-    sizes = pairwise((features.COUNT, *request.param, len(CLASSES)))
-    layers = tuple((random.normal(size=size), random.normal(size=size[1])) for size in sizes)
-    model = TraitModel(CLASSES, layers, "Not private.")
+    run, model = tmp_path_factory.mktemp("run"), stored_model(CLASSES, request.param, "Not private.")
     (run / FILE_NAME).write_bytes(model.encode())
     assert "Not private." in cli("export", "onnx", "--run", run, "--out", run / "trait.onnx").err
     onnx.checker.check_model(run / "trait.onnx", full_check=True)

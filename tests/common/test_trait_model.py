@@ -12,33 +12,34 @@ from fedmoji.common import features
 from fedmoji.common.errors import UserError
 from fedmoji.common.trait_model import FILE_NAME, TraitModel, metadata
 from fedmoji.simulations import synthetic
-from tests.queries.core import network
+from tests.plain_network import stored_model
 
-MODEL = TraitModel.of(("a", "b", "c"), network(5, 3, spread=3))
+MODEL = stored_model(("a", "b", "c"), 5)
 
 
 def test_the_file_is_the_state_dict_of_the_network_that_the_nodes_computed():
     rows = inputs(synthetic.generate(np.arange(8)).histories)
     plain = torch.nn.Sequential(torch.nn.Linear(features.COUNT, 5), torch.nn.Tanh(), torch.nn.Linear(5, 3))
     plain.load_state_dict(load_state_dict(MODEL.encode()))
-    np.testing.assert_allclose(plain(torch.Tensor(rows.toarray())).detach(), MODEL.logits(rows), atol=1e-5)
-    np.testing.assert_allclose(MODEL.probabilities(rows), softmax(MODEL.logits(rows), axis=1), atol=1e-5)
+    np.testing.assert_allclose(
+        MODEL.probabilities(rows), softmax(plain(torch.Tensor(rows.toarray())).detach(), axis=1), atol=1e-5
+    )
 
 
 def test_a_model_from_before_an_emoji_existed_gives_it_no_weight():
     tensors, about, new = load(MODEL.encode()), metadata(MODEL.encode()), features.NAMES.index("🥹")
     tensors["0.weight"] = np.ascontiguousarray(np.delete(tensors["0.weight"], new, axis=1))
     about["inputs"] = json.dumps([name for name in features.NAMES if name != "🥹"])
-    expected = MODEL.layers[0][0].copy()
-    expected[new] = 0
-    np.testing.assert_allclose(TraitModel.decode(save(tensors, about)).layers[0][0], expected, atol=1e-6)
+    expected = MODEL.state["0.weight"].copy()
+    expected[:, new] = 0
+    np.testing.assert_allclose(TraitModel.decode(save(tensors, about), "it").state["0.weight"], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (MODEL.encode()[:-9], "not a whole trait model"),
-        (save(load(MODEL.encode()), metadata(MODEL.encode()) | {"format": "2"}), "newer fedmoji"),
+        (save(load(MODEL.encode()), metadata(MODEL.encode()) | {"format": "3"}), "newer fedmoji"),
     ],
     ids=["cut short", "newer"],
 )

@@ -1,23 +1,24 @@
 import json
 from contextlib import closing
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
+import fedmoji as fm
 from fedmoji.client.ledger import Ledger, read_balance
 from fedmoji.client.node import Node
 from fedmoji.common.errors import UserError
 from fedmoji.common.protocol import Collect, Confirm, Open, Unmask
 from fedmoji.server import run_folder
-from fedmoji.server.job import Job
-from fedmoji.server.journal import Journal, checkpoint_of
-from fedmoji.server.run import conduct
-from fedmoji.server.settings import Settings
+from fedmoji.server.deployment import grid
+from fedmoji.server.journal import Begun, Journal, checkpoint_of
 from fedmoji.simulations import synthetic
 from tests.federation import Federation, plan_of
 from tests.killing import die, killed
 
-SETTINGS = Settings.of(label="gender", classes="female,male", tasks="trait", rounds=3)
+TRAIT = fm.Trait(fm.Label("gender", ["female", "male"]), rounds=3)
 RELEASES = 7  # the size, the mean, three rounds and two to evaluate
 
 
@@ -29,9 +30,9 @@ def start(tmp_path, between, resume):
             Ledger.create(path)
         phones = synthetic.generate(np.arange(member, 60, 2))
         federation.nodes[member] = Node(keys, federation.roster, Ledger.open(path), [phones])
-    settings = Settings() if resume else SETTINGS
-    job = Job(settings, federation.roster, "deployment", tmp_path / "run", checkpoint=True, resume=resume)
-    return conduct(federation.grid(between), job)
+    server = SimpleNamespace(enrolment=lambda: federation, invitation=SimpleNamespace(trial=False), control=None)
+    with patch.object(grid, "run_on", lambda control, app, wait: federation.grid(between).serve(app)):
+        return fm.Federation(server).run(TRAIT, out=tmp_path / "run", resume=resume, progress=False)
 
 
 def recording(asked, dies_at=None):
@@ -64,15 +65,15 @@ def test_after_kill_9_a_run_goes_on_with_no_new_charge(tmp_path, index, stage):
 
 def test_a_lost_mean_is_bought_anew_within_the_same_budget(tmp_path):
     killed(lambda: start(tmp_path, recording([], (1, Collect)), resume=False))
-    privacy = start(tmp_path, None, resume=True).result["privacy"]
+    privacy = start(tmp_path, None, resume=True).privacy.model_dump()
     assert [release["name"] for release in privacy["releases"]].count("input mean") == 2
     assert sum(release["rho"] for release in privacy["releases"]) == pytest.approx(privacy["rho"])
 
 
 def test_a_run_killed_while_it_writes_asks_nothing_again_and_finds_the_same(tmp_path):
     def first_life():
-        def note_and_die(folder, outcome):
-            (tmp_path / "model").write_bytes(outcome.findings["trait"].files["trait.safetensors"])
+        def note_and_die(folder, overwrite, result, others, report):
+            (tmp_path / "model").write_bytes(others["trait.safetensors"])
             die()
 
         run_folder.write = note_and_die
@@ -87,5 +88,8 @@ def test_a_run_killed_while_it_writes_asks_nothing_again_and_finds_the_same(tmp_
 
 def test_one_checkpoint_serves_one_server(tmp_path):
     path = tmp_path / "run.checkpoint"
-    with closing(Journal.create(path, plan_of(), SETTINGS)), pytest.raises(UserError, match="locked"):
+    with (
+        closing(Journal.create(path, plan_of(), Begun(settings={}, tasks=[]))),
+        pytest.raises(UserError, match="under way"),
+    ):
         Journal(path)

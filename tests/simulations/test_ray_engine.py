@@ -11,23 +11,24 @@ import sys
 import time
 import tomllib
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
-from flwr.app import Context, RecordDict
+import typer
 from flwr.cli.build import build_fab_from_disk
 from safetensors.numpy import load_file
 
+from fedmoji import flower, recipe
+from fedmoji.commands import simulate
 from fedmoji.common.errors import UserError
-from fedmoji.common.progress import silent
-from fedmoji.simulations import apps
-from fedmoji.simulations.simulation import Simulation
 from tests.processes import FEDMOJI, MARKER, commands, wait_for, write_messages
 
 ROOT = Path(__file__).parents[2]
+CONFIG = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["flwr"]["app"]["config"]
 FLWR_RUN = (sys.executable, "-m", "fedmoji.simulations.flwr_run")
 STRACE = ("strace", "--follow-forks", "--seccomp-bpf", "--trace=connect,bind,sendto,sendmsg,sendmmsg")
 SMALL = ("--tasks", "trait", "--rounds", 2, "--seed", 3)
@@ -104,9 +105,9 @@ def test_the_engines_agree_under_one_seed(finished):
     def result(run, number):
         return json.loads((run / "result.json").read_text(), parse_float=number) | {"run": "its own id"}
 
-    embedded, flower = finished.folder / "embedded", finished.folder / "flower"
-    assert result(flower, float) == result(embedded, lambda text: pytest.approx(float(text), rel=1e-4))
-    expected, weights = (load_file(run / "trait.safetensors") for run in (embedded, flower))
+    embedded, on_ray = finished.folder / "embedded", finished.folder / "flower"
+    assert result(on_ray, float) == result(embedded, lambda text: pytest.approx(float(text), rel=1e-4))
+    expected, weights = (load_file(run / "trait.safetensors") for run in (embedded, on_ray))
     assert weights.keys() == expected.keys()
     assert any(np.ptp(values) > 0 for values in expected.values())
     for name, values in expected.items():
@@ -168,14 +169,18 @@ def test_the_bundle_carries_no_data_and_no_code(tmp_path):
 
 
 def test_the_run_config_has_each_option_of_simulate_at_its_default():
-    config = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["flwr"]["app"]["config"]
-    options = {*Simulation.of().to_run_config(), *Simulation.of(data="messages.csv").to_run_config()}
-    assert set(config) == options - {"nodes", "secret", "transcript"}
-    configured = Simulation.from_run_config(config | {"out": "run"}, run_id=1)
-    assert configured == Simulation.of(out="run", secret=configured.secret)
+    options = {option.opts[0].removeprefix("--") for option in typer.main.get_command(simulate.app).params}
+    assert set(CONFIG) == options - {"nodes", "engine", "transcript"}  # Flower's to decide, or not possible there
+    configured, default = flower._simulation(CONFIG | {"out": "run"}), recipe.simulation_of({"out": "run"})
+    assert len(configured.phones) == len(default.phones)
+    assert configured == replace(default, phones=configured.phones, secret=configured.secret)
 
 
-@pytest.mark.parametrize("config", [{"overwrite": "false"}, {"phones": "many"}, {"data": 7}])
+@pytest.mark.parametrize("config", [{"overwrite": "perhaps"}, {"phones": "many"}, {"data": 7}, {"timezone": 7}])
 def test_a_value_of_the_wrong_type_in_the_run_config_is_refused(config):
-    with pytest.raises(UserError, match=f"run config: {next(iter(config))} takes"):
-        apps.serve({}, None, Context(1, 1, {}, RecordDict(), config), silent, print)
+    with pytest.raises(UserError, match=f"^--{next(iter(config))}"):
+        flower._simulation(CONFIG | ({"data": "messages.csv"} if "timezone" in config else {}) | config)
+
+
+def test_the_text_false_in_the_run_config_does_not_overwrite():
+    assert flower._simulation(CONFIG | {"overwrite": "false"}).overwrite is False

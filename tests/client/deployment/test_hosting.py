@@ -14,10 +14,12 @@ def test_a_lone_persons_role_does_not_hang_on_their_name_and_a_tables_ids_stay(t
     ):
         roster, hosted = Enrolment(cards=(node.card,)).encode(), []
     monkeypatch.setattr(hosting, "attend", lambda invitation, key, app_for, say: app_for(roster))
-    monkeypatch.setattr(hosting, "Node", lambda keys, roster, ledger, phones: hosted.append(phones[0].ids.tolist()))
+    monkeypatch.setattr(
+        hosting, "Node", lambda keys, roster, ledger, phones, code: hosted.append(phones[0].ids.tolist())
+    )
     for users in (["Ana"], ["Ana Silva"], ["a", "b"]):
         table = tmp_path / "messages.csv"
         table.write_text("user,time,text\n" + "".join(f"{user},2024-01-01T10:00,hi\n" for user in users))
-        hosting.host(node, Ledger.in_memory(), [read(table, ReadOptions()).phones()], None, print)
+        hosting.host(node, Ledger.in_memory(), [read(table, ReadOptions()).phones()], None, {}, print)
     assert hosted[0] == hosted[1]
     assert hosted[2] == phone_ids(["a", "b"]).tolist()

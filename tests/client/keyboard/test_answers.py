@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from fedmoji.client.answers.registry import answer
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.common.queries.suggest import FrequentEmoji, SuggestHits, TableCounts
 from fedmoji.common.vocabulary import EMOJI, INDEX
 from fedmoji.simulations import synthetic
-from tests.people import JANUARY_2025, Person, batch_of, persons, phones_of
+from tests.people import JANUARY_2025, Person, answered, batch_of, persons, phones_of
 from tests.queries.suggest import random_model
 
 MODEL = random_model()
@@ -19,7 +18,7 @@ ANA = Person("Ana", ((JANUARY_2025, "😂😂❤️🦔😂"), (JANUARY_2025 + 3
 
 
 def vector(query, phones):
-    return answer(query, batch_of(phones)).weighted_sum(np.ones(len(phones)))
+    return answered(query, batch_of(phones)).weighted_sum(np.ones(len(phones)))
 
 
 def test_frequent_emoji_are_the_roots_of_their_shares():

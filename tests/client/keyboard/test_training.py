@@ -66,7 +66,7 @@ def test_examples_are_not_kept_across_other_tables_labels_or_roles():
 
     first, other = update(random_model()), update(random_model(emoji=("⚽", "🦔", "😂", "🎉", "🎄")))
     batch = batch_of(phones_of([replace(TWELVE, gender="male")])).asked_of(Audience.TRAINERS)
-    relabelled = replace(batch, label=phones_of([replace(TWELVE, gender="female")]).shared["gender"])
+    relabelled = replace(batch, labels=phones_of([replace(TWELVE, gender="female")]).shared)
     asked = [
         (first, batch),
         (other, batch),

@@ -1,4 +1,4 @@
-"""The noise is the operating system's, as in a real run. Each test here fails by chance less than once in 10,000."""
+"""The noise is the operating system's, as in a real run. Each test here fails by chance less than once in 2,000."""
 
 import math
 import subprocess
@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fedmoji as fm
 from fedmoji.client import contribution
 from fedmoji.client.batch import Batch
 from fedmoji.client.ledger import Ledger
@@ -19,26 +20,26 @@ from fedmoji.common.privacy import accounting, masks, noise
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.stream import Stream
 from fedmoji.server.settings import Settings
-from fedmoji.simulations.audit import audit, canaries
+from fedmoji.simulations.audit import canaries
 from fedmoji.simulations.audit.attacks import ATTACKS, ON_EACH_ROLE, ON_EVERYONE
 from fedmoji.simulations.audit.view import ROUNDS, observe
 
 
 def refuting(trials=1000, **settings):
     """The attacks that show more than the claim."""
-    found = audit(Settings.of(**settings), trials)
-    names = {attack.name for attack in found.attacks if attack.epsilon > found.settings.epsilon}
-    assert found.refuted == bool(names)
+    found = fm.audit(trials=trials, progress=False, **settings)
+    names = {attack.name for attack in found.attacks if attack.epsilon_lower_bound > found.epsilon_claimed}
+    assert found.passed == (not names)
     return names
 
 
 @pytest.mark.parametrize("trust", ["distributed", "local"])
 def test_the_sound_pipeline_passes_and_the_audit_has_teeth(trust):
-    found = audit(Settings.of(epsilon=4, trust=trust), 5001)
-    assert 2.8 < found.strongest.epsilon <= 4
-    assert not found.refuted
+    found = fm.audit(epsilon=4, trust=trust, trials=5001, progress=False)
+    assert 2.8 < found.strongest.epsilon_lower_bound <= 4
+    assert found.passed
     assert (found.releases, len(found.attacks)) == (ROUNDS, ATTACKS)
-    assert found.attacks[0].mistakes.trials == 3 * 5001
+    assert found.attacks[0].pairs == 3 * 5001
 
 
 @given(st.integers(1, 300), st.binary(min_size=32, max_size=32))
@@ -55,7 +56,7 @@ def test_the_nodes_lots_give_each_canary_its_role_and_half_of_each_role_has_data
 @pytest.mark.parametrize("spending", [ON_EACH_ROLE, ON_EVERYONE])
 def test_the_canaries_take_the_whole_budget_at_the_least_noise_allowed(spending):
     has_data = canaries.draw(4000)
-    view = observe(has_data, Settings.of(epsilon=4), spending)
+    view = observe(has_data, Settings(epsilon=4), spending)
     residue = view.total - has_data
     sigma = 1 / math.sqrt(2 * accounting.rho_of(4, 1e-6))
     assert residue.std() == pytest.approx(sigma, rel=0.03)  # a fifth node's noise would add 12%

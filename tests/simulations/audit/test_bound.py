@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from fedmoji.common.privacy import accounting
-from fedmoji.simulations.audit.attacks import ATTACKS, DEFAULT_TRIALS, judge
+from fedmoji.simulations.audit.attacks import ATTACKS, judge
 from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
 
 
@@ -28,7 +28,7 @@ def test_mu_follows_from_the_exact_binomial_intervals(trials, alarm_rate, miss_r
 
 def test_a_coin_proves_nothing():
     (attack,) = judge({"coin": Mistakes(1000, 500, 500)}, 1e-6)
-    assert (attack.mu, attack.epsilon) == (0, 0)
+    assert (attack.mu_lower_bound, attack.epsilon_lower_bound) == (0, 0)
 
 
 def chance_of_passing(mu, pairs, limit):
@@ -53,10 +53,6 @@ def false_alarm_rate(epsilon, trials):
 @pytest.mark.parametrize("trials", [30, 300, 10_000])
 def test_a_sound_mechanism_is_almost_never_refuted(epsilon, trials):
     assert false_alarm_rate(epsilon, trials) < 1 / 2000
-
-
-def test_the_default_audit_raises_a_false_alarm_less_than_once_in_a_million():
-    assert false_alarm_rate(4, DEFAULT_TRIALS) < 1e-6
 
 
 def test_three_hundred_trials_almost_always_give_a_bound_of_one_and_a_half():

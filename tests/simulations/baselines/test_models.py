@@ -6,9 +6,13 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
+from fedmoji.server.trait.metrics import membership_auc, metrics
 from fedmoji.simulations.baselines import central, dp_sgd
 from fedmoji.simulations.baselines.examples import Examples
-from fedmoji.simulations.baselines.scoring import membership_auc, scores
+
+
+def scores(model, trainers, held_out):
+    return metrics(model(trainers), trainers.labels, model(held_out), held_out.labels)
 
 
 def examples(labels, classes, telling=True, seed=0):
@@ -18,7 +22,7 @@ def examples(labels, classes, telling=True, seed=0):
     np.put_along_axis(rows, random.integers(classes, 200, (len(labels), 5)), 0.3, axis=1)
     rows[np.arange(len(labels)), labels] = 0.7 * telling
     matrix = sparse.csr_array(rows)
-    return Examples(np.arange(len(labels), dtype=np.uint64), labels, classes, matrix, matrix, matrix)
+    return Examples("trait", np.arange(len(labels), dtype=np.uint64), labels, classes, matrix, matrix, matrix)
 
 
 @pytest.mark.parametrize("name", list(central.MODELS)[1:])

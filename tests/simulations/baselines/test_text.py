@@ -5,14 +5,15 @@ from datetime import date
 import numpy as np
 import pytest
 
+import fedmoji as fm
 from fedmoji.client.phones import phone_ids
+from fedmoji.common.progress import Display
 from fedmoji.server.settings import Settings
 from fedmoji.simulations.baselines import central
-from fedmoji.simulations.baselines.scoring import scores
 from fedmoji.simulations.baselines.text import word_counts
-from fedmoji.simulations.populations import Table
 from fedmoji.simulations.tradeoff.people import gather
 from fedmoji.simulations.tradeoff.sweep import Sweep
+from tests.simulations.baselines.test_models import scores
 
 FILLER = " ".join(map("".join, itertools.product("abcdefgh", repeat=2)))
 
@@ -20,7 +21,7 @@ FILLER = " ".join(map("".join, itertools.product("abcdefgh", repeat=2)))
 def table(tmp_path, rows):
     with (path := tmp_path / "messages.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([(" Text", "USER", "time"), *rows])
-    return Table(path)
+    return fm.Phones.read(path)
 
 
 @pytest.fixture
@@ -52,12 +53,12 @@ def test_only_the_period_counts(messages):
 def test_placeholders_and_folders_give_no_words(tmp_path):
     placeholders = table(tmp_path, [("x 😂 link", user, "2024-01-01") for user in ("ann", "bob")])
     assert word_counts(placeholders, phone_ids(["ann", "bob"]), None) is None
-    assert word_counts(Table(tmp_path), phone_ids(["ann", "bob"]), None) is None
+    assert word_counts(fm.Phones.read(tmp_path), phone_ids(["ann", "bob"]), None) is None
 
 
 def test_real_words_tell_the_party_better_than_emoji(shared_data):
-    sweep = Sweep.of(data=shared_data / "congress" / "full_text_2020.parquet", label="party", holdout=0.4)
-    people = gather(sweep, lambda *stage: None, print)
+    sweep = Sweep(fm.Phones.read(shared_data / "congress" / "full_text_2020.parquet"), fm.Trait("party"), holdout=0.4)
+    people = gather(sweep, Display())
     trainers, held_out = people.split(people.sizes[-1], b"split")
     text, emoji = (scores(fit(trainers), trainers, held_out)["auc"] for fit in (central.text_model, central.ridge))
     assert not np.isin(trainers.ids, held_out.ids).any()

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from fedmoji.common.plan import Trust
 from fedmoji.simulations.tradeoff.advice import advice, smallest_epsilon
-from fedmoji.simulations.tradeoff.figures import Results
-from fedmoji.simulations.tradeoff.statistics import Truth
-from fedmoji.simulations.tradeoff.sweep import EPSILONS, FEDERATED, Point, Sweep, Trial
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, Grid, Point, Trial
+from tests.simulations.tradeoff.results import results_of
+
+EPSILONS = Grid.epsilons
 
 
 def results(accuracies, free=0.8, majority=0.5):
-    sweep = Sweep.of(phones="1000")
     found = {
         Point(FEDERATED, Trust.DISTRIBUTED, epsilon, 1000): value
         for epsilon, value in zip(EPSILONS, accuracies, strict=True)
@@ -20,7 +20,7 @@ def results(accuracies, free=0.8, majority=0.5):
     found[Point(FEDERATED, Trust.NONE, math.inf, 1000)] = free
     found[Point("majority guess", Trust.NONE, math.inf, 1000)] = majority
     measured = {Trial(point, repeat): {"trait": {"accuracy": found[point]}} for point in found for repeat in range(3)}
-    return Results.of(sweep, sweep.settings, (1000,), measured)
+    return results_of(measured)
 
 
 @pytest.mark.parametrize(
@@ -49,17 +49,16 @@ def test_a_model_that_is_useless_without_privacy_earns_no_recommendation():
     ],
 )
 def test_a_rate_is_recommended_only_where_every_repeat_published_it(publishing, value, words):
-    sweep, truth = Sweep.of(phones="1000"), Truth({"all": 0.001}, {"🔥": 1.0})
+    unknown = {"emoji_message_rate_published": 0, "emoji_share_error": 1, "top_emoji_found": 0, "emoji_shown": 0}
+    known = unknown | {"emoji_message_rate_published": 1, "emoji_message_rate_error": value - 0.001}
     measured = {
         Trial(Point(FEDERATED, Trust.DISTRIBUTED, epsilon, 1000), repeat): {
-            "stats": truth.errors(
-                {"emoji_message_rate": {"all": {"value": value} if repeat < count else None}, "emoji_share": {}}
-            )
+            "stats": known if repeat < count else unknown
         }
         for epsilon, count in zip(EPSILONS, publishing, strict=True)
         for repeat in range(3)
     }
-    assert words in advice(Results.of(sweep, sweep.settings, (1000,), measured))[0]
+    assert words in advice(results_of(measured))[0]
 
 
 @given(st.lists(st.sampled_from([0.25, 0.75]), min_size=5, max_size=5))

@@ -2,14 +2,13 @@ import math
 
 from fedmoji.common.plan import Trust
 from fedmoji.simulations.tradeoff.curves import against_epsilon
-from fedmoji.simulations.tradeoff.figures import Results
-from fedmoji.simulations.tradeoff.sweep import FEDERATED, Point, Sweep, Trial
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, Point, Trial
+from tests.simulations.tradeoff.results import results_of
 
 
 def drawn(*publishing):
-    sweep = Sweep.of(phones="1000")
     measured = {Trial(Point(FEDERATED, *each, 1000), 0): {"stats": {"class_rate_error": 0.1}} for each in publishing}
-    return against_epsilon(Results.of(sweep, sweep.settings, (1000,), measured), "class_rate_error", 1000)
+    return against_epsilon(results_of(measured), "class_rate_error", 1000)
 
 
 def test_a_trust_that_published_nothing_keeps_its_place():
