@@ -8,7 +8,7 @@ import dp_accounting
 import pytest
 
 from fedmoji.common import protocol
-from fedmoji.common.protocol import Masked, Open
+from fedmoji.common.protocol import Open
 from fedmoji.server import private_sum, transcript
 from fedmoji.simulations import simulation
 from fedmoji.simulations.nodes import Cast
@@ -77,7 +77,7 @@ def test_the_listed_releases_add_up_to_the_epsilon_claimed(run):
 def test_every_sum_in_the_transcript_is_paid_for(run):
     privacy = result_of(run / "run")["privacy"]
     paid = [each for each in privacy["releases"] + privacy["releases_of_other_role"] if "finding" not in each["name"]]
-    vectors = [reply for _, reply in transcript.read(run / "transcript") if isinstance(reply, Masked)]
+    vectors = [reply for _, reply in transcript.read(run / "transcript") if reply.kind == "Masked"]
     assert len(vectors) == 5 * sum(each["count"] for each in paid if each["name"] != "unspent")
 
 
