@@ -18,7 +18,7 @@ from safetensors.numpy import load, save
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.queries.base import Classes, Groups
-from fedmoji.common.trait_model import metadata
+from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
 
 FORMAT = 1
@@ -140,6 +140,8 @@ class SuggestModel(Wire):
             arrays, about = load(content), metadata(content)
             if int(about["format"]) > FORMAT:
                 raise UserError(f"{source}: this model is from a newer fedmoji; upgrade to open it")
+            if not all(values.ndim == 1 and are_weights(values) for values in arrays.values()):
+                raise ValueError("these are no weights of a run")
             layout = json.loads(about["layout"])
             tables = Tables(layout=layout, shares=pack(arrays["shares"]), lifts=pack(arrays["lifts"]))
             return cls(tables=tables, weights=pack(arrays["weights"]), remark=about["remark"])

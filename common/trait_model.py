@@ -1,5 +1,6 @@
 """The trained trait model, as it is applied and as it is stored."""
 
+import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 FORMAT = 2
 FILE_NAME = "trait.safetensors"
 _GRAPH = "onnx graph"
+_LARGEST = 1e12
 
 
 class _About(BaseModel):
@@ -39,6 +41,7 @@ class _About(BaseModel):
     layers: Json[Layers] | None = None
     code: str | None = None
     features: str | None = None
+    graph: str = ""  # its digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +100,8 @@ class TraitModel:
         layers = self.layers and [layer.model_dump() for layer in self.layers]
         listed = {"classes": self.classes, "inputs": self.inputs, "order": list(self.state), "layers": layers}
         about = {name: json.dumps(values) for name, values in listed.items() if values}
-        about |= {name: value for name, value in (("code", self.code), ("features", self.features)) if value}
+        named = {"code": self.code, "features": self.features, "graph": _digest(self.graph)}
+        about |= {name: value for name, value in named.items() if value}
         graph = {_GRAPH: np.frombuffer(self.graph, np.uint8)} if self.graph else {}
         return bytes(save({**self.state, **graph}, {"format": str(FORMAT), "remark": self.remark, **about}))
 
@@ -125,11 +129,13 @@ class TraitModel:
         order, layers = _of_format_1(stored) if about.format == 1 else (about.order or (), about.layers)
         model = cls(about.classes, {name: stored[name] for name in order}, layers, about.code, graph, about.features)
         model = replace(model, inputs=about.inputs, remark=about.remark)
-        sound = len(order) == len(stored) and not any(np.isnan(values).any() for values in stored.values())
+        # A module that is code can also have buffers of whole numbers.
+        weights = (values for values in stored.values() if layers or values.dtype.kind == "f")
+        sound = len(order) == len(stored) and all(map(are_weights, weights)) and about.graph == _digest(graph)
+        sound &= len(set(about.classes)) == len(about.classes)
         if layers:
             sound &= [values.shape for values in model.state.values()] == standard.shapes(layers, len(about.inputs))
             sound &= standard.outputs(layers, len(about.inputs)) == len(about.classes)
-            sound &= all(np.isfinite(values).all() for values in stored.values())
         if not sound or not (layers or about.code):
             raise ValueError("the weights do not fit the model")
         # The columns of a first Linear can follow this release's emoji, and then the module takes its inputs.
@@ -151,9 +157,18 @@ def log_odds(logits: Floats) -> Floats:
     return logits - np.column_stack(rest)
 
 
+def are_weights(values: np.ndarray) -> bool:
+    """As fedmoji stores them. Larger ones come from no training, and could overflow."""
+    return values.dtype == np.float32 and bool((np.abs(values) <= _LARGEST).all())
+
+
 def metadata(content: bytes) -> dict[str, str]:
     """Of a safetensors file, which the library reads only from a path."""
     return dict(json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"])
+
+
+def _digest(graph: bytes) -> str:
+    return hashlib.sha256(graph).hexdigest() if graph else ""
 
 
 def _of_format_1(stored: Mapping[str, np.ndarray]) -> tuple[tuple[str, ...], tuple[Layer, ...]]:

@@ -15,7 +15,7 @@ from safetensors.numpy import load, save
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.lexicon import SENTIMENT
-from fedmoji.common.trait_model import metadata
+from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.vocabulary import EMOJI, name
 
 FORMAT = 1
@@ -86,10 +86,12 @@ class Vectors:
     @classmethod
     def decode(cls, content: bytes, source: object) -> "Vectors":
         try:
-            matrix, about = load(content)["vectors"].astype(np.float64), metadata(content)
+            matrix, about = load(content)["vectors"], metadata(content)
             if int(about["format"]) > FORMAT:
                 raise UserError(f"{source}: these vectors are from a newer fedmoji; upgrade to open them")
-            return cls(tuple(map(str, json.loads(about["emoji"]))), matrix, about["remark"])
+            if not are_weights(matrix):
+                raise ValueError("these are no vectors of a run")
+            return cls(tuple(map(str, json.loads(about["emoji"]))), matrix.astype(np.float64), about["remark"])
         except (SafetensorError, KeyError, TypeError, ValueError):
             raise UserError(f"{source}: this is not a whole vectors file; copy it from the run again") from None
 

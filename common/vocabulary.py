@@ -23,5 +23,5 @@ DIGEST = hashlib.sha256("\n".join(EMOJI).encode()).digest()
 
 
 def name(sequence: str) -> str:
-    """The English Unicode name, such as "face with tears of joy"."""
-    return str(emoji.EMOJI_DATA[sequence]["en"]).strip(":").replace("_", " ")
+    """The English Unicode name, such as "face with tears of joy". Empty for a stored run's emoji that is too new."""
+    return str(emoji.EMOJI_DATA.get(sequence, {}).get("en", "")).strip(":").replace("_", " ")

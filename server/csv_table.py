@@ -5,6 +5,8 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 
+from fedmoji.common.errors import UserError
+
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
 
@@ -14,6 +16,21 @@ def as_csv(statistic: str, columns: Sequence[str], rows: Iterable[Sequence[str |
     writer.writerow(["statistic", *map(_cell, columns), *["remark"] * len(said)])
     writer.writerows([_cell(statistic), *map(_cell, row), *said] for row in rows)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles every emoji
+
+
+def is_table(head: bytes) -> bool:
+    return head.startswith("statistic,".encode("utf-8-sig"))
+
+
+def check_table(content: bytes, source: object) -> None:
+    """Of what is cut short, only a table that ends with a whole row can pass."""
+    try:
+        header, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+        whole = header[:1] == ["statistic"] and content.endswith(b"\n") and all(len(row) == len(header) for row in rows)
+    except (ValueError, csv.Error):
+        whole = False
+    if not whole:
+        raise UserError(f"{source}: this is not the table that the run wrote; restore it from a copy")
 
 
 def as_typed(cell: str) -> str:

@@ -74,8 +74,8 @@ class Findings(Record):
 
     def figures(self) -> dict[str, Figure]:
         """The main ones, by name."""
-        fields = type(self).model_fields
-        return {name: value for name, value in self if fields[name].annotation in (Estimate, Figure)}
+        fields = type(self).model_fields.items()
+        return {name: getattr(self, name) for name, field in fields if field.annotation in (Estimate, Figure)}
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas

@@ -1,8 +1,9 @@
 """Opens a run folder of any release."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from pydantic import ConfigDict, ValidationError
 
@@ -31,18 +32,23 @@ def load(folder: str | PathLike[str]) -> Result:
     stored = run_folder.read(folder)
     if stored.get("exact"):
         raise UserError(f"{folder}: these are exact figures, which are not private; give the run's own folder")
-    key = None
-    try:
+    with _checking(folder):
         result, found = Result.model_validate(stored), {}
-        for asked in result.tasks:
-            if stored[key := asked.key] is not None:
-                found[key] = _findings(folder, asked, stored[key])
-    except (ValidationError, KeyError) as error:
-        first: Any = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": "it is missing"}
-        where = ".".join(map(str, filter(None, (key, *first["loc"]))))
-        cause = first["msg"].removeprefix("Value error, ")
-        raise UserError(f"{folder / run_folder.RESULT}: damaged at {where} ({cause}); restore it from a copy") from None
+    for asked in result.tasks:
+        if asked.obstacle is None:
+            with _checking(folder, asked.key):
+                found[asked.key] = _findings(folder, asked, stored.get(asked.key))
     return result.holding(found, {}).at(folder)
+
+
+@contextmanager
+def _checking(folder: Path, *key: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        where, cause = ".".join(map(str, (*key, *first["loc"]))), first["msg"].removeprefix("Value error, ")
+        raise UserError(f"{folder / run_folder.RESULT}: damaged at {where} ({cause}); restore it from a copy") from None
 
 
 def _findings(folder: Path, asked: Asked, stored: object) -> Findings:

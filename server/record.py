@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from fedmoji.common.plan import Trust
-from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.privacy.accounting import Audience, epsilon_of
 from fedmoji.server.findings import Figure, Record
 
 FORMAT = 2
@@ -52,6 +52,9 @@ class Guarantee(Record):
             raise ValueError("ε or δ is missing")
         if not math.isclose(math.fsum(each.rho for each in self.releases), self.rho or 0, rel_tol=1e-4):
             raise ValueError("the releases do not add up to `rho`")
+        least = epsilon_of(self.rho or 0, (self.delta or 0) - self.delta_names)
+        if min(self.epsilon, self.epsilon_replace or 0) < least * (1 - 1e-6):
+            raise ValueError("ε is less than `rho` allows")
         return self
 
 
@@ -98,4 +101,4 @@ class Run(Record):
     searched: list[str]  # the labels whose classes a simulation had to find
     notes: list[str]
     server_saw: ServerSaw
-    tasks: list[Asked]
+    tasks: Annotated[list[Asked], Field(min_length=1)]

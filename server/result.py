@@ -74,6 +74,7 @@ class _ByTask(Record):
         import pandas
 
         frames = {key: Findings.to_frame(each) for key, each in self._found.items()}
+        frames = frames or {"": Findings().to_frame()}
         return pandas.concat(frames, names=["task", None]).reset_index(0).reset_index(drop=True)
 
     def _asked(self, task: Task[Any] | str) -> Asked:
@@ -153,7 +154,16 @@ class Result(_ByTask, Run):
 
     def to_html(self) -> str:
         """The text of report.html."""
-        return document.render(self, self._found)
+        try:
+            return document.render(self, self._found)
+        except Exception as error:
+            if self._folder is None:
+                raise
+            # Loading checks each figure, but not every way in which two of them could disagree.
+            raise UserError(
+                f"{self._folder / run_folder.RESULT}: no report can be drawn from these figures ({error!r}); if the "
+                "file was changed, restore it from a copy"
+            ) from error
 
     def summary(self) -> list[Line]:
         privacy = self.privacy

@@ -9,7 +9,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.vectors import Vectors, file_name
 from fedmoji.server.atlas import report
 from fedmoji.server.atlas.statistics import Analyses
-from fedmoji.server.csv_table import as_typed
+from fedmoji.server.csv_table import as_typed, check_table
 from fedmoji.server.figures import NUMBERS
 from fedmoji.server.findings import Figure, Findings, Line
 from fedmoji.server.report.blocks import Tile, tile
@@ -73,6 +73,8 @@ class AtlasResult(Analyses, Findings):
         for name, content in self.files.items():
             if name.endswith(".safetensors"):
                 Vectors.decode(content, self._folder / name)
+            else:
+                check_table(content, self._folder / name)
 
     def figures(self) -> dict[str, Figure]:
         return {f"emoji message rate, {who}": rate for who, rate in self.emoji_message_rate.items()}

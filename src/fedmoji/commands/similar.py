@@ -99,13 +99,9 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
 
 
 def _print_emoji(ranking: "Ranking", as_json: bool) -> None:
-    from fedmoji.common.vocabulary import INDEX, name
+    from fedmoji.common.vocabulary import name
 
-    rows = [
-        # A run can know emoji that are newer than this installation.
-        {"emoji": sequence, "name": name(sequence) if sequence in INDEX else "", "score": round(score, 4)}
-        for sequence, score in ranking
-    ]
+    rows = [{"emoji": sequence, "name": name(sequence), "score": round(score, 4)} for sequence, score in ranking]
     if as_json:
         print(json.dumps(rows, ensure_ascii=False))
     else:
