@@ -14,7 +14,7 @@ from pydantic import JsonValue
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import atomic_file
+from fedmoji.common.files import atomic_file, beside
 from fedmoji.common.plan import Plan
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.findings import Record
@@ -70,7 +70,7 @@ class Journal:
     @classmethod
     def create(cls, path: Path, plan: Plan, begun: Begun) -> "Journal":
         with (
-            atomic_file(path) as partial,
+            atomic_file(path, replace=False) as partial,
             closing(sqlite3.connect(partial, isolation_level=None)) as database,
         ):
             database.executescript(_SCHEMA)
@@ -94,5 +94,4 @@ class Journal:
 
 def checkpoint_of(out: Path) -> Path:
     """Beside the run folder, which appears only when the run is whole."""
-    folder = out.resolve()
-    return folder.with_name(f"{folder.name}.checkpoint")
+    return beside(out, ".checkpoint")

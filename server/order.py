@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Annotated, BinaryIO
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import check_file, output_file
+from fedmoji.common.files import CannotWrite, check_file, claimed, output_file
 from fedmoji.common.options import Option
 from fedmoji.common.progress import Display, Progress
 from fedmoji.server import transcript
+from fedmoji.server.run_folder import NoReport
 from fedmoji.server.settings import Settings
 
 Overwrite = Annotated[bool, Option("", "Replace what fedmoji wrote earlier under the same name.")]
+_TAKEN = contextlib.ExitStack()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,20 +40,37 @@ class Order(Settings):
         if self.transcript is None:
             yield None
             return
+        unreported = None
         with (
             output_file(self.transcript, self.overwrite, transcript.is_transcript) as output,
             output.draft.open("wb") as file,
         ):
-            yield file
+            try:
+                yield file
+            except NoReport as error:  # the run is whole, and so is its transcript
+                unreported = error
         tell_if_moved(display, self.transcript, output.path)
+        if unreported:
+            raise unreported
 
 
 def tell_if_moved(display: Display, wanted: Path, written: Path) -> None:
     if written != wanted:
-        display.tell(f"Something that fedmoji did not write has come in the way of {wanted}, so it wrote {written}.")
+        display.tell(f"Files that must not be replaced are in the way of {wanted}, so this is in {written}.")
 
 
 def new_folder(parent: Path) -> Path:
+    """Its name stays taken while this process lives, since runs that start in the same second would all choose it."""
     now = datetime.now().strftime("%Y-%m-%d-%H%M%S")
     folders = (parent / "runs" / (now if number == 1 else f"{now}-{number}") for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+    return next(folder for folder in folders if not folder.exists() and _take(folder))
+
+
+def _take(folder: Path) -> bool:
+    try:
+        _TAKEN.enter_context(claimed(folder, "name"))
+    except CannotWrite:
+        raise
+    except UserError:
+        return False
+    return True

@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
@@ -12,7 +13,7 @@ from typing import Annotated, BinaryIO
 from pydantic import SkipValidation
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import claimed
+from fedmoji.common.files import CannotWrite, beside, claimed
 from fedmoji.common.options import ANY_CASE, Option, within
 from fedmoji.common.privacy.stream import derive
 from fedmoji.common.progress import Display, Progress, display
@@ -55,12 +56,11 @@ class Staging(Order):
     def exact_out(self) -> Path | None:
         if not (self.out and self.exact):
             return None
-        folder = self.out.resolve() if self.out.name in ("", "..") else self.out
-        return folder.with_name(f"{folder.name}-exact")
+        return beside(self.out, "-exact") if self.out.name in ("", "..") else Path(f"{self.out}-exact")
 
     def check_outputs(self) -> None:
         for folder in filter(None, (self.out, self.exact_out)):
-            run_folder.check(folder, self.overwrite)
+            run_folder.check(folder, self.overwrite, exact=folder != self.out)
         self.check_transcript(self.out, self.exact_out)
 
 
@@ -108,7 +108,7 @@ class Simulation(Staging):
             with self.recording(shown) as transcript:
                 outcome = engine(self, shown, transcript)
                 result = outcome.result.holding(outcome.result.findings, self.agenda.given)
-                result = result.written(self.out, self.overwrite, shown) if self.out else result
+                result = _saved(result, self.out, self.overwrite, shown) if self.out else result
             if self.exact:
                 shown.progress("Computing the exact figures, to compare", 0, 1)
                 result = result.beside(exact.figures(outcome, self.agenda, self.phones.parts(), self.cast.split))
@@ -116,6 +116,17 @@ class Simulation(Staging):
             if self.exact_out:
                 result.write_exact(self.exact_out, self.overwrite, shown)
         return result
+
+
+def _saved(result: Result, out: Path, overwrite: bool, shown: Display) -> Result:
+    """A simulation has no checkpoint to go on from."""
+    try:
+        return result.written(out, overwrite, shown)
+    except CannotWrite as error:
+        with contextlib.suppress(OSError, CannotWrite):
+            rescued = result.written(Path(tempfile.mkdtemp(prefix="fedmoji-run-")), False, shown).folder
+            raise UserError(f"{error}. The run is not lost: move it there from {rescued}") from None
+        raise
 
 
 def require_phones(phones: object) -> None:

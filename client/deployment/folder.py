@@ -41,7 +41,7 @@ class NodeFolder:
     def create(cls, path: Path, invitation: Invitation) -> Iterator["NodeFolder"]:
         """The folder stays only if the block succeeds."""
         node = cls(path, invitation, NodeKeys.generate())
-        with new_folder(path):
+        with new_folder(path, [_KEY_FILE, INVITATION_FILE, CARD_FILE, ROSTER_FILE, ledger.FILE_NAME]):
             _Key(secret=node.keys.secret).write(path / _KEY_FILE, 0o600)
             invitation.write(path / INVITATION_FILE)
             node.card.write(node.card_file)

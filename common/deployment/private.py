@@ -2,7 +2,7 @@
 
 import contextlib
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fedmoji.common.errors import UserError
@@ -10,8 +10,8 @@ from fedmoji.common.files import atomic_file
 
 
 @contextlib.contextmanager
-def new_folder(folder: Path) -> Iterator[None]:
-    """To be filled with files inside the block. If that fails, none of them stays."""
+def new_folder(folder: Path, names: Sequence[str]) -> Iterator[None]:
+    """To be filled inside the block with files of these `names`. If that fails, none of them stays."""
     existed = folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -23,9 +23,9 @@ def new_folder(folder: Path) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        for file in folder.iterdir():
-            file.unlink()
-        if not existed:
+        for name in names:
+            (folder / name).unlink(missing_ok=True)
+        if not existed and not any(folder.iterdir()):
             folder.rmdir()
         raise
 

@@ -16,6 +16,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.server.deployment.certificate import make_identity
 
 _KEY_FILE = "tls.pem"
+_LOCK_FILE = "server.lock"
 # PEM allows text before its first block.
 _KEY_HEADING = f"fedmoji server key, format {FORMAT}\n"
 
@@ -44,7 +45,7 @@ class ServerFolder:
             )
         key, certificate = make_identity(host)
         invitation = Invitation(host=host, port=port, certificate=certificate, trial=trial)
-        with new_folder(path):
+        with new_folder(path, [_KEY_FILE, INVITATION_FILE, ROSTER_FILE, _LOCK_FILE]):
             replace_file(path / _KEY_FILE, (_KEY_HEADING + key + certificate).encode(), 0o600)
             invitation.write(path / INVITATION_FILE)
             yield cls(path, invitation)
@@ -116,7 +117,7 @@ class ServerFolder:
     def locked(self, way_out: str) -> Iterator[None]:
         """Held by the running server, so the roster that it serves is the one in the folder."""
         try:
-            held = FileLock(self.path / "server.lock", blocking=False).acquire()
+            held = FileLock(self.path / _LOCK_FILE, blocking=False).acquire()
         except Timeout:
             raise UserError(f"{self.path}: its server is running; {way_out}") from None
         except OSError as error:

@@ -118,6 +118,7 @@ def _check_checkpoint(out: Path, launch: Launch, agenda: Agenda) -> None:
         if asked.tasks != begun.tasks:
             raise UserError(f"{out}: the run was begun with other tasks, weights or first weights; give the same")
     elif checkpoint_of(out).exists():
+        unfinished(out)  # refuses first if it is in use, or is someone's own file
         raise UserError(
             f"{out}: a run to this folder is unfinished, and the nodes have paid for it; go on with `resume=True`, "
             f"or give it up by deleting {checkpoint_of(out)}"

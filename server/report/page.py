@@ -62,6 +62,11 @@ def page(
     )
 
 
+def is_page(head: bytes) -> bool:
+    """Whether a file begins as a `page` does."""
+    return " · fedmoji</title>".encode() in head
+
+
 def fragment(
     sections: Sequence[Section],
     *,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import atomic_file
+from fedmoji.common.files import atomic_file, beside
 from fedmoji.simulations.tradeoff.sweep import Measured, Trial
 
 FORMAT = 1
@@ -34,16 +34,18 @@ class Checkpoint:
 
 
 def path_beside(out: Path) -> Path:
-    folder = out.resolve()
-    return folder.with_name(f"{folder.name}.unfinished")
+    return beside(out, ".unfinished")
 
 
 @contextmanager
 def opened(path: Path, fingerprint: str) -> Iterator[Checkpoint]:
     """`fingerprint` stands for all that a trial's outcome rests on. The file goes once the block ends well."""
-    way_out = "delete it to start afresh, or choose another `out=`"
+    way_out = "move it away to start afresh, or choose another `out=`"
     if not path.exists():
-        with atomic_file(path) as partial, closing(sqlite3.connect(partial, isolation_level=None)) as database:
+        with (
+            atomic_file(path, replace=False) as partial,
+            closing(sqlite3.connect(partial, isolation_level=None)) as database,
+        ):
             database.executescript(_SCHEMA)
             database.execute("INSERT INTO sweep VALUES (?, ?)", (fingerprint, os.urandom(32)))
     try:

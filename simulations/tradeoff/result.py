@@ -2,14 +2,16 @@
 
 import io
 import textwrap
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fedmoji.common.files import check_folder, claimed, write_folder
+from fedmoji.common.errors import UserError
+from fedmoji.common.files import check_folder, claimed, is_output, write_file, write_folder
 from fedmoji.common.progress import Display
 from fedmoji.server.order import tell_if_moved
-from fedmoji.server.report.page import fragment
+from fedmoji.server.report.page import fragment, is_page
 from fedmoji.simulations.tradeoff import report
 from fedmoji.simulations.tradeoff.advice import advice
 from fedmoji.simulations.tradeoff.figures import COLUMNS, Results
@@ -20,7 +22,10 @@ if TYPE_CHECKING:
 TABLE, REPORT = "tradeoff.csv", "tradeoff.html"
 
 
+@dataclass(frozen=True, repr=False)
 class Tradeoff(Results):
+    folder: Path | None = None  # that it was written to with `out=`
+
     @property
     def advice(self) -> list[str]:
         """What the sweep recommends, in sentences."""
@@ -40,9 +45,15 @@ class Tradeoff(Results):
             check(Path(folder), overwrite)
             self.write(Path(folder), overwrite, Display())
 
-    def write(self, folder: Path, overwrite: bool, display: Display) -> None:
-        contents = {REPORT: self.to_html().encode(), TABLE: self.as_csv().encode()}
-        tell_if_moved(display, folder, write_folder(folder, contents, _owned if overwrite else lambda _: []))
+    def write(self, folder: Path, overwrite: bool, display: Display) -> Path:
+        """The table comes first, so that a fault in the page loses nothing."""
+        written = write_folder(folder, {TABLE: self.as_csv().encode()}, _owned if overwrite else lambda _: [], [REPORT])
+        tell_if_moved(display, folder, written)
+        try:
+            write_file(written / REPORT, self.to_html().encode(), True, is_page)
+        except Exception as error:
+            raise UserError(f"{written}: {TABLE} is saved, but the report could not be made ({error!r})") from error
+        return written
 
     def __repr__(self) -> str:
         return "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in (self.remark, *self.advice))
@@ -56,7 +67,6 @@ def check(folder: Path, overwrite: bool) -> None:
 
 
 def _owned(folder: Path) -> list[str]:
-    if not (folder / TABLE).is_file():
+    if not is_output(folder / TABLE, lambda head: head.startswith(",".join(COLUMNS).encode())):
         return []
-    with (folder / TABLE).open("rb") as table:
-        return [TABLE, REPORT] if table.readline(200).strip() == ",".join(COLUMNS).encode() else []
+    return [TABLE, *[REPORT] * is_output(folder / REPORT, is_page)]

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fedmoji.common import protocol
 from fedmoji.common.files import claimed
@@ -25,7 +26,7 @@ def run(sweep: Sweep) -> Tradeoff:
         with _kept(sweep, people) as saved:
             found = Tradeoff.of(sweep, people, _measured(sweep, people, saved, shown))
             if sweep.out:
-                found.write(sweep.out, sweep.overwrite, shown)
+                found = replace(found, folder=found.write(sweep.out, sweep.overwrite, shown))
     return found
 
 

@@ -32,9 +32,10 @@ def init(
     from fedmoji.client.deployment.folder import NodeFolder
     from fedmoji.common.deployment.enrolment import spell
     from fedmoji.common.deployment.invitation import INVITATION_FILE
+    from fedmoji.common.files import claimed
     from fedmoji.server.deployment.folder import ServerFolder
 
-    with contextlib.ExitStack() as made:
+    with claimed(folder / "server"), contextlib.ExitStack() as made:
         server = made.enter_context(ServerFolder.create(folder / "server", host, port, trial=bool(clients)))
         nodes = [
             made.enter_context(NodeFolder.create(folder / f"client-{number + 1}", server.invitation))

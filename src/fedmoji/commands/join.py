@@ -21,8 +21,9 @@ def join(
     from fedmoji.client.deployment.folder import NodeFolder
     from fedmoji.common.deployment.enrolment import spell
     from fedmoji.common.deployment.invitation import Invitation
+    from fedmoji.common.files import claimed
 
-    with NodeFolder.create(out, Invitation.read(invitation)) as node:
+    with claimed(out), NodeFolder.create(out, Invitation.read(invitation)) as node:
         card = node.card
     print(f"Made node {card.name} in {out}, for the server at {node.invitation.address}.")
     print(f"Certificate fingerprint, to compare with the operator's: {spell(node.invitation.fingerprint)}")

@@ -48,4 +48,5 @@ def tradeoff(
         if (kept := path_beside(out)).exists():
             tell(f"Interrupted. The same command goes on from {kept}, which holds exact scores and is not private.")
         raise
+    out = found.folder or out
     print(f"{found}\n\nReport  {out / result.REPORT}\nTable   {out / result.TABLE}")
