@@ -2,6 +2,7 @@ import contextlib
 import io
 import os
 import sys
+import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,15 @@ def shared_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the third-party data is not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """What the first release stored. No test changes it."""
+    folder = tmp_path_factory.mktemp("format-1")
+    with tarfile.open(Path(__file__).with_name("stored") / "format-1.tar.xz") as archive:
+        archive.extractall(folder, filter="tar")
     return folder
 
 

@@ -151,7 +151,7 @@ def test_an_unfinished_sweep_is_never_mixed_with_another(cli, tmp_path, interrup
         other.execute("BEGIN EXCLUSIVE")
         assert "another sweep" in cli(*arguments).err
     (tmp_path / "out.unfinished").write_text("something else")
-    assert "delete it" in cli(*arguments).err
+    assert "move it away" in cli(*arguments).err
     assert len(interrupted) == 5
 
 
