@@ -1,6 +1,7 @@
 """`fedmoji predict`."""
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -38,9 +39,12 @@ def predict(
     for user, row, count in zip(*rows, strict=True):
         by_class = dict(zip(model.classes, row, strict=True))
         label = max(by_class, key=by_class.__getitem__)
+        answered = not any(map(math.isnan, row))  # a user's own module can fail on a phone
         if as_json:
-            prediction = {"user": user, "label": label, "probabilities": by_class, "emoji_messages": count}
-            print(json.dumps(prediction, ensure_ascii=False))
+            said = {"label": label, "probabilities": by_class} if answered else {"label": None, "probabilities": None}
+            print(json.dumps({"user": user, **said, "emoji_messages": count}, ensure_ascii=False))
+        elif count and not answered:
+            print(printable(f"{user}: the model gives no answer"))
         elif count:
             odds = ", ".join(f"{name} {share:.0%}" for name, share in by_class.items())
             print(printable(f"{user}: {label} ({odds})"))
