@@ -15,6 +15,7 @@ from fedmoji.common.names import MAX_NAME
 
 # A bound on every number that a server sends, so that no product of them can overflow.
 LARGEST = 1e6
+WIDEST = 1e30  # for a user's module, whose inputs have any unit, and whose overflow gives only that phone zeros
 MAX_FIELDS = 32
 MAX_ITEMS = 2**21 + 2**10  # two lists as long as the largest roster
 
@@ -68,10 +69,11 @@ def unpack(packed: bytes) -> Floats:
     return np.frombuffer(packed, "<f4").astype(np.float64)
 
 
-def _bounded(packed: bytes) -> bytes:
-    if not (np.abs(np.frombuffer(packed, "<f4")) <= LARGEST).all():
+def _bounded(packed: bytes, largest: float = LARGEST) -> bytes:
+    if not (np.abs(np.frombuffer(packed, "<f4")) <= largest).all():
         raise ValueError("a number is not finite, or too large")
     return packed
 
 
 Packed = Annotated[bytes, AfterValidator(_bounded)]
+Wide = Annotated[bytes, AfterValidator(lambda packed: _bounded(packed, WIDEST))]

@@ -21,7 +21,7 @@ def updates(query, rows, labels, wanted, ids=None):
     if isinstance(query.model, Linear):
         parts = [(np.arange(len(labels)), linear.changes(query, rows, labels))]
     else:
-        parts = list(Training(query, {}).changes(ids, rows, labels))
+        parts = list(Training(query, None).changes(ids, rows, labels))
     vectors, norms = np.zeros((len(wanted), query.dimension)), np.zeros(len(wanted))
     for at, phone in enumerate(wanted):
         for phones, changes in parts:

@@ -2,11 +2,12 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from fedmoji.client.answers.registry import InParts, answers
 from fedmoji.client.batch import Batch
 from fedmoji.client.features import inputs
-from fedmoji.client.functions import kept_values_of
+from fedmoji.client.functions import kept_inputs_of
 from fedmoji.client.phones import NOT_GIVEN
 from fedmoji.client.training import linear
 from fedmoji.client.vectors import Joined, Rows, Vectors, one_hot
@@ -15,6 +16,7 @@ from fedmoji.common.code import Code
 from fedmoji.common.features import ACTIVITY_BANDS
 from fedmoji.common.queries.trait import (
     NORM_BINS,
+    Brier,
     Confusion,
     InputMean,
     Linear,
@@ -27,9 +29,9 @@ from fedmoji.common.queries.trait import (
     TraitQuery,
 )
 from fedmoji.common.trait_model import log_odds
-from fedmoji.common.wire import unpack
+from fedmoji.common.wire import LARGEST, unpack
 
-# `training.neural` is imported where it is used: torch takes seconds to load, and the built-in model does without.
+# A module's code is imported where it is used: torch takes seconds to load, and the built-in model does without.
 
 
 def labels(query: TraitQuery, batch: Batch) -> Integers:
@@ -46,17 +48,26 @@ def input_mean(query: InputMean, batch: Batch) -> Vectors:
 
 
 @answers(OwnInputs)
-def own_inputs(query: OwnInputs, batch: Batch) -> Vectors:
+def own_inputs(query: OwnInputs, batch: Batch) -> InParts:
     rows, label = _examples(query, batch, query.features, query.scaling.inputs)
-    values = (rows.toarray() - unpack(query.scaling.centre)) * unpack(query.scaling.scale)
-    values = (np.log1p(np.abs(values)) if query.what == "sizes" else values) / query.unit
-    norms, read = np.linalg.norm(values, axis=1), label != NOT_GIVEN
+    read, step = np.flatnonzero(label != NOT_GIVEN), 2**20 // query.scaling.inputs + 1
+    for first in range(0, len(read), step):
+        phones = read[first : first + step]
+        counts = Rows(0.5 * one_hot(label[phones], len(query.classes)))
+        yield phones, Joined([Rows(_summary(query, rows[phones].toarray())), counts])
+
+
+def _summary(query: OwnInputs, given: Floats) -> Floats | sparse.csr_array:
+    values = (given - unpack(query.scaling.centre)) * unpack(query.scaling.scale)
     if query.what == "norm":
-        cell = np.clip(2 * np.log2(norms + 1e-30) + NORM_BINS // 2, 0, NORM_BINS - 1).astype(int)
-        summary = Rows(one_hot(np.where(read, cell, NOT_GIVEN), NORM_BINS))
+        cell = np.log2(np.linalg.norm(values, axis=1) + 1e-300) / query.unit + NORM_BINS // 2
+        return one_hot(cell.clip(0, NORM_BINS - 1).astype(int), NORM_BINS)
+    if query.what == "sizes":
+        logs = np.log(np.abs(values), where=values != 0, out=np.zeros_like(values))
+        values = np.hstack([logs, query.unit * (values != 0)])
     else:
-        summary = Rows(values * (read / np.maximum(norms, 1))[:, None])
-    return Joined([summary, Rows(0.5 * one_hot(label, len(query.classes)))])
+        values = np.hstack([values.clip(0), (-values).clip(0), np.full((len(values), 1), query.unit)])
+    return np.asarray(values / np.linalg.norm(values, axis=1, keepdims=True).clip(1 / LARGEST))
 
 
 @answers(LinearUpdate)
@@ -66,24 +77,31 @@ def linear_update(query: LinearUpdate, batch: Batch) -> InParts:
 
 
 def _training(query: NeuralUpdate, code: Code) -> object:
-    from fedmoji.client.training.neural import Training
+    from fedmoji.client.training.neural import training
 
-    return Training(query, code)
+    return training(query, code)
 
 
 @answers(NeuralUpdate, _training)
 def neural_update(query: NeuralUpdate, batch: Batch) -> InParts:
-    from fedmoji.client.training.neural import Training
+    from fedmoji.client.training.neural import training
 
     examples = _examples(query, batch, query.model.features, query.model.inputs)
-    return Training(query, batch.code).changes(batch.ids, *examples)
+    return training(query, batch.code).changes(batch.ids, *examples)
 
 
 def _scoring(query: ModelQuery, code: Code) -> None:
     if not isinstance(query.model, Linear):
-        from fedmoji.client.training.neural import anatomy_of
+        from fedmoji.client.training.scoring import scoring
 
-        anatomy_of(query.model, code, training=False)
+        scoring(query.model, code)
+
+
+@answers(Brier, _scoring)
+def brier(query: Brier, batch: Batch) -> Vectors:
+    label, odds = _scored(query, batch)
+    errors = expit(odds) - one_hot(label, odds.shape[1]).toarray()
+    return Rows(np.where(label != NOT_GIVEN, np.sum(errors**2, axis=1) - 1, 0)[:, None])
 
 
 @answers(Scores, _scoring)
@@ -120,19 +138,18 @@ def _examples(query: TraitQuery, batch: Batch, features: str | None, width: int)
     """The inputs and the classes. A phone for which the user's function gives no finite inputs is not read."""
     if features is None:
         return inputs(batch.histories), labels(query, batch)
-    values = kept_values_of(batch.code, features, batch.histories, width)
-    sound = np.asarray((np.abs(values) < 1e30).all(axis=1))
-    return sparse.csr_array(np.where(sound[:, None], values, 0)), np.where(sound, labels(query, batch), NOT_GIVEN)
+    rows, sound = kept_inputs_of(batch.code, features, batch.histories, width)
+    return rows, np.where(sound, labels(query, batch), NOT_GIVEN)
 
 
 def _scored(query: ModelQuery, batch: Batch) -> tuple[Integers, Floats]:
     """Each phone's class, and its log-odds of each. One for which the model gives no number is not read."""
     if isinstance(query.model, Linear):
         return labels(query, batch), log_odds(linear.logits(query.model, inputs(batch.histories)))
-    from fedmoji.client.training import neural
+    from fedmoji.client.training.scoring import scoring
 
     rows, label = _examples(query, batch, query.model.features, query.model.inputs)
     read, logits = np.flatnonzero(label != NOT_GIVEN), np.zeros((len(batch), len(query.classes)))
-    logits[read] = neural.logits(neural.anatomy_of(query.model, batch.code, False), batch.ids[read], rows[read])
+    logits[read] = scoring(query.model, batch.code).logits(batch.ids[read], rows[read])
     sound = np.asarray(np.isfinite(logits).all(axis=1))
     return np.where(sound, label, NOT_GIVEN), log_odds(np.where(sound[:, None], logits, 0))

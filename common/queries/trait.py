@@ -4,29 +4,35 @@ import math
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from fedmoji.common import features
 from fedmoji.common.arrays import Floats
 from fedmoji.common.networks.layers import MAX_WIDTH, Layers, shapes
 from fedmoji.common.privacy.accounting import Audience
-from fedmoji.common.queries.base import Classes, Groups, Query
-from fedmoji.common.wire import LARGEST, Many, Name, Packed, Wire, unpack
+from fedmoji.common.queries.base import MAX_DIMENSION, Classes, Groups, Query
+from fedmoji.common.wire import LARGEST, WIDEST, Many, Name, Packed, Wide, Wire, pack, unpack
 
 MAX_LOCAL_STEPS = 100
 MAX_BINS = 1024
 MAX_PARAMETERS = 1024  # tensors of a module
+MAX_WEIGHTS = MAX_DIMENSION // 2
+MAX_ENTRIES = 64
 # A first layer's bias is the weight of one more input, which always has this value. It is small, so that the bias
 # takes little of the clip norm.
 CONSTANT_INPUT = 0.1
-NORM_BINS = 48  # half a power of two each, from 2 ** -12
+NORM_BINS = 32
 
 
 class Scaling(Wire):
     """A first layer learns from (inputs - centre) * scale. Inputs with a scale of 0 teach it nothing."""
 
-    centre: Packed
-    scale: Packed
+    centre: Wide
+    scale: Wide
+
+    @classmethod
+    def of(cls, centre: Floats, scale: Floats) -> Self:
+        return cls(centre=pack(centre.clip(-WIDEST, WIDEST)), scale=pack(scale.clip(0, WIDEST)))
 
     @property
     def inputs(self) -> int:
@@ -92,14 +98,16 @@ class Neural(Wire):
     code: Name | None
     features: Name | None  # the function that gives the inputs, in place of the built-in ones
     trained: Annotated[Many[bool], Field(max_length=MAX_PARAMETERS)]  # for each parameter
-    weights: Packed  # those that are trained, end to end
-    fixed: Packed  # the other parameters, then the buffers
+    weights: Wide  # those that are trained, end to end
+    fixed: bytes  # the other parameters, then the buffers, packed; a mask may hold infinities
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.layers is None) == (self.code is None) or not (self.features or self.inputs == features.COUNT):
             raise ValueError("a module has layers or code, and takes the built-in inputs or a function's")
-        if self.layers and 4 * sum(map(math.prod, shapes(self.layers, self.inputs))) != len(self.weights + self.fixed):
+        if (size := len(self.weights) + len(self.fixed)) > 4 * MAX_WEIGHTS:
+            raise ValueError("the module is too large")
+        if self.layers and 4 * sum(map(math.prod, shapes(self.layers, self.inputs))) != size:
             raise ValueError("the weights do not fit the layers")
         return self
 
@@ -124,20 +132,22 @@ class InputMean(TraitQuery):
 
 
 class OwnInputs(TraitQuery):
-    """Of the inputs x that a user's function gives, as (x - centre) * scale. Then a one in the cell of the class.
+    """Of the inputs that a user's function gives, as x = (inputs - centre) * scale. Then half a one for the class.
 
-    `sizes` is log(1 + |x|) and `mean` is x, each cut to a norm of 1. `norm` is a one in the bin of the norm of x.
+    `sizes` is (log |x|, unit), with zeros where x is 0, and `parts` is (max(x, 0), max(-x, 0), one unit); both are
+    scaled to a norm of 1. `norm` is a one in the bin of the norm of x, where a bin spans `unit` powers of two.
     """
 
     audience: ClassVar[Audience] = Audience.TRAINERS
     features: Name
     scaling: Scaling
-    what: Literal["sizes", "norm", "mean"]
-    unit: Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)] = 1.0  # the values are divided by this before the cut
+    what: Literal["sizes", "parts", "norm"]
+    unit: Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)] = 1.0
 
     @property
     def dimension(self) -> int:
-        return (NORM_BINS if self.what == "norm" else self.scaling.inputs) + len(self.classes)
+        inputs = self.scaling.inputs
+        return {"sizes": 2 * inputs, "parts": 2 * inputs + 1, "norm": NORM_BINS}[self.what] + len(self.classes)
 
     @property
     def code(self) -> tuple[str, ...]:
@@ -174,15 +184,21 @@ class LinearUpdate(Update):
         return self.model.size
 
 
-class NeuralUpdate(Update):
-    """The descent is on each parameter divided by its gain, and on an entry as a layer on the scaled inputs.
+class Entry(Wire):
+    """A matrix of a module that learns from scaled inputs. It and its bias are counted among the trained parameters."""
 
-    The vector has each entry as a `Linear` has its weights, then the other parameters. See `networks.anatomy`.
-    """
+    weight: NonNegativeInt
+    bias: NonNegativeInt | None
+    by_output: bool  # it has a row for each output, as in `nn.Linear`
+    scaling: Scaling
+
+
+class NeuralUpdate(Update):
+    """The descent and the vector are in the coordinates of `networks.coordinates`."""
 
     model: Neural
-    scaling: Scaling
-    gains: Packed  # for each entry, then for each other parameter that is trained
+    entries: Annotated[Many[Entry], Field(max_length=MAX_ENTRIES)]
+    gains: Annotated[Many[Annotated[float, Field(ge=0, le=LARGEST)]], Field(max_length=MAX_PARAMETERS)]  # by part
     seed: Annotated[int, Field(ge=0, lt=2**63)]  # for dropout
     size: int
 
@@ -190,13 +206,15 @@ class NeuralUpdate(Update):
     def dimension(self) -> int:
         return self.size
 
-    @model_validator(mode="after")
-    def _scales_its_inputs(self) -> Self:
-        if self.scaling.inputs != self.model.inputs:
-            raise ValueError("the scaling does not fit the inputs")
-        if not self.model.features:
-            _mild(self.scaling)
-        return self
+
+class Brier(ModelQuery):
+    """The squared distance of the model's probabilities from the phone's class, less 1."""
+
+    audience: ClassVar[Audience] = Audience.TRAINERS
+
+    @property
+    def dimension(self) -> int:
+        return 1
 
 
 class Scores(ModelQuery):

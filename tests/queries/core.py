@@ -5,7 +5,9 @@ from fedmoji.common.networks.layers import Layer
 from fedmoji.common.queries.cohort import Size
 from fedmoji.common.queries.own import Breakdown, Moments, Vector
 from fedmoji.common.queries.trait import (
+    Brier,
     Confusion,
+    Entry,
     InputMean,
     Linear,
     LinearUpdate,
@@ -25,6 +27,7 @@ SCALING = Scaling(
     scale=pack(_random.random(features.COUNT) * (_random.random(features.COUNT) < 0.9)),
     centre=pack(_random.random(features.COUNT) / 20),
 )
+ENTRY = Entry(weight=0, bias=1, by_output=True, scaling=SCALING)
 
 
 def network(hidden, outputs=2, spread=1.0):
@@ -51,7 +54,7 @@ def update(model, local_steps, learning_rate, **fields):
         return LinearUpdate(**fields)
     hidden = model.layers[0].width
     size = (SCALING.used + 1) * hidden + (hidden + 1) * model.outputs
-    return NeuralUpdate(**fields, scaling=SCALING, gains=pack([1, 1, 1]), seed=0, size=size)
+    return NeuralUpdate(**fields, entries=(ENTRY,), gains=(1, 1, 1), seed=0, size=size)
 
 
 # A user's functions, by the names that the examples give them.
@@ -65,12 +68,13 @@ _BY = (Breakdown(label="gender", classes=READS["classes"]), Breakdown(label="lan
 EXAMPLES = [
     Size(),
     InputMean(**READS, count_weight=0.5, clip_norm=0.9),
-    *(OwnInputs(**READS, **_OWN, what=what) for what in ("sizes", "norm", "mean")),
+    *(OwnInputs(**READS, **_OWN, what=what) for what in ("sizes", "norm", "parts")),
     update(network(0), 1, 1, clip_norm=0.1),
     update(network(0, spread=1e5), 9, 100, clip_norm=1e-6),
     update(network(4), 1, 5, clip_norm=0.01),
     update(network(4), 3, 5, clip_norm=0.01),
     update(network(4, spread=1e5), 9, 100, clip_norm=1e-6),
+    Brier(**READS, model=network(3)),
     Scores(**READS, model=network(0)),
     Confusion(**READS, model=network(0)),
     Confusion(**READS, model=network(3), by_activity=True),

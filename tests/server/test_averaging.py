@@ -5,18 +5,18 @@ from flwr.clientapp import ClientApp
 from flwr.serverapp.strategy import FedAvg
 
 from fedmoji.client.features import inputs
-from fedmoji.client.training.neural import anatomy_of
+from fedmoji.common.networks.coordinates import Coordinates
+from fedmoji.common.networks.modules import anatomy_of
 from fedmoji.common.plan import Declared
 from fedmoji.common.wire import pack, unpack
 from fedmoji.server.averaging import Schedule, average
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
-from fedmoji.server.trait.neural import unfolded
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.embedded import EmbeddedGrid
 from tests.federation import Federation
 from tests.plain_network import PlainNetwork
-from tests.queries.core import SCALING, network, update
+from tests.queries.core import ENTRY, network, update
 
 ROUNDS, STEPS, RATE = 3, 2, 2.0
 
@@ -53,7 +53,7 @@ def test_without_noise_and_clipping_training_equals_flowers_fedavg(hidden):
 
     def query(weights):
         if hidden:
-            change = unfolded(weights - first, anatomy_of(start, {}, True), [1, 1, 1], SCALING)
+            change = Coordinates(anatomy_of(start, None, True), [ENTRY]).change(weights - first, [1, 1, 1])
             weights = unpack(start.weights) + change
         return update(start.model_copy(update={"weights": pack(weights)}), STEPS, RATE, clip_norm=100)
 

@@ -9,11 +9,13 @@ from operator import getitem
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load, save
 
 import fedmoji as fm
+from fedmoji.common.networks.exporting import graph_of
 from fedmoji.common.trait_model import TraitModel, metadata
 from fedmoji.server import transcript
 from fedmoji.server.guarantee import combined
@@ -152,10 +154,11 @@ def test_a_missing_file(run, name):
 
 def test_a_changed_graph_of_a_module_that_is_code():
     state = {"weight": np.ones(2, np.float32), "steps": np.ones(1, np.int64)}
-    content = TraitModel(("a", "b"), state, None, "mine:Net", b"a graph").encode()
-    assert TraitModel.decode(content, "it").graph == b"a graph"
+    graph = graph_of(torch.nn.Linear(fm.FEATURES, 2), np.zeros((1, fm.FEATURES)))
+    content = TraitModel(("a", "b"), state, None, "mine:Net", graph).encode()
+    assert TraitModel.decode(content, "it").graph == graph
     for changed in (
-        content.replace(b"a graph", b"a grape"),
+        content.replace(b"pytorch", b"pyperch"),
         damaged(content, lambda tensors, _: tensors.update(weight=state["weight"] * np.inf)),
     ):
         with pytest.raises(fm.UserError, match="it: this is not a whole"):
