@@ -1,10 +1,9 @@
 """The trait model, applied on the phone. What it says of a person stays there."""
 
 import numpy as np
-from scipy import sparse
 
 from fedmoji.client.features import inputs
-from fedmoji.client.functions import values_of
+from fedmoji.client.functions import inputs_of
 from fedmoji.client.phones import Hosted
 from fedmoji.common.arrays import Floats
 from fedmoji.common.trait_model import TraitModel
@@ -17,7 +16,7 @@ def probabilities(model: TraitModel, phones: Hosted) -> Floats:
         if function is None:
             parts.append(model.probabilities(inputs(batch.histories)))
         else:
-            values = values_of(function, batch.histories, len(model.inputs))
-            sound = np.isfinite(values).all(axis=1, keepdims=True)
-            parts.append(np.where(sound, model.probabilities(sparse.csr_array(np.where(sound, values, 0))), np.nan))
+            rows, sound = inputs_of(function, batch.histories, len(model.inputs))
+            parts.append(np.full((len(batch), len(model.classes)), np.nan))
+            parts[-1][sound] = model.probabilities(rows[np.flatnonzero(sound)])
     return np.concatenate(parts)

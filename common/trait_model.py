@@ -20,8 +20,10 @@ from fedmoji.common.features import COUNT, NAMES
 from fedmoji.common.networks import layers as standard
 from fedmoji.common.networks.layers import Layer, Layers
 from fedmoji.common.queries.base import Classes
+from fedmoji.common.wire import WIDEST
 
 if TYPE_CHECKING:
+    import onnx
     import torch
 
 FORMAT = 2
@@ -89,11 +91,26 @@ class TraitModel:
         if self.layers and len(self.layers) == 1 and self.layers[0].kind == "Linear":
             weights, *bias = self.state.values()
             return np.asarray(softmax(inputs @ weights.T + sum(bias), axis=1))
+        if not inputs.shape[0]:
+            return np.zeros((0, len(self.classes)))
+        if self.layers is None and self.own_module is None:
+            return self._by_graph(inputs)
         from fedmoji.common.networks import applying
 
-        if self.graph and self.own_module is None:
-            return applying.by_graph(self.graph, inputs)
-        return applying.by_module(self.module(), inputs, together=self.layers is not None)
+        return applying.probabilities(self.module(), inputs)
+
+    def checked_graph(self) -> "onnx.ModelProto":
+        from fedmoji.common.networks import graphs  # onnx takes most of a second to load
+
+        return graphs.checked(self.graph, len(self.inputs), len(self.classes))
+
+    def _by_graph(self, inputs: sparse.csr_array) -> Floats:
+        from fedmoji.common.networks import graphs
+
+        try:
+            return graphs.probabilities(self.checked_graph(), inputs)
+        except Exception:  # it has none, or one that this release of onnx cannot evaluate
+            raise self._needs(self.code) from None
 
     def encode(self) -> bytes:
         """As safetensors. The inputs are named, so that the model outlives this release's vocabulary."""
@@ -129,15 +146,19 @@ class TraitModel:
         order, layers = _of_format_1(stored) if about.format == 1 else (about.order or (), about.layers)
         model = cls(about.classes, {name: stored[name] for name in order}, layers, about.code, graph, about.features)
         model = replace(model, inputs=about.inputs, remark=about.remark)
-        # A module that is code can also have buffers of whole numbers.
-        weights = (values for values in stored.values() if layers or values.dtype.kind == "f")
-        sound = len(order) == len(stored) and all(map(are_weights, weights)) and about.graph == _digest(graph)
+        sound = len(order) == len(stored) and about.graph == _digest(graph)
+        if layers:  # the weight of a function's tiny input is rightly huge
+            sound &= all(are_weights(values, WIDEST if about.features else _LARGEST) for values in stored.values())
+        else:  # a buffer may hold whole numbers, or a mask's minus infinity
+            sound &= all((values < np.inf).all() for values in stored.values())
         sound &= len(set(about.classes)) == len(about.classes)
         if layers:
             sound &= [values.shape for values in model.state.values()] == standard.shapes(layers, len(about.inputs))
             sound &= standard.outputs(layers, len(about.inputs)) == len(about.classes)
-        if not sound or not (layers or about.code):
+        if not sound or bool(layers) == bool(about.code) or (layers and graph):
             raise ValueError("the weights do not fit the model")
+        if graph:
+            model.checked_graph()
         # The columns of a first Linear can follow this release's emoji, and then the module takes its inputs.
         if layers and layers[0].kind == "Linear" and not about.features and about.inputs != NAMES:
             aligned = {order[0]: (stored[order[0]] @ _columns(about.inputs).T).astype(np.float32, order="C")}
@@ -157,9 +178,9 @@ def log_odds(logits: Floats) -> Floats:
     return logits - np.column_stack(rest)
 
 
-def are_weights(values: np.ndarray) -> bool:
+def are_weights(values: np.ndarray, largest: float = _LARGEST) -> bool:
     """As fedmoji stores them. Larger ones come from no training, and could overflow."""
-    return values.dtype == np.float32 and bool((np.abs(values) <= _LARGEST).all())
+    return values.dtype == np.float32 and bool((np.abs(values) <= largest).all())
 
 
 def metadata(content: bytes) -> dict[str, str]:

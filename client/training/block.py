@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from fedmoji.common.networks.anatomy import Tensors
+from fedmoji.common.networks.watching import Tensors
 
 
 @dataclass(frozen=True)
 class Block:
     rows: Tensor  # the inputs
-    products: Tensors  # of each entry with the inputs, under the round's weights
-    norms: Tensors  # for each entry, the squared norm of the inputs as it learns from them
+    products: Tensors  # of the inputs with each direct entry, under the round's weights and without the bias
+    norms: Tensors  # for each direct entry, the squared norm of the inputs as it learns from them
     labels: Tensor
 
     def loss(self, logits: Tensor) -> Tensor:
@@ -20,6 +20,6 @@ class Block:
         return torch.nn.functional.cross_entropy(logits, self.labels, reduction="sum")
 
 
-# By parameter, the sum of each phone's gradients over its steps; for an entry, those of its product.
-# Two tensors stand for their outer product, and a third is its norm.
+# By part of the vector, the sum of each phone's gradients over its steps. A direct entry has the gradient of its
+# product. A ghost has that and the row that it multiplied, which stand for their outer product.
 Gradients = dict[str, tuple[Tensor, ...]]

@@ -24,14 +24,14 @@ class Scaled:
     inputs: sparse.csr_array
     centre: Floats
     scale: Floats
-    constant: float = CONSTANT_INPUT
+    ones: Floats | float = 1.0  # each phone's multiple of the centre and the constant; see `networks.coordinates`
 
     @cached_property
     def squared_norms(self) -> Floats:
         inputs, weight = self.inputs, self.scale**2
         squares = sparse.csr_array((inputs.data**2, inputs.indices, inputs.indptr), inputs.shape)
-        rest = np.sum(weight * self.centre**2) + self.constant**2
-        return np.asarray(squares @ weight - 2 * (inputs @ (weight * self.centre)) + rest)
+        rest = np.sum(weight * self.centre**2) + CONSTANT_INPUT**2
+        return np.asarray(squares @ weight - self.ones * 2 * (inputs @ (weight * self.centre)) + self.ones**2 * rest)
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class LayerChanges:
     def weighted_sum(self, weights: Floats) -> Floats:
         scaled, used = self.scaled, np.flatnonzero(self.scaled.scale)
         weighted = self.factors * weights[:, None]
-        total = weights @ self.factors
+        total = (weights * scaled.ones) @ self.factors
         rows = product(scaled.inputs.T, weighted)[used]
         rows -= np.outer(scaled.centre[used], total)
         rows *= scaled.scale[used, None]
-        return np.concatenate([rows.ravel(), scaled.constant * total])
+        return np.concatenate([rows.ravel(), CONSTANT_INPUT * total])
 
 
 def product(matrix: sparse.sparray, columns: Floats) -> Floats:

@@ -9,6 +9,13 @@ import numpy as np
 from fedmoji.common.arrays import Integers, Words
 
 EMPTY = -1
+_MOST = 256
+_IN_A_BLOCK = 2**19  # values
+
+
+def count(values: int) -> int:
+    """Of lanes, for phones that each hold so many values."""
+    return min(1 << (max(_IN_A_BLOCK // values, 1).bit_length() - 1), _MOST)
 
 
 def blocks(ids: Words, lanes: int) -> Integers:

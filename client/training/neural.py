@@ -1,8 +1,7 @@
-"""A user's own module: its logits, and each phone's change in its weights."""
+"""A user's own module: each phone's change in its weights."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -12,35 +11,26 @@ import torch
 from scipy import sparse
 
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.client.training import alone, lanes
+from fedmoji.client.training import alone, lanes, seating
 from fedmoji.client.training.block import Block, Gradients
-from fedmoji.client.training.first_layer import LayerChanges, Scaled, product
+from fedmoji.client.training.first_layer import LayerChanges, Scaled
+from fedmoji.client.training.method import Method
 from fedmoji.client.vectors import Joined, Vectors
 from fedmoji.common.arrays import Floats, Integers, Words
 from fedmoji.common.code import Code
-from fedmoji.common.networks.anatomy import Anatomy, seeded
-from fedmoji.common.networks.modules import built
-from fedmoji.common.queries.trait import Neural, NeuralUpdate
-from fedmoji.common.wire import LARGEST, unpack
+from fedmoji.common.networks.chance import seeded
+from fedmoji.common.networks.coordinates import Centred, Coordinates
+from fedmoji.common.networks.modules import anatomy_of
+from fedmoji.common.queries.trait import NeuralUpdate
 
-_MOST_LANES = 256
-_IN_A_BLOCK = 2**20  # values of gradients
-_IN_A_PART = 2**22
-
-
-@dataclass(frozen=True)
-class _Dense:
-    rows: Floats
-
-    def squared_norms(self) -> Floats:
-        return np.asarray(np.einsum("pw,pw->p", self.rows, self.rows))
-
-    def weighted_sum(self, weights: Floats) -> Floats:
-        return np.asarray(weights @ self.rows)
+_IN_A_PART = 2**21  # values
+_MILD = 1.5  # the largest scaled centre that can be taken out of a norm afterwards, with nothing cancelling
 
 
 @dataclass(frozen=True)
 class _Outer:
+    """For each phone, the outer product of its two rows."""
+
     left: Floats
     right: Floats
     norms: Floats
@@ -49,133 +39,109 @@ class _Outer:
         return self.norms**2
 
     def weighted_sum(self, weights: Floats) -> Floats:
-        return np.ravel((self.left * weights[:, None]).T @ self.right)
-
-
-def anatomy_of(model: Neural, code: Code, training: bool) -> Anatomy:
-    """Raises if the module cannot be built and run here."""
-    return _anatomy(model, code[model.code] if model.code else None, training)
-
-
-@lru_cache(maxsize=1)  # every batch of a round has the same
-def _anatomy(model: Neural, template: Any, training: bool) -> Anatomy:
-    with seeded(0):
-        anatomy = Anatomy(built(model, {str(model.code): template}).train(training), model.inputs)
-    if anatomy.outputs != model.outputs:
-        raise ValueError("the module has one output for each class")
-    return anatomy
-
-
-def logits(anatomy: Anatomy, ids: Words, inputs: sparse.csr_array) -> Floats:
-    found, products = np.full((len(ids), anatomy.outputs), np.nan), _products(anatomy, inputs)
-    for seats in lanes.blocks(ids, _MOST_LANES if anatomy.vectorises else 1):
-        given = {name: _seated(values, seats) for name, values in products.items()}
-        with seeded(0), torch.no_grad():
-            scores = alone.logits(anatomy, _dense(inputs, seats), {}, given)[0].numpy()
-        found[seats[seats != lanes.EMPTY]] = scores[seats != lanes.EMPTY]
-    return found
+        if self.left.shape[1] < self.right.shape[1]:
+            return np.ravel((self.left * weights[:, None]).T @ self.right)
+        return np.ravel(self.left.T @ (self.right * weights[:, None]))
 
 
 class Training:
     """One round. Making it needs no data, and raises if the query does not fit the module."""
 
-    def __init__(self, query: NeuralUpdate, code: Code) -> None:
-        self._query, self._anatomy = query, (anatomy := anatomy_of(query.model, code, training=True))
-        self._gains = dict(zip([*anatomy.entries, *anatomy.others], unpack(query.gains).tolist(), strict=True))
-        sizes = {name: anatomy.parameters[name].numel() for name in anatomy.others}
-        widths = sum(entry.width for entry in anatomy.entries.values())
-        if query.size != anatomy.size(query.scaling.used):
+    def __init__(self, query: NeuralUpdate, template: Callable[..., Any] | None) -> None:
+        anatomy = anatomy_of(query.model, template, True, query.seed, query.local_steps)
+        coordinates = Coordinates(anatomy, query.entries)
+        if query.size != coordinates.size:
             raise ValueError("the size does not fit the module")
+        self._query, self._gains = query, dict(zip(coordinates.shapes, query.gains, strict=True))
+        self._method = Method(anatomy, coordinates, query.local_steps, together=True)
         # Opacus takes seconds to load, so only a run that needs it does.
-        stacked = query.model.layers and query.local_steps == 1
-        self._stack = import_module("fedmoji.client.training.stack") if stacked else None
-        ghosts = {name: sum(anatomy.parameters[name].shape) for name in alone.ghosts(anatomy, query.local_steps)}
-        self._values = widths + sum((sizes | ghosts).values())
-        most = min(max(_IN_A_BLOCK // self._values, 1), _MOST_LANES) if anatomy.vectorises else 1
-        self._lanes = 1 << int(math.log2(most))
+        stacked = query.model.layers and set(anatomy.products) == {*self._method.direct, *self._method.ghosts}
+        self._stack = import_module("fedmoji.client.training.stack") if stacked and query.local_steps == 1 else None
+        invented = np.zeros(1, np.uint64), sparse.csr_array(anatomy.row[None].double().numpy()), np.zeros(1, int)
+        try:
+            list(self.changes(*invented))
+        except Exception:  # as when the module branches on its data, or writes it into a buffer
+            self._method, self._stack = replace(self._method, together=False), None
+            list(self.changes(*invented))
 
     def changes(self, ids: Words, inputs: sparse.csr_array, labels: Integers) -> Iterator[tuple[Integers, Vectors]]:
         """Of the phones that have a label, some at a time."""
-        labelled = np.flatnonzero(labels != NOT_GIVEN)
-        if not len(labelled):
-            return
-        blocks = lanes.blocks(ids[labelled], self._lanes)
-        step = max(_IN_A_PART // (self._values * self._lanes), 1)
+        labelled, method = np.flatnonzero(labels != NOT_GIVEN), self._method
+        blocks = lanes.blocks(ids[labelled], method.lanes)
+        step = max(_IN_A_PART // (method.values * method.lanes), 1)
         for first in range(0, len(blocks), step):
             taken = blocks[first : first + step] != lanes.EMPTY
             phones = labelled[blocks[first : first + step][taken]]
             seats = np.where(taken, np.cumsum(taken).reshape(taken.shape) - 1, lanes.EMPTY)
-            yield phones, self._part(seats, inputs[phones], labels[phones])
+            yield phones, self._part(seats, ids[phones], inputs[phones], labels[phones])
 
-    def _part(self, blocks: Integers, inputs: sparse.csr_array, labels: Integers) -> Vectors:
-        query, anatomy = self._query, self._anatomy
-        scaled = {name: self._scaled(inputs, centred=bool(entry.bias)) for name, entry in anatomy.entries.items()}
-        products, unread = _products(anatomy, inputs), query.model.layers and anatomy.entries
-        found = []
+    @torch.inference_mode(False)
+    def _part(self, blocks: Integers, ids: Words, inputs: sparse.csr_array, labels: Integers) -> Vectors:
+        method = self._method
+        scaled = {name: _scaled(inputs, method.coordinates.entries[name]) for name in method.direct}
+        products, found = seating.products(method.anatomy, method.direct, inputs), []
         for seats in blocks:
             block = Block(
-                torch.zeros(1).expand(len(seats), inputs.shape[1]) if unread else _dense(inputs, seats),
-                {name: _seated(values, seats) for name, values in products.items()},
-                {name: _seated(each.squared_norms, seats) for name, each in scaled.items()},
-                torch.from_numpy(np.where(seats == lanes.EMPTY, 0, labels[seats])),
+                seating.rows(inputs, seats, method.reads_rows),
+                {name: seating.seated(values, seats) for name, values in products.items()},
+                {name: seating.seated(each.squared_norms, seats) for name, each in scaled.items() if method.steps > 1},
+                torch.from_numpy(labels[seats]),
             )
-            with seeded(query.seed):
+            # Each lane draws other random numbers. For a phone on its own, its id sees to that.
+            with seeded(self._query.seed ^ (0 if method.together else int(ids[seats[0]]))):
                 found.append(self._gradients(block))
-        taken = np.flatnonzero(blocks.ravel() != lanes.EMPTY)
+        taken = torch.from_numpy(np.flatnonzero(blocks.ravel() != lanes.EMPTY))
         factors = {
-            name: [
-                np.concatenate([each.numpy() for each in parts])[taken]
-                for parts in zip(*(each[name] for each in found), strict=True)
-            ]
+            name: [torch.cat(each).detach()[taken] for each in zip(*(block[name] for block in found), strict=True)]
             for name in self._gains
         }
-        sound = np.all(
-            [np.isfinite(part.reshape(len(taken), -1)).all(axis=1) for parts in factors.values() for part in parts],
-            axis=0,
-        )
-        pieces: list[Vectors] = []
-        for name, (first, *rest) in factors.items():
-            for part in (first, *rest):
-                part[~sound] = 0
-            step = -query.learning_rate * self._gains[name]
-            first = np.multiply(first, step, dtype=np.float64)
-            if name in scaled:
-                pieces.append(LayerChanges(scaled[name], first))
-            else:
-                pieces.append(_Outer(first, rest[0], abs(step) * rest[1]) if rest else _Dense(first))
-        return Joined(pieces)
+        for name in set(method.ghosts) & set(method.coordinates.entries):
+            factors[name][1] = method.coordinates.entries[name].scaled(factors[name][1])
+        wide = {name: [each.double().numpy() for each in parts] for name, parts in factors.items()}
+        # In float64, a sum of float32 numbers cannot overflow.
+        broken = ~np.isfinite(sum(each.sum(axis=1) for parts in wide.values() for each in parts))
+        for each in (each for parts in wide.values() for each in parts):
+            each[broken] = 0
+        return Joined([self._change(name, scaled.get(name), *parts) for name, parts in wide.items()])
 
     def _gradients(self, block: Block) -> Gradients:
         if self._stack:
-            return self._stack.gradients(self._anatomy, block)
+            return self._stack.gradients(self._method, block)
         rates = {name: self._query.learning_rate * gain**2 for name, gain in self._gains.items()}
-        return alone.gradients(self._anatomy, block, self._query.local_steps, rates)
+        return alone.gradients(self._method, block, rates)
 
-    def _scaled(self, inputs: sparse.csr_array, centred: bool) -> Scaled:
-        """Without a bias to take up the shift, an entry learns from inputs that are not centred."""
-        centre, scale = unpack(self._query.scaling.centre) * centred, unpack(self._query.scaling.scale)
-        if self._query.model.features:  # a function's inputs have no bound, so their norm must not rest on a difference
-            inputs = sparse.csr_array(np.clip((inputs.toarray() - centre) * scale, -LARGEST, LARGEST))
-            centre, scale = np.zeros_like(centre), (scale > 0).astype(float)
-        return Scaled(inputs, centre, scale) if centred else Scaled(inputs, centre, scale, constant=0)
-
-
-def _products(anatomy: Anatomy, inputs: sparse.csr_array) -> dict[str, Floats]:
-    products = {}
-    for name, entry in anatomy.entries.items():
-        weights = anatomy.parameters[name].numpy()
-        products[name] = product(inputs, np.ascontiguousarray(weights.T if entry.by_output else weights, float))
-        if entry.bias:
-            products[name] += anatomy.parameters[entry.bias].numpy()
-    return products
+    def _change(self, name: str, scaled: Scaled | None, gradients: Floats, rows: Floats | None = None) -> Vectors:
+        gradients *= -self._query.learning_rate * self._gains[name]
+        if scaled:
+            return LayerChanges(scaled, gradients)
+        if rows is None:
+            return _Outer(np.ones((len(gradients), 1)), gradients, _norms(gradients))
+        method = self._method
+        norms = (
+            self._stack.ghost_norms(method, name, rows, gradients) if self._stack else _norms(rows) * _norms(gradients)
+        )
+        by_output = method.anatomy.products[name].by_output and name not in method.coordinates.entries
+        return _Outer(gradients, rows, norms) if by_output else _Outer(rows, gradients, norms)
 
 
-def _seated(values: Floats, seats: Integers) -> torch.Tensor:
-    """In memory of torch's own, which is always aligned alike. An empty seat repeats a phone, and is never read."""
-    return torch.tensor(values[seats], dtype=torch.float32)
+_training = lru_cache(maxsize=1)(Training)  # every batch of a round has the same
 
 
-def _dense(inputs: sparse.csr_array, seats: Integers) -> torch.Tensor:
-    rows = torch.zeros(len(seats), inputs.shape[1])
-    inputs[seats].astype(np.float32).toarray(out=rows.numpy())
-    return rows
+def training(query: NeuralUpdate, code: Code) -> Training:
+    return _training(query, code[query.model.code] if query.model.code else None)
+
+
+def _norms(rows: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("pw,pw->p", rows, rows)))
+
+
+def _scaled(inputs: sparse.csr_array, entry: Centred) -> Scaled:
+    """The columns whose centres are too far out are centred at once, though they are then no longer sparse."""
+    ones = np.ones(inputs.shape[0]) if entry.along is None else inputs @ entry.along
+    order = np.argsort(offsets := (entry.centre * entry.scale) ** 2)
+    far = np.zeros_like(entry.centre)
+    columns = order[np.cumsum(offsets[order]) > _MILD**2]
+    far[columns] = entry.centre[columns]
+    if len(columns):
+        inputs = inputs - sparse.csr_array(ones[:, None]) @ sparse.csr_array(far[None])
+    return Scaled(inputs, entry.centre - far, entry.scale, ones)

@@ -1,158 +1,143 @@
-"""A module taken apart, so that a phone's gradient need not be written out in full.
+"""What a module does with its weights, found by trying it on an invented row.
 
 A weight matrix whose only use is to multiply one row has an outer product for its gradient: the row, and the
-gradient of the product. An *entry* is such a matrix whose row is the phone's inputs as they are.
+gradient of the product. A phone's gradient then need not be written out in full.
 """
 
 import copy
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call, vmap
-from torch.overrides import TorchFunctionMode
 
-Tensors = Mapping[str, Tensor]  # by the name of a parameter
+from fedmoji.common.networks.chance import seeded
+from fedmoji.common.networks.watching import Tensors, Use, Watching
 
-_LINEAR = nn.functional.linear
-_PRODUCTS = {_LINEAR, torch.matmul, torch.mm, Tensor.matmul, Tensor.mm, Tensor.__matmul__}
+_SUMS = {torch.add, Tensor.add, Tensor.__add__, Tensor.__radd__}
 
 
 @dataclass(frozen=True)
 class Product:
-    bias: str | None  # of an entry, where it is trained and used nowhere else
-    by_output: bool  # the matrix has a row for each output, as in `nn.Linear`
-    width: int
+    """The first time that a trained matrix multiplies one row."""
 
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """With gradients on, and with random numbers that leave the caller's alone."""
-    with torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
+    by_output: bool
+    width: int  # of the product
+    bias: str | None  # a trained one that is added to the product, and has no other use
+    sole: bool  # the matrix has no other use
+    first: bool  # no trained matrix had a part in the row
+    direct: bool  # the row is the phone's inputs as they are
 
 
 class Anatomy:
-    """Everything here follows from the module, tried on an invented row."""
+    """It holds for each of `steps` calls of one copy of the module, under `seed`, unless it branches on its data."""
 
-    def __init__(self, module: nn.Module, inputs: int) -> None:
+    def __init__(self, module: nn.Module, inputs: int, seed: int = 0, steps: int = 1) -> None:
         self.module = module
         self.parameters = {name: values.detach() for name, values in module.named_parameters()}
         self.trained = [name for name, values in module.named_parameters() if values.requires_grad]
-        self.entries: dict[str, Product] = {}
-        self.inner: dict[str, Product] = {}  # the other products
         with seeded(0):
-            row = torch.rand(inputs) / math.sqrt(inputs)
-            self.outputs = len(self.logits(row, {}, {})[0])
-            self._find_products(row)
-            self.vectorises = self._vectorises(row)
+            self.row = torch.rand(inputs, dtype=torch.float32) / math.sqrt(inputs)
+        with seeded(seed):
+            own = {name: each.clone().requires_grad_(name in self.trained) for name, each in self.parameters.items()}
+            instance = self.instance(own)
+            first = _Trial(instance, own, self.row)
+            self.outputs, self.products, self._reads_row = first.outputs, first.products, first.reads_row
+            self.activations = first.activations  # how many values one phone's call computes
+            for _ in range(steps - 1):
+                later = _Trial(instance, own, self.row)
+                self._reads_row |= later.reads_row or later.products != self.products
+                self.products = {name: each for name, each in self.products.items() if later.products.get(name) == each}
 
-    @property
-    def others(self) -> list[str]:
-        """What is trained outside the entries."""
-        inside = {*self.entries, *(entry.bias for entry in self.entries.values())}
-        return [name for name in self.trained if name not in inside]
+    def reads_row_beyond(self, matrices: Collection[str]) -> bool:
+        """Whether the module does more with its inputs than multiply them by these."""
+        return self._reads_row or any(each.direct and name not in matrices for name, each in self.products.items())
 
-    def size(self, inputs: int) -> int:
-        """Of a phone's vector, where the entries learn from so many inputs and a constant."""
-        entries = sum((inputs + 1) * entry.width for entry in self.entries.values())
-        return entries + sum(self.parameters[name].numel() for name in self.others)
-
-    def logits(self, row: Tensor, own: Tensors, given: Tensors) -> tuple[Tensor, dict[str, Tensor]]:
-        """Of one phone, with `own` in place of those parameters; and the rows that the inner products multiplied.
-
-        `given` has each entry's product, its bias included, which is then not computed; and zeros to add to an inner
-        product, whose gradient is then that of the product.
-        """
-        row, rows = row[None].clone(), {}
-
-        def multiply(use: _Use) -> Tensor:
-            if use.weight in given and use.weight in self.inner:
-                rows[use.weight] = use.row.detach()[0].clone()
-                return use.computed() + given[use.weight]
-            if use.weight not in given or use.row is not row:
-                return use.computed()
-            product = given[use.weight][None]
-            return product.clone() if use.bias is None or self.entries[use.weight].bias else product + use.bias
-
-        return self._call(row, {**self.parameters, **own}, multiply), rows
-
-    def _call(self, row: Tensor, parameters: Tensors, multiply: Callable[["_Use"], Tensor]) -> Tensor:
-        """On a fresh copy with fresh buffers, so that nothing that the module keeps can reach another phone."""
-        module = copy.deepcopy(self.module, {id(values): values for values in self.module.parameters()})
-        with _Watching(parameters, multiply):
-            logits = functional_call(module, dict(parameters), (row,))
-        if not isinstance(logits, Tensor) or logits.dim() != 2 or len(logits) != 1:
-            raise ValueError(f"it gives {list(logits.shape) if isinstance(logits, Tensor) else type(logits)}")
-        return logits[0]
-
-    def _find_products(self, row: Tensor) -> None:
-        """With every product cut off from its weights, those that still have a gradient are used elsewhere too."""
-        parameters = {name: values.detach().requires_grad_() for name, values in self.parameters.items()}
-        names = {id(values): name for name, values in parameters.items()}
-        row, uses, times = row[None].clone(), {}, Counter[str | None]()
-
-        def multiply(use: _Use) -> Tensor:
-            if use.row.shape[:-1] != (1,):
-                return use.computed()
-            uses[use.weight] = use, use.row is row and not row._version
-            times.update([use.weight, names.get(id(use.bias))])
-            return use.function(use.row, *(part.detach() for part in use.rest if part is not None))
-
-        logits = self._call(row, parameters, multiply)
-        if logits.requires_grad:
-            logits.sum().backward()
-        alone = {name for name in self.trained if times[name] == 1 and parameters[name].grad is None}
-        for name in self.trained:
-            if name in alone and name in uses:
-                use, is_entry = uses[name]
-                bias, by_output = names.get(id(use.bias)), use.function is _LINEAR
-                product = Product(
-                    bias if is_entry and bias in alone else None, by_output, use.rest[0].shape[1 - by_output]
-                )
-                (self.entries if is_entry else self.inner)[name] = product
-
-    def _vectorises(self, row: Tensor) -> bool:
-        """Not if the module branches on its data, or writes it into a buffer."""
-        own = {name: self.parameters[name].expand(2, *self.parameters[name].shape) for name in self.others}
-        given = {name: torch.zeros(2, entry.width) for name, entry in self.entries.items()}
-        try:
-            vmap(self.logits, randomness="different")(row.expand(2, -1), own, given)
-        except Exception:
-            return False
-        return True
+    def instance(self, parameters: Tensors) -> nn.Module:
+        """A copy with these parameters and with fresh buffers, so that nothing it keeps can reach another phone."""
+        return copy.deepcopy(self.module, {id(each): parameters[name] for name, each in self.module.named_parameters()})
 
 
-@dataclass(frozen=True, eq=False)
-class _Use:
-    """A module's call that multiplies a row by the parameter `weight`."""
-
-    weight: str
-    function: Callable[..., Tensor]
-    row: Tensor
-    rest: tuple[Tensor, ...]  # the matrix, and a bias or None if the function takes one
-
-    @property
-    def bias(self) -> Tensor | None:
-        return self.rest[1] if self.rest[1:] else None
-
-    def computed(self) -> Tensor:
-        return self.function(self.row, *self.rest)
+def logits_in(output: object) -> Tensor:
+    if not isinstance(output, Tensor) or output.dim() != 2 or len(output) != 1:
+        raise ValueError(f"it gives {list(output.shape) if isinstance(output, Tensor) else type(output).__name__}")
+    return output[0]
 
 
-class _Watching(TorchFunctionMode):
-    def __init__(self, parameters: Tensors, multiply: Callable[[_Use], Tensor]) -> None:
-        super().__init__()
-        self._matrices = {id(values): name for name, values in parameters.items() if values.dim() == 2}
-        self._multiply = multiply
+class _Trial(Watching):
+    """One call, forward and backward, with the uses of each tensor counted."""
 
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func in _PRODUCTS and not kwargs and id(args[1]) in self._matrices:
-            return self._multiply(_Use(self._matrices[id(args[1])], func, args[0], args[1:]))
-        return func(*args, **kwargs or {})
+    def __init__(self, instance: nn.Module, parameters: Tensors, row: Tensor) -> None:
+        trained = {name: each for name, each in parameters.items() if each.requires_grad}
+        super().__init__(trained)
+        self._row = row[None].clone()
+        self._uses = Counter[int]()  # by id, as are the next two
+        self._added: dict[int, Tensor] = {}
+        self._learned = {id(each) for each in trained.values() if each.dim() == 2}  # or computed from such a matrix
+        self._made: list[Tensor] = []
+        self._found: dict[str, tuple[Use, Tensor, bool]] = {}
+        with self:
+            output = instance(self._row)
+        logits = logits_in(output)
+        self._uses[id(output)] += 1
+        if not logits.requires_grad:
+            raise ValueError("its logits do not depend on any parameter that is trained")
+        # With `retain_graph`, for a module that keeps a tensor until its next call.
+        torch.autograd.grad(logits.sum(), list(trained.values()), allow_unused=True, retain_graph=True)
+        self.outputs, self.activations = len(logits), sum(each.numel() for each in self._made)
+        self.products = {name: self._product(*found) for name, found in self._found.items()}
+        self.reads_row = self._uses[id(self._row)] > sum(each.direct for each in self.products.values())
+
+    def product(self, use: Use) -> Tensor:
+        direct = use.row is self._row and not use.row._version
+        result = use.computed()
+        self._count([use.row, use.bias, self.parameters[use.weight]], result)
+        self._found.setdefault(use.weight, (use, result, direct))
+        return result
+
+    def other(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        given = list(_tensors_in([args, kwargs]))
+        versions = [each._version for each in given]
+        result = function(*args, **kwargs)
+        if function in _SUMS and not kwargs and len(given) == 2:
+            self._added |= {id(given[0]): given[1], id(given[1]): given[0]}
+        unchanged = len(given) == 1 and result is given[0] and result._version == versions[0]  # as from `x.float()`
+        if not unchanged and (result is None or any(True for _ in _tensors_in(result))):  # a shape is no use
+            self._count(given, result)
+        return result
+
+    def _count(self, given: list[Any], result: object) -> None:
+        if any(isinstance(each, nn.Parameter) for each in given):
+            raise ValueError(
+                "it uses a parameter that a copy of it does not own, as through a lambda that holds `self`; "
+                "make that a method or a submodule"
+            )
+        ids, made = [id(self.untransposed(each)) for each in given], list(_tensors_in(result))
+        self._uses.update(ids)
+        self._made += made
+        if not self._learned.isdisjoint(ids):
+            self._learned.update(map(id, made))
+
+    def _product(self, use: Use, result: Tensor, direct: bool) -> Product:
+        trained = self.parameters
+        added = self._added.get(id(result)) if use.bias is None and self._uses[id(result)] == 1 else use.bias
+        bias = next((name for name, each in trained.items() if each is added and self._uses[id(each)] == 1), None)
+        return Product(
+            by_output=use.by_output,
+            width=result.shape[-1],
+            bias=bias if bias and trained[bias].shape == result.shape[-1:] else None,
+            sole=self._uses[id(trained[use.weight])] == 1,
+            first=id(use.row) not in self._learned,
+            direct=direct,
+        )
+
+
+def _tensors_in(value: object) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _tensors_in(each)

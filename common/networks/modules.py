@@ -9,11 +9,12 @@ import torch
 from torch import nn
 
 from fedmoji.common.arrays import Floats
-from fedmoji.common.code import Code
 from fedmoji.common.errors import UserError
+from fedmoji.common.networks.anatomy import Anatomy
+from fedmoji.common.networks.chance import seeded
 from fedmoji.common.networks.layers import MAX_LAYERS, Kind, Layer
 from fedmoji.common.queries.trait import Neural
-from fedmoji.common.wire import LARGEST, pack, unpack
+from fedmoji.common.wire import WIDEST, pack, unpack
 
 _KINDS = {getattr(nn, kind): kind for kind in get_args(Kind)}
 _NUMBERS = {"Dropout": "p", "LeakyReLU": "negative_slope", "ELU": "alpha", "LayerNorm": "eps"}
@@ -34,19 +35,29 @@ def require_separable(module: Any) -> None:
                 f"`model=`: {type(part).__name__} ({name or 'the module'}) keeps statistics of a batch, so one "
                 "person's data would change what the others send; use LayerNorm or GroupNorm"
             )
+    if any(isinstance(part, torch.jit.ScriptModule) or hasattr(part, "_orig_mod") for part in module.modules()):
+        raise UserError("`model=`: it is compiled; give the module as it was before `torch.compile` or `torch.jit`")
     if any(nn.parameter.is_lazy(values) for values in module.parameters()):
         raise UserError("`model=`: it has a lazy layer; call the module once on `torch.zeros(1, width)` first")
     if not any(values.requires_grad for values in module.parameters()):
         raise UserError("`model=`: it has no parameter to train")
-    if not all(bool((values.abs() <= LARGEST).all()) for values in module.parameters()):
-        raise UserError(f"`model=`: a weight is not a number, or is above {LARGEST:,.0f}; initialise it")
+    for name, values in (*module.named_parameters(), *module.named_buffers()):
+        if values.is_meta or values.is_complex() or values.layout is not torch.strided:
+            raise UserError(f"`model=`: {name} must be a dense tensor of real numbers")
+        size = values.double().abs() if isinstance(values, nn.Parameter) else values.double()  # a mask may be -inf
+        if not (size <= WIDEST).all():
+            raise UserError(f"`model=`: {name} holds NaN, or a number above {WIDEST:.0e}; initialise it")
+        if not values.is_floating_point() and not values.float().to(values.dtype).equal(values):
+            raise UserError(f"`model=`: {name} holds whole numbers above 2²⁴, which float32 cannot carry to the phones")
+    if not all(isinstance(values, torch.Tensor) for values in module.state_dict().values()):
+        raise UserError("`model=`: its state dict holds more than tensors, which only pickle could save")
 
 
 def layers_of(module: nn.Module, inputs: int) -> tuple[Layer, ...] | None:
     """None unless these layers rebuild the very same computation."""
     parts = list(_in_turn(module))
     altered = any(
-        part._forward_hooks or part._forward_pre_hooks or part._backward_hooks or "forward" in vars(part)
+        "forward" in vars(part) or any(hooks for name, hooks in vars(part).items() if name.endswith("_hooks"))
         for part in module.modules()
     )
     if altered or not 1 <= len(parts) <= MAX_LAYERS or any(type(part) not in _KINDS for part in parts):
@@ -62,11 +73,11 @@ def layers_of(module: nn.Module, inputs: int) -> tuple[Layer, ...] | None:
 
 def stack_of(layers: Sequence[Layer], inputs: int) -> nn.Sequential:
     """With weights that are still to be filled in."""
-    return _stack(layers, inputs).to_empty(device="cpu")
+    return _stack(layers, inputs).float().to_empty(device="cpu")
 
 
 def as_neural(module: nn.Module, inputs: int, outputs: int, code: str | None, features: str | None) -> Neural:
-    fixed = [values.detach().flatten().float().clamp(-LARGEST, LARGEST).numpy() for values in _fixed(module)]
+    fixed = [values.detach().flatten().float().numpy() for values in _fixed(module)]
     return Neural(
         inputs=inputs,
         outputs=outputs,
@@ -74,19 +85,33 @@ def as_neural(module: nn.Module, inputs: int, outputs: int, code: str | None, fe
         code=code,
         features=features,
         trained=tuple(values.requires_grad for values in module.parameters()),
-        weights=pack(np.concatenate([values.detach().flatten().numpy() for values in _trained(module)])),
+        weights=pack(weights_of(module)),
         fixed=pack(np.concatenate([[], *fixed])),
     )
 
 
-def built(model: Neural, code: Code) -> nn.Module:
-    """Raises ValueError if the numbers do not fit the module."""
-    module = stack_of(model.layers, model.inputs) if model.layers else own_copy(code[str(model.code)])
+def built(model: Neural, template: Any) -> nn.Module:
+    """`template` is the module that the model's code names. Raises ValueError if the numbers do not fit."""
+    module = stack_of(model.layers, model.inputs) if model.layers else own_copy(template)
     for values, trained in zip(module.parameters(), model.trained, strict=True):
         values.requires_grad_(trained)
     _fill(_trained(module), unpack(model.weights))
     _fill(_fixed(module), unpack(model.fixed))
     return module
+
+
+def anatomy_of(model: Neural, template: Any, training: bool, seed: int = 0, steps: int = 1) -> Anatomy:
+    """Raises if the module cannot be built and run here."""
+    with seeded(0):
+        anatomy = Anatomy(built(model, template).train(training), model.inputs, seed, steps)
+    if anatomy.outputs != model.outputs:
+        raise ValueError("the module has one output for each class")
+    return anatomy
+
+
+def weights_of(module: nn.Module) -> Floats:
+    """Those that are trained, end to end."""
+    return np.concatenate([values.detach().flatten().numpy() for values in _trained(module)], dtype=float)
 
 
 def _fill(tensors: Sequence[torch.Tensor], numbers: Floats) -> None:
