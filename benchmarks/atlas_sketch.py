@@ -21,7 +21,7 @@ from fedmoji.server.atlas.survey import conduct
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Findings, Study
 from fedmoji.server.tasks import TASKS
-from fedmoji.simulations.engine import Hosted, everyone, run_in_memory
+from fedmoji.simulations.engine import everyone, run_in_memory
 from fedmoji.simulations.nodes import Cast
 from fedmoji.simulations.populations import Synthetic
 

@@ -1,35 +1,25 @@
-"""From histories to a node's noisy integer vector: clip each phone, sum, round once, add the noise share."""
+"""From histories to a node's integer vector: clip each phone, sum, and round once."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from fedmoji.client.answers.registry import answer
 from fedmoji.client.batch import Batch
 from fedmoji.common.arrays import Floats, Words
-from fedmoji.common.plan import Request
 from fedmoji.common.privacy import grid
-from fedmoji.common.privacy.noise import discrete_gaussian
-from fedmoji.common.privacy.stream import Stream
 from fedmoji.common.queries.base import Query
 
 _log = logging.getLogger(__name__)
 
 
-def contribution(request: Request, query: Query, batches: Sequence[Batch], nodes: int, noise: Stream) -> Words:
-    vector = rounded_sum(query, batches)
-    if sigma := request.node_sigma(query.dimension, nodes):
-        vector += discrete_gaussian(noise, sigma, query.dimension)
-    return vector
-
-
-def rounded_sum(query: Query, batches: Sequence[Batch]) -> Words:
-    """One phone moves this by at most `grid.sensitivity(query.dimension)`."""
+def rounded_sum(query: Query, batches: Sequence[Batch], weight: Callable[[], float] = lambda: 1) -> Words:
+    """One phone moves this by at most `grid.sensitivity(query.dimension)`. `weight` is asked when the work is done."""
     total = np.zeros(query.dimension)
     for batch in batches:
         total += _clipped_sum(query, batch.asked_of(query.audience))
-    return grid.to_grid(total, query.clip_norm)
+    return grid.to_grid(total * weight(), query.clip_norm)
 
 
 def _clipped_sum(query: Query, batch: Batch) -> Floats:

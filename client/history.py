@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from fedmoji.client.messages import Messages
-from fedmoji.common.arrays import Integers, offsets, owners, select
+from fedmoji.common.arrays import Integers, Mask, offsets, owners, select
 from fedmoji.common.history import History
 from fedmoji.common.vocabulary import EMOJI
 
@@ -83,16 +83,25 @@ class Histories:
     def between(self, first_day: int, last_day: int) -> "Histories":
         """The same phones, with only what they typed on these days, both included."""
         day = self.time // DAY
-        messages = np.flatnonzero((first_day <= day) & (day <= last_day))
-        days = np.flatnonzero((first_day <= self.plain_day) & (self.plain_day <= last_day))
-        if (len(messages), len(days)) == (len(self.time), len(self.plain_day)):
-            return self
-        return self._keeping(
-            np.searchsorted(messages, self.message_start),
-            messages,
-            np.searchsorted(days, self.plain_start),
-            days,
+        return self._where(
+            (first_day <= day) & (day <= last_day), (first_day <= self.plain_day) & (self.plain_day <= last_day)
         )
+
+    def latest(self, most: int) -> "Histories":
+        """Each phone's last whole messages that hold at most so many emoji, and its other messages since then."""
+        phone = self.phone_of_message()
+        kept = self.emoji_start[self.message_start[1:]][phone] - self.emoji_start[:-1] <= most
+        since = np.zeros(len(self), np.int64)
+        np.maximum.at(since, phone[~kept], self.time[~kept] // DAY)
+        of_day = owners(self.plain_start)
+        recent = (self.plain_day >= since[of_day]) & (self.plain_start[1:][of_day] - np.arange(len(of_day)) <= most)
+        return self._where(kept, recent)
+
+    def _where(self, messages: Mask, days: Mask) -> "Histories":
+        if messages.all() and days.all():
+            return self
+        at, on = np.flatnonzero(messages), np.flatnonzero(days)
+        return self._keeping(np.searchsorted(at, self.message_start), at, np.searchsorted(on, self.plain_start), on)
 
     def _keeping(
         self, message_start: Integers, messages: Integers, plain_start: Integers, days: Integers

@@ -4,15 +4,11 @@ import os
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from fedmoji.common.privacy.stream import derive
 from fedmoji.common.roster import Card
-
-_NONCE = 12
 
 
 @dataclass(frozen=True)
@@ -32,21 +28,6 @@ class NodeKeys:
 
     def sign(self, statement: bytes) -> bytes:
         return self._signing.sign(statement)
-
-    def seal(self, to: Card, context: bytes, plain: bytes) -> bytes:
-        nonce = os.urandom(_NONCE)
-        return nonce + self._cipher(to, context).encrypt(nonce, plain, self.card.signing)
-
-    def unseal(self, sender: Card, context: bytes, sealed: bytes) -> bytes | None:
-        """None unless that sender sealed it, for this node and this release."""
-        try:
-            return self._cipher(sender, context).decrypt(sealed[:_NONCE], sealed[_NONCE:], sender.signing)
-        except InvalidTag:
-            return None
-
-    def _cipher(self, peer: Card, context: bytes) -> AESGCM:
-        secret = self._sealing.exchange(X25519PublicKey.from_public_bytes(peer.sealing))
-        return AESGCM(derive(secret, b"shares" + context))
 
     @cached_property
     def _signing(self) -> Ed25519PrivateKey:

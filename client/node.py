@@ -1,28 +1,27 @@
 """A node: it takes the server's messages as data, and answers only what its ledger has paid for."""
 
+import hashlib
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
+from fedmoji.client import packages
 from fedmoji.client.answers.registry import KINDS, prepare
-from fedmoji.client.batch import Batch, batches_for
-from fedmoji.client.contribution import contribution
+from fedmoji.client.duties import Duties
+from fedmoji.client.helper import Helper
 from fedmoji.client.keys import NodeKeys
-from fedmoji.client.ledger import Ledger
-from fedmoji.client.masking import Masking, Seat
-from fedmoji.client.phones import Hosted
+from fedmoji.client.ledger import Ledger, Standing
+from fedmoji.client.report import report_of, require_helpers
+from fedmoji.client.work import Hosting, Work
 from fedmoji.common import protocol, vocabulary
-from fedmoji.common.code import Code
-from fedmoji.common.errors import UserError
-from fedmoji.common.plan import Plan, Request
-from fedmoji.common.privacy.grid import MAX_NODE_PHONES
-from fedmoji.common.privacy.stream import Stream
-from fedmoji.common.protocol import Collect, Confirm, Hello, Offer, Open, Reason, Refusal, Refused, Unmask, Welcome
+from fedmoji.common.plan import Plan
+from fedmoji.common.protocol import Ask, Close, Hello, Open, Probe, Reason, Refusal, Refused, Seat, Toss, Welcome
 from fedmoji.common.queries.base import Query
 from fedmoji.common.roster import Roster
 from fedmoji.common.wire import Wire
 
 _log = logging.getLogger(__name__)
+decode = lru_cache(maxsize=1)(protocol.decode)  # in a simulation, every node gets the same bytes
 
 
 @dataclass(frozen=True)
@@ -33,110 +32,131 @@ class Rehearsal:
     noise_seed: bytes | None
 
 
-@dataclass
-class Release:
-    """The one release that a node has open."""
-
-    request: Request
-    query: Query
-    role_secret: bytes
-    masking: Masking
-    awaits: type[Wire] = Collect
-
-
 class Node:
     def __init__(
         self,
         keys: NodeKeys,
-        roster: Roster,
+        roster: Roster | None,
         ledger: Ledger,
-        phones: Sequence[Hosted],
+        phones: Hosting | None,
         rehearsal: Rehearsal | None = None,
-        code: Code | None = None,
     ) -> None:
-        if sum(map(len, phones)) > MAX_NODE_PHONES:
-            raise UserError(f"a node hosts at most {MAX_NODE_PHONES:,} phones; spread them over more nodes")
+        """`roster` is the one that the owner vouched for. A node that is on it is a helper."""
         self.ledger = ledger
-        self.release: Release | None = None
-        self._seat, self._phones, self._rehearsal = Seat(keys, roster), phones, rehearsal
-        self._code = code or {}
-        self._batches: tuple[Plan, list[Batch]] | None = None
+        self._keys, self._roster, self._phones, self._rehearsal = keys, roster, phones, rehearsal
+        self._noise_seed = rehearsal.noise_seed if rehearsal else None
+        self._standing: tuple[Plan, Standing] | None = None
+        self._told: list[object] = []
+        member = roster.members.get(keys.card) if roster else None
+        self._helper = None if member is None else Helper(keys, member, Duties(ledger.store), self._noise_seed)
 
     def handle(self, body: bytes) -> bytes:
         """Never raises: the text of an exception would reach the server."""
         try:
-            reply = self._reply(protocol.decode(body))
+            message = decode(body)
+            return self._report(message) if isinstance(message, Ask) else protocol.encode(self._reply(message))
         except Refusal as refusal:
-            _log.info("Refused a request: %s", refusal.reason)
-            reply = Refused(reason=refusal.reason)
+            self._tell(f"Refused a request: {refusal.reason.explanation}.")
+            return protocol.encode(Refused(reason=refusal.reason))
         except Exception:
             _log.exception("Could not handle a request")
-            reply = Refused(reason=Reason.INTERNAL)
-        return protocol.encode(reply)
+            return protocol.encode(Refused(reason=Reason.INTERNAL))
+
+    def _tell(self, note: str) -> None:
+        """To the owner. A server greets a node that stays out again before each release."""
+        if note not in self._told:
+            self._told = [*self._told[-1:], note]
+            _log.info("%s", note)
 
     def _reply(self, message: Wire) -> Wire:
         match message:
             case Hello():
-                self._accept(message.plan)
-                self.ledger.check(message.plan)
-                return Welcome(member=self._seat.member, signature=self._seat.keys.sign(protocol.greeting(message)))
+                return self._welcome(message)
             case Open():
-                return self._open(message.request)
-            case Collect() | Confirm() | Unmask():
-                return self._advance(message)
+                return self._helping(message.plan).open(message)
+            case Toss():
+                return self._helping(message.request.plan).toss(message)
+            case Probe():
+                return self._helping(message.request.plan).probe(message)
+            case Close():
+                return self._helping(message.request.plan).close(message)
         raise Refusal(Reason.MALFORMED)
 
-    def _accept(self, plan: Plan) -> None:
-        if plan.roster != self._seat.roster.fingerprint:
-            raise Refusal(Reason.ROSTER)
-        if plan.vocabulary != vocabulary.DIGEST:
-            raise Refusal(Reason.VOCABULARY)
-        if self._rehearsal is None and not plan.protects_from_server:
-            raise Refusal(Reason.NOT_PRIVATE)
-        if missing := set(plan.code) - set(self._code):
-            _log.info("The plan needs code that is not allowed here: %r", sorted(missing))
-            raise Refusal(Reason.CODE)
-
-    def _open(self, request: Request) -> Offer:
-        self._accept(request.plan)
+    def _welcome(self, hello: Hello) -> Welcome:
+        self._accept(hello.plan)
+        seat = None
+        if self._helper and hello.plan.has_helpers:
+            seat = Seat(member=self._helper.member, signature=self._keys.sign(hello.statement))
+        if self._phones is None:
+            return Welcome(seat=seat, phones=None)
         try:
-            query = KINDS[request.kind].decode(request.query)
-            if not set(query.code) <= set(request.plan.code):
-                raise ValueError("the plan does not name this code")
-            prepare(query, self._code)
+            self._require_able(hello.plan, self._phones)
+            self.ledger.check(hello.plan)
+        except Refusal as refusal:
+            self._tell(f"Its phones stay out of run {hello.plan.run.hex()[:16]}: {refusal.reason.explanation}.")
+            return Welcome(seat=seat, phones=refusal.reason)
+        self._phones.introduce(hello.plan)
+        return Welcome(seat=seat, phones=self._phones.capacity)
+
+    def _report(self, ask: Ask) -> bytes:
+        request, plan, phones = ask.request, ask.request.plan, self._phones
+        self._accept(plan)
+        if phones is None:
+            raise Refusal(Reason.MALFORMED)
+        self._require_able(plan, phones)
+        if self._roster and plan.has_helpers:
+            require_helpers(request, self._roster)
+        try:
+            query = _query(request.kind, request.query, ask.query)
+            if query.dimension != request.dimension or not set(query.code) <= set(plan.code):
+                raise ValueError("the query does not fit the request")
+            prepare(query, phones.code)
         except Exception:
             raise Refusal(Reason.MALFORMED) from None
-        role_secret = self.ledger.charge(request.plan)
-        self.ledger.mark(request.plan, request.index, query.audience, request.rho)
-        if self._rehearsal:
-            role_secret = self._rehearsal.role_secret
-        self.release = Release(request, query, role_secret, Masking(request.context))
-        return self.release.masking.offer(self._seat)
 
-    def _advance(self, message: Collect | Confirm | Unmask) -> Wire:
-        release = self.release
-        if release is None or message.context != release.masking.context or type(message) is not release.awaits:
-            raise Refusal(Reason.OUT_OF_TURN)
-        # Each step has one try: after a refusal, or the last step, the release's secrets are gone.
-        self.release = None
-        reply: Wire
-        match message:
-            case Collect():
-                release.masking.meet(self._seat, message)
-                seed = self._rehearsal.noise_seed if self._rehearsal else None
-                noise = Stream.fresh(seed, b"noise %d" % release.request.index)
-                batches, nodes = self._batches_of(release), len(self._seat.roster)
-                vector = contribution(release.request, release.query, batches, nodes, noise)
-                reply, release.awaits = release.masking.mask(self._seat, vector), Confirm
-            case Confirm():
-                reply, release.awaits = release.masking.confirm(self._seat, message), Unmask
-            case Unmask():
-                return release.masking.unmask(self._seat, message)
-        self.release = release
-        return reply
+        summed = phones.begin()
+        if kept := self.ledger.charge(request, query.audience, phones.ids):
+            return kept
+        if first := self._standing is None or self._standing[0] != plan:
+            standing = self.ledger.standing(plan)
+            self._standing = (
+                plan,
+                replace(standing, role_secret=self._rehearsal.role_secret) if self._rehearsal else standing,
+            )
+        assert self._standing
+        vector = summed(Work(plan, query, self._standing[1], first))
+        report = protocol.encode(report_of(request, vector, self._noise_seed))
+        self.ledger.keep(request, report)
+        return report
 
-    def _batches_of(self, release: Release) -> list[Batch]:
-        plan = release.request.plan
-        if self._batches is None or self._batches[0] != plan:
-            self._batches = plan, batches_for(plan, self._phones, release.role_secret, self._code)
-        return self._batches[1]
+    def _accept(self, plan: Plan) -> None:
+        if self._rehearsal is None and not plan.protects_from_server:
+            raise Refusal(Reason.NOT_PRIVATE)
+        if plan.has_helpers and self._roster is None:
+            raise Refusal(Reason.NO_FINGERPRINT)
+        if plan.has_helpers and self._roster and plan.roster != self._roster.fingerprint:
+            raise Refusal(Reason.ROSTER)
+
+    def _require_able(self, plan: Plan, phones: Hosting) -> None:
+        if plan.vocabulary != vocabulary.DIGEST:
+            raise Refusal(Reason.VOCABULARY)
+        if missing := set(plan.code) - set(phones.code):
+            self._tell(f"The run needs code that `allow=` does not name: {sorted(missing)!r}.")
+            raise Refusal(Reason.CODE)
+        try:
+            packages.load(plan.packages)
+        except ImportError:
+            raise Refusal(Reason.PACKAGE) from None
+
+    def _helping(self, plan: Plan) -> Helper:
+        self._accept(plan)
+        if self._helper is None or not plan.has_helpers:
+            raise Refusal(Reason.ROSTER)
+        return self._helper
+
+
+@lru_cache(maxsize=1)
+def _query(kind: str, digest: bytes, encoded: bytes) -> Query:
+    if hashlib.sha256(encoded).digest() != digest:
+        raise ValueError("the request is for another query")
+    return KINDS[kind].decode(encoded)

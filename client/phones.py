@@ -58,9 +58,6 @@ class Hosted:
             yield self.take(np.arange(start, min(start + BATCH, len(self))))
 
 
-Phones = Hosted
-
-
 def among(shared: Mapping[str, Attribute], label: str | None, classes: Sequence[str], phones: int) -> Integers:
     """Each phone's class. A label that its owner does not share is NOT_GIVEN: to refuse would tell the server."""
     attribute = shared.get(fold(label or ""))

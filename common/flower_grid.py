@@ -40,7 +40,7 @@ class OneRunGrid(Grid):
         replies: list[Message] = []
         while waiting and (timeout is None or time.monotonic() - start < timeout):
             time.sleep(_POLL)
-            for reply in self.pull_messages(waiting):
+            for reply in self.pull_messages(list(waiting)):
                 waiting.remove(reply.metadata.reply_to_message_id)
                 replies.append(reply)
         return replies

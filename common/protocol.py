@@ -1,59 +1,81 @@
-"""What the server and a node say to each other. After a greeting, each release is four exchanges:
+"""What the server and a node say to each other. After a greeting, each release is five exchanges:
 
-    Open    -> Offer       fresh mask keys, signed, and sealed shares of their seeds
-    Collect -> Masked      the node's noisy sum under its masks
-    Confirm -> Confirmed   its signature on the one list of who is in the sum
-    Unmask  -> Unmasking   for each neighbour, a share of one seed or the other
+    to helpers     Open  -> ReleaseKey   a signed key for this release alone
+    to data nodes  Ask   -> Report       the node's sum under one mask for each helper, and the masks' sealed seeds
+    to helpers     Toss  -> Coin         their part of the size test's projection, once the reports are in
+    to helpers     Probe -> Probed       a noisy projection of each mask
+    to helpers     Close -> Share        their noise, less the masks of the reports that passed
 
-A node may answer any of them with `Refused`.
+Without helpers there is only the second. A node may answer any of them with `Refused`.
 """
 
 import enum
-import hashlib
-from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Self
 
 import msgpack
 from pydantic import AfterValidator, Field
 
-from fedmoji.common.plan import Plan, Request
-from fedmoji.common.privacy.masks import SEED_BYTES, usable_key
-from fedmoji.common.roster import MAX_NODES
-from fedmoji.common.wire import Digest, Many, Wire, ascending
+from fedmoji.common.plan import Index, Plan, ReleaseKey, Request
+from fedmoji.common.privacy import size_test
+from fedmoji.common.privacy.masks import SEALED_BYTES
+from fedmoji.common.queries.base import MAX_DIMENSION
+from fedmoji.common.roster import MAX_HELPERS
+from fedmoji.common.timing import Capacity
+from fedmoji.common.wire import Digest, Many, Signature, Wire
 
 VERSION = version("fedmoji")
-MAX_BYTES = 2**27
+MAX_REPORTS = 2**17  # in a release
+MAX_BYTES = 2**26
+SMALL = 2**14  # bytes: enough for any reply but its vector, or its values for each report
 
 # Where a Flower message carries its body.
 MESSAGE_TYPE, RECORD, FIELD = "query", "fedmoji", "body"
 
 
-Member = Annotated[int, Field(ge=0, lt=MAX_NODES)]
-Members = Annotated[Many[Member], AfterValidator(ascending)]
-Signature = Annotated[bytes, Field(min_length=64, max_length=64)]
-Seed = Annotated[bytes, Field(min_length=SEED_BYTES, max_length=SEED_BYTES)]
-Sealed = Annotated[bytes, Field(min_length=60, max_length=60)]  # a nonce, two shares and a tag
+def _whole_seeds(seeds: bytes) -> bytes:
+    if len(seeds) % SEALED_BYTES:
+        raise ValueError("a sealed seed is cut short")
+    return seeds
+
+
+Seeds = Annotated[bytes, Field(max_length=MAX_REPORTS * SEALED_BYTES), AfterValidator(_whole_seeds)]  # end to end
+Vector = Annotated[bytes, Field(max_length=8 * MAX_DIMENSION)]  # words of 64 bits, least significant byte first
 
 
 class Reason(enum.StrEnum):
-    """Why a node refused. It depends on the request and the ledger, never on a phone's data."""
+    """Why a node stays out. It depends on the request and the ledger, never on a phone's data."""
 
-    VERSION = "version"
-    VOCABULARY = "vocabulary"
-    MALFORMED = "malformed"
-    ROSTER = "roster"
-    NOT_PRIVATE = "not private"
-    NOT_LOCAL = "not local"
-    CODE = "code"
-    BUDGET = "budget"
-    OVERSPENT = "overspent"
-    REPLAY = "replay"
-    OUT_OF_TURN = "out of turn"
-    SIGNATURE = "signature"
-    TOO_FEW = "too few"
-    LEDGER = "ledger"
-    INTERNAL = "internal"
+    explanation: str
+
+    def __new__(cls, code: str, explanation: str = "") -> Self:
+        reason = str.__new__(cls, code)
+        reason._value_, reason.explanation = code, explanation
+        return reason
+
+    VERSION = "version", "the server and the node have different versions of fedmoji"
+    VOCABULARY = "vocabulary", "the server and the node have different versions of the `emoji` package"
+    MALFORMED = "malformed", "a request was malformed, or too large"
+    NO_FINGERPRINT = (
+        "no fingerprint",
+        "the node's owner has not given it the helpers' fingerprint with `roster=`, so it takes only `trust=local`",
+    )
+    ROSTER = "roster", "the run has other helpers than those of the node's fingerprint"
+    NOT_PRIVATE = "not private", "a node takes no seeded run, and no trust but `distributed` or `local`"
+    NOT_LOCAL = "not local", "the node's owner takes only runs with `trust=local`"
+    CODE = "code", "the node's owner has not allowed the run's function or module, or has built it otherwise"
+    PACKAGE = "package", "the run needs torch or Opacus, and the node cannot load it"
+    BUDGET = "budget", "the run would pass the owner's privacy budget; a lower `epsilon=` may fit"
+    OVERSPENT = "overspent", "a release would pass the plan's ε"
+    REPLAY = "replay", "the node has answered this release before, or a later one"
+    SIGNATURE = "signature", "a signature does not match the roster"
+    TOO_FEW = "too few", "a release had too few helpers"
+    LEDGER = "ledger", "the node's ledger cannot be written"
+    INTERNAL = "internal", "a fault on the node; see its log"
+    # These are the server's own findings.
+    GARBLED = "garbled", "the node's reply was malformed"
+    LARGE = "large", "the node declares more phones than `max_phones=` allows"
+    SLOW = "slow", "the node's declared size would take longer than `wait=` for a release"
 
 
 class Refusal(Exception):
@@ -71,60 +93,69 @@ class Hello(Wire):
     plan: Plan
     challenge: Digest
 
+    @property
+    def statement(self) -> bytes:
+        return b"fedmoji greeting" + self.digest()
+
+
+class Seat(Wire):
+    member: Annotated[int, Field(ge=0, lt=MAX_HELPERS)]
+    signature: Signature  # of the greeting
+
 
 class Welcome(Wire):
-    member: Member
-    signature: Signature
+    """A helper helps even where its own phones stay out."""
+
+    seat: Seat | None
+    phones: Capacity | Reason | None  # what it hosts, or why they stay out
 
 
 class Open(Wire):
+    plan: Plan
+    index: Index
+
+
+class Ask(Wire):
+    request: Request
+    query: bytes
+
+
+class Report(Wire):
+    vector: Vector
+    seeds: Annotated[Seeds, Field(max_length=MAX_HELPERS * SEALED_BYTES)]  # in the order of the request's keys
+
+
+class Toss(Wire):
     request: Request
 
 
-class MaskKey(Wire):
-    public: Annotated[Digest, AfterValidator(usable_key)]
-    commitment: Digest  # to the seed of the self mask
-    signature: Signature
+class Coin(Wire):
+    coin: Digest
 
 
-class Offer(Wire):
-    key: MaskKey
-    shares: Many[Sealed]  # one for each neighbour, in the graph's order
+class Probe(Wire):
+    request: Request
+    coins: Annotated[Many[Digest], Field(max_length=MAX_HELPERS)]
+    seeds: Seeds
 
 
-class Collect(Wire):
-    context: Digest
-    offered: Members
-    offers: Many[tuple[MaskKey, Sealed]]  # of the neighbours that offered, in the graph's order
+class Probed(Wire):
+    """For each seed: whether it opened and stood for the first time, and if so its mask's noisy projection."""
+
+    opened: Annotated[bytes, Field(max_length=MAX_REPORTS)]
+    projections: Annotated[bytes, Field(max_length=8 * size_test.ROWS * MAX_REPORTS)]
 
 
-class Masked(Wire):
-    vector: bytes
-    receipt: Signature
+class Close(Wire):
+    request: Request
+    seeds: Seeds
 
 
-class Confirm(Wire):
-    context: Digest
-    summed: Members
+class Share(Wire):
+    vector: Vector
 
 
-class Confirmed(Wire):
-    signature: Signature
-
-
-class Unmask(Wire):
-    context: Digest
-    signers: Members
-    signatures: Many[Signature]
-    receipts: Many[Signature]  # of the nodes that are in the sum and did not sign, ascending
-
-
-class Unmasking(Wire):
-    seed: Seed  # of the node's own self mask, which saves the server rebuilding it
-    shares: Many[Seed | None]  # one for each neighbour, in the graph's order
-
-
-_MESSAGES = (Refused, Hello, Welcome, Open, Offer, Collect, Masked, Confirm, Confirmed, Unmask, Unmasking)
+_MESSAGES = (Refused, Hello, Welcome, Open, ReleaseKey, Ask, Report, Toss, Coin, Probe, Probed, Close, Share)
 _BY_NAME: dict[str, type[Wire]] = {kind.__name__: kind for kind in _MESSAGES}
 
 
@@ -149,27 +180,3 @@ def _flat(envelope: list[object]) -> list[object]:
     if any(isinstance(part, list) for part in envelope):
         raise ValueError("the envelope is nested")
     return envelope
-
-
-# What is signed. Each kind of statement has its own name, so none can pass for another.
-
-
-def greeting(hello: Hello) -> bytes:
-    return _statement("hello", hello.digest())
-
-
-def key_statement(context: bytes, public: bytes, commitment: bytes) -> bytes:
-    return _statement("mask key", context, public, commitment)
-
-
-def receipt_statement(context: bytes, offered: Sequence[int]) -> bytes:
-    """I masked with every neighbour among these."""
-    return _statement("masked", context, offered)
-
-
-def survivor_statement(context: bytes, offered: Sequence[int], summed: Sequence[int]) -> bytes:
-    return _statement("survivors", context, offered, summed)
-
-
-def _statement(*parts: object) -> bytes:
-    return hashlib.sha256(msgpack.packb(("fedmoji", *parts))).digest()

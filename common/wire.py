@@ -17,9 +17,10 @@ from fedmoji.common.names import MAX_NAME
 LARGEST = 1e6
 WIDEST = 1e30  # for a user's module, whose inputs have any unit, and whose overflow gives only that phone zeros
 MAX_FIELDS = 32
-MAX_ITEMS = 2**21 + 2**10  # two lists as long as the largest roster
+MAX_ITEMS = 2**17
 
 Digest = Annotated[bytes, Field(min_length=32, max_length=32)]
+Signature = Annotated[bytes, Field(min_length=64, max_length=64)]
 T = TypeVar("T")
 Many = Annotated[tuple[T, ...], Field(fail_fast=True)]  # or refusing a list would cost far more than sending it
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]

@@ -16,7 +16,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.labels import Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import declared
-from fedmoji.common.plan import MAX_NAMED
+from fedmoji.common.queries.cohort import MAX_NAMED
 from fedmoji.server.record import Asked, Run
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study

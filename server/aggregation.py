@@ -1,119 +1,121 @@
-"""The server's side of secure aggregation for one release: relay, add up, and take the masks off the total."""
+"""The server's side of one release, once the reports are in: test their sizes, add them up, and add the shares."""
 
-from collections.abc import Callable, Mapping
+import math
+from dataclasses import dataclass
 
 import numpy as np
-from Crypto.Protocol.SecretSharing import Shamir
 
-from fedmoji.common import protocol
-from fedmoji.common.arrays import Words
-from fedmoji.common.plan import Request
-from fedmoji.common.privacy import masks
-from fedmoji.common.privacy.graph import Graph
-from fedmoji.common.protocol import Collect, Confirm, Confirmed, Masked, Offer, Open, Unmask, Unmasking
-from fedmoji.server.link import Link
+from fedmoji.common.arrays import Floats, Mask, Words
+from fedmoji.common.plan import Request, Trust, commit, variance
+from fedmoji.common.privacy import grid, size_test
+from fedmoji.common.privacy.masks import SEALED_BYTES
+from fedmoji.common.privacy.noise import discrete_gaussian
+from fedmoji.common.privacy.size_test import ROWS, Projection
+from fedmoji.common.privacy.stream import Stream
+from fedmoji.common.protocol import Close, Coin, Probe, Probed, Share, Toss
+from fedmoji.server.inbox import Inbox
+from fedmoji.server.link import Link, Lost
 
-
-class Lost(Exception):
-    """The masks of this release cannot be taken off."""
-
-    def __init__(self, member: int | None = None) -> None:
-        self.member = member  # whose seed could not be rebuilt, if that was the cause
+_TAIL = 40  # a Gaussian's norm passes its root mean square by √(2 × this) σ with a chance of e^-this
 
 
-def aggregate(link: Link, request: Request, dimension: int) -> tuple[Words, int]:
-    """The sum of the surviving nodes' noisy vectors, and how many they are."""
-    roster, graph, context = link.roster, link.roster.graph, request.context
+@dataclass(frozen=True)
+class Aggregate:
+    total: Words
+    nodes: int  # whose reports are in it
+    rejected: list[int]
 
-    def sound_offer(member: int, offer: Offer) -> bool:
-        statement = protocol.key_statement(context, offer.key.public, offer.key.commitment)
-        return len(offer.shares) == len(graph.steps) - 1 and roster.signed(member, statement, offer.key.signature)
 
-    offers = link.exchange(dict.fromkeys(link.members(), Open(request=request)), Offer, sound_offer)
-    link.require(len(offers), "opened the release")
-    offered = tuple(offers)
+@dataclass(frozen=True)
+class _Tested:
+    passed: Mask
+    project: Projection
+    projections: dict[int, Words]  # by helper
 
-    def collect(member: int) -> Collect:
-        peers = (peer for peer in graph.neighbours(member) if peer in offers)
-        relayed = tuple((offers[peer].key, offers[peer].shares[graph.place(peer, member)]) for peer in peers)
-        return Collect(context=context, offered=offered, offers=relayed)
 
-    receipt = protocol.receipt_statement(context, offered)
-    masked = link.exchange(
-        {member: collect(member) for member in offered},
-        Masked,
-        lambda member, reply: len(reply.vector) == 8 * dimension and roster.signed(member, receipt, reply.receipt),
+def aggregate(link: Link, request: Request, inbox: Inbox, seed: bytes | None) -> Aggregate:
+    """`seed` makes the server's noise known."""
+    senders = inbox.senders()
+    if not senders:
+        raise Lost("no node reported")
+    bounds = np.array([phones for _, phones, _ in senders]) * grid.sensitivity(request.dimension)
+    sealed = np.frombuffer(b"".join(seeds for *_, seeds in senders), np.uint8)
+    sealed = sealed.reshape(len(senders), len(request.keys), SEALED_BYTES)
+    seeds = {key.member: sealed[:, place] for place, key in enumerate(request.keys)}
+    noise = Stream.fresh(seed, b"server noise %d" % request.index)
+    tested = _tested(link, request, inbox, seeds, bounds) if request.test_sigma else None
+    passed = inbox.verdict(tested.passed if tested else _in_the_open(request, inbox, bounds))
+
+    total, at = np.zeros(request.dimension, np.uint64), 0
+    for vectors in inbox.vectors(request.dimension):
+        total += vectors[passed[at : (at := at + len(vectors))]].sum(axis=0)
+    # Where no report passed, a helper may be at fault, and the shares for all of them show which.
+    summed = passed if passed.any() else ~passed
+    closing = {member: Close(request=request, seeds=own[summed].tobytes()) for member, own in seeds.items()}
+    size = 8 * request.dimension
+    for member, reply in link.insist(closing, Share, size, lambda _, reply: len(reply.vector) == size).items():
+        share = np.frombuffer(reply.vector, "<u8")
+        if tested and not _consistent(request, share, tested.projections[member][summed], tested.project):
+            link.leave_out(member)
+            raise Lost("a helper's answers contradict each other")
+        total += share
+    if not passed.any():
+        raise Lost("no report passed the test of its size")
+    if request.plan.trust in (Trust.DISTRIBUTED, Trust.CENTRAL):
+        total += discrete_gaussian(noise, request.share_of(request.sigma), request.dimension)
+    sigma = request.sigma * math.sqrt(variance(request.plan.trust, len(request.keys), len(senders), request.copies))
+    if not _within(total[None], bounds[passed].sum(), sigma).all():
+        raise Lost("the sum is larger than its nodes could have made it")
+    return Aggregate(total, int(passed.sum()), [node for (node, *_), ok in zip(senders, passed, strict=True) if not ok])
+
+
+def _tested(link: Link, request: Request, inbox: Inbox, seeds: dict[int, np.ndarray], bounds: Floats) -> _Tested:
+    assert request.test_sigma
+    commitments, size = {key.member: key.commitment for key in request.keys}, 8 * ROWS * len(bounds)
+    tossed = link.insist(
+        dict.fromkeys(seeds, Toss(request=request)),
+        Coin,
+        0,
+        lambda member, reply: commit(reply.coin) == commitments[member],
     )
-    link.require(len(masked), "sent their masked sums")
-    summed = tuple(masked)
-
-    survivors = protocol.survivor_statement(context, offered, summed)
-    signed = link.exchange(
-        dict.fromkeys(summed, Confirm(context=context, summed=summed)),
-        Confirmed,
-        lambda member, reply: roster.signed(member, survivors, reply.signature),
+    coins = tuple(tossed[member].coin for member in seeds)
+    probed = link.insist(
+        {member: Probe(request=request, coins=coins, seeds=own.tobytes()) for member, own in seeds.items()},
+        Probed,
+        size + len(bounds),
+        lambda _, reply: (len(reply.opened), len(reply.projections)) == (len(bounds), size),
     )
-    link.require(len(signed), "signed the list of survivors")
-    if not graph.protects(summed, tuple(signed)):
-        raise Lost
+    project, share = size_test.projection(coins, request.dimension), request.share_of(request.test_sigma)
+    projections = {member: np.frombuffer(each.projections, "<u8").reshape(-1, ROWS) for member, each in probed.items()}
+    opened = {member: np.frombuffer(each.opened, np.uint8) > 0 for member, each in probed.items()}
+    for member in opened:
+        if not opened[member].any() and all(opened[other].any() for other in opened if other != member):
+            link.leave_out(member)
+    # The helpers learn the verdicts, so the server adds its noise here too.
+    total = discrete_gaussian(Stream.fresh(None, b""), share, ROWS * len(bounds)).reshape(-1, ROWS)
+    total += np.concatenate(list(map(project, inbox.vectors(request.dimension)))) + sum(projections.values())
+    passed = size_test.passes(total, bounds, share * math.sqrt(len(seeds) + 1))
+    return _Tested(passed & np.all(list(opened.values()), axis=0), project, projections)
 
-    unmask = Unmask(
-        context=context,
-        signers=tuple(signed),
-        signatures=tuple(reply.signature for reply in signed.values()),
-        receipts=tuple(reply.receipt for member, reply in masked.items() if member not in signed),
+
+def _in_the_open(request: Request, inbox: Inbox, bounds: Floats) -> Mask:
+    """A report without masks shows its own size."""
+    if request.keys:
+        return np.ones(len(bounds), bool)
+    vectors = (vector for some in inbox.vectors(request.dimension) for vector in some)
+    return np.array(
+        [_within(each[None], bound, request.node_sigma)[0] for each, bound in zip(vectors, bounds, strict=True)]
     )
-    revealed = link.exchange(
-        dict.fromkeys(signed, unmask),
-        Unmasking,
-        lambda member, reply: (
-            len(reply.shares) == len(graph.steps) - 1 and masks.commitment(reply.seed) == offers[member].key.commitment
-        ),
-    )
-    link.require(len(revealed), "stayed to the end of the release")
-    return unmasked(graph, context, dimension, offers, masked, revealed), len(summed)
 
 
-def unmasked(
-    graph: Graph,
-    context: bytes,
-    dimension: int,
-    offers: Mapping[int, Offer],
-    masked: Mapping[int, Masked],
-    revealed: Mapping[int, Unmasking],
-) -> Words:
-    total = np.zeros(dimension, np.uint64)
-    for member, offer in offers.items():
-        if member in masked:
-            seed = (
-                revealed[member].seed
-                if member in revealed
-                else _rebuilt(graph, member, revealed, masks.commitment, offer.key.commitment)
-            )
-            total += np.frombuffer(masked[member].vector, "<u8") - masks.self_mask(seed, context, dimension)
-        else:
-            # Its neighbours masked with it before it vanished: add the masks that it would have added.
-            seed = _rebuilt(graph, member, revealed, masks.public_mask_key, offer.key.public)
-            peers = {peer: offers[peer].key.public for peer in graph.neighbours(member) if peer in masked}
-            total += masks.pair_masks(seed, member, peers, context, dimension)
-    return total
+def _consistent(request: Request, share: Words, projections: Words, project: Projection) -> bool:
+    """A helper's share is noise less its masks, and so its projection is the sum of theirs, but for noise."""
+    assert request.test_sigma
+    of_share = request.share_of(request.sigma) * size_test.spectral_bound(request.dimension)
+    sigma = math.hypot(of_share, request.share_of(request.test_sigma) * math.sqrt(len(projections)))
+    return bool(_within(project(share[None]) - projections.sum(axis=0), 0, sigma)[0])
 
 
-def _rebuilt(
-    graph: Graph,
-    member: int,
-    revealed: Mapping[int, Unmasking],
-    image: Callable[[bytes], bytes],
-    expected: bytes,
-) -> bytes:
-    """A vanished node's seed, checked against what it signed. One wrong share is left out, if there is a spare."""
-    shares = [
-        (place + 1, share)
-        for place, peer in enumerate(graph.neighbours(member))
-        if peer in revealed and (share := revealed[peer].shares[graph.place(peer, member)])
-    ][: graph.threshold + 1]
-    for spare in reversed(range(graph.threshold + 1)):
-        chosen = shares[:spare] + shares[spare + 1 :]
-        if len(chosen) == graph.threshold and image(seed := Shamir.combine(chosen, False)) == expected:
-            return seed
-    raise Lost(member)
+def _within(vectors: Words, bound: float, sigma: float) -> Mask:
+    norms = np.linalg.norm(vectors.view(np.int64).astype(float), axis=1)
+    return np.asarray(norms <= bound + sigma * (math.sqrt(vectors.shape[1]) + math.sqrt(2 * _TAIL)))

@@ -1,18 +1,21 @@
 """The privacy statement of a finished run, and of several."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Plan, Trust
 from fedmoji.common.privacy import accounting
 from fedmoji.common.privacy.accounting import Audience
-from fedmoji.common.privacy.graph import quorum
+from fedmoji.common.roster import quorum
 from fedmoji.server.record import Guarantee, Release, Run, Source
 from fedmoji.server.settings import Settings
 from fedmoji.server.sums import Spent
+
+SIZE_TESTS = "testing the reports' sizes"
 
 
 @dataclass(frozen=True)
@@ -32,38 +35,48 @@ class Combined:
     limit: None = None
 
 
-def guarantee(settings: Settings, plan: Plan, spent: Sequence[Spent], nodes: int) -> Guarantee:
+def guarantee(settings: Settings, plan: Plan, spent: Sequence[Spent], helpers: int) -> Guarantee:
     """ε is that of the budget fixed at the start, even where the run left some of it unspent.
 
     How much a run spends can depend on its data, so only the bound that it could not pass is a guarantee.
     """
-    noised = plan.trust is not Trust.NONE
-    colluders = math.ceil(nodes / 10)
-    honest = (quorum(nodes) - colluders) / quorum(nodes) if plan.trust is Trust.DISTRIBUTED else 1
+    noised, fewest = plan.trust is not Trust.NONE, quorum(helpers) if plan.has_helpers else 0
+    honest = (fewest - 1) / fewest if fewest else 1  # of the variance, when the server and one helper take theirs out
 
     def epsilon(rho: float) -> float | None:
         return accounting.epsilon_of(rho, plan.delta) if noised else None
 
     costs = accounting.exposure((release.audience, release.rho) for release in spent)
     exposed, other = sorted(costs, key=lambda role: -round(costs[role] / plan.rho, 6))
-    releases = [release for release in spent if release.audience is not other]
+    releases = _with_tests([release for release in spent if release.audience is not other], plan)
     if (left := plan.rho - costs[exposed]) > 1e-6 * plan.rho:
         releases.append(Spent("unspent", Audience.EVERYONE, left))
+    others = _with_tests([release for release in spent if release.audience is other], plan)
     return Guarantee(
         epsilon=settings.epsilon if noised else None,
         epsilon_replace=epsilon(4 * plan.rho),
         epsilon_colluding=epsilon(plan.rho / honest) if honest else None,
-        colluding_nodes=colluders,
+        colluding_nodes=min(fewest, 1),
         delta=settings.delta if noised else None,
         delta_names=settings.delta - plan.delta if noised else None,
         rho=plan.rho if noised else None,
         trust=plan.trust,
         seeded=plan.seeded,
         publishable=noised and not plan.seeded,
-        quorum=quorum(nodes),
+        helpers=helpers if plan.has_helpers else 0,
+        quorum=fewest,
         releases=_listed(releases) if noised else [],
-        releases_of_other_role=_listed([each for each in spent if each.audience is other]) if noised else [],
+        releases_of_other_role=_listed(others) if noised else [],
     )
+
+
+def _with_tests(spent: Sequence[Spent], plan: Plan) -> list[Spent]:
+    """The sums by themselves, and then all tests of an audience's reports as one Gaussian release."""
+    tests = defaultdict[Audience, float](float)
+    for release in spent:
+        tests[release.audience] += release.rho * plan.test_share * release.asked
+    sums = [replace(release, rho=release.rho * (1 - plan.test_share * release.asked)) for release in spent]
+    return sums + [Spent(SIZE_TESTS, audience, rho) for audience, rho in tests.items() if rho]
 
 
 def combined(runs: Mapping[str, Run]) -> Combined:

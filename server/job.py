@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from fedmoji.common import vocabulary
 from fedmoji.common.errors import UserError
-from fedmoji.common.plan import Declared, Plan
+from fedmoji.common.plan import Plan
+from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.progress import Progress, silent
+from fedmoji.common.queries.cohort import Declared
 from fedmoji.common.roster import Roster
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.record import Source
@@ -24,6 +26,13 @@ class NameFinder(Protocol):
     """A simulation's way to the classes that it was not told, commonest first, at this cost in ρ and δ."""
 
     def __call__(self, column: str, rho: float, delta: float) -> tuple[str, ...]: ...
+
+
+@dataclass(frozen=True)
+class Limits:
+    wait: float = 600  # seconds for the nodes at the start, and at most for any node's schedule
+    patience: float = 60  # seconds that a node may be late, or a helper away
+    phones: int = MAX_NODE_PHONES  # the largest cap that a node may declare
 
 
 @dataclass(frozen=True)
@@ -42,8 +51,8 @@ class Job:
     finished: Callable[[Outcome], None] = lambda outcome: None
     checkpoint: Path | None = None  # where to keep the sums so far; the run goes on from one that is there
     transcript: BinaryIO | None = None
-    wait: float = 600  # seconds to wait for a quorum of nodes at the start
-    patience: float = 60  # seconds that a node may take over one reply
+    limits: Limits = field(default_factory=Limits)
+    expected: int = 0  # the nodes to wait for at the start, if more than the helpers
     progress: Progress = silent
     find_names: NameFinder | None = None
 
@@ -69,5 +78,6 @@ class Job:
             holdout=settings.holdout,
             labels=tuple(Declared(label=each.name, classes=tuple(each.classes or ())) for each in self.agenda.labels),
             code=tuple(self.agenda.code),
+            packages=tuple(sorted({name for item in self.agenda.items for name in item.task.packages})),
             period=settings.days,
         )

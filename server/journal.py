@@ -1,4 +1,4 @@
-"""The checkpoint of a run: each release as it is begun, and its noisy sum once it is finished.
+"""The checkpoint of a run: the noisy sum of each finished release, and the inbox of the one under way.
 
 The server's work is a function of those sums. So a run resumes by starting again, with the finished
 releases answered from here.
@@ -16,16 +16,19 @@ from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import atomic_file, beside
 from fedmoji.common.plan import Plan
+from fedmoji.server import inbox
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.findings import Record
 from fedmoji.server.record import Asked
 from fedmoji.server.settings import Settings
 
 FORMAT = 2
+
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
-CREATE TABLE run (plan BLOB, settings TEXT);
-CREATE TABLE releases (position INTEGER PRIMARY KEY, name TEXT, nodes INTEGER, total BLOB);
+CREATE TABLE run (plan BLOB, begun TEXT, nodes INTEGER);
+CREATE TABLE releases (position INTEGER PRIMARY KEY, name TEXT, total BLOB, sigma REAL, nodes INTEGER, cause TEXT);
+{inbox.SCHEMA}
 """
 
 
@@ -44,8 +47,10 @@ class Begun(Record):
 @dataclass(frozen=True)
 class Entry:
     name: str
+    total: Floats | None
+    sigma: float
     nodes: int
-    total: Floats | None  # None for a release that was begun and never finished
+    cause: str = ""  # why it was lost, and has no total
 
 
 class Journal:
@@ -54,41 +59,44 @@ class Journal:
         self.path = path
         try:
             self._database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, isolation_level=None)
-            # Held until the run ends, so that a second server cannot drive the same run.
+            # Held until the run ends, so that no second server drives it. An erased report is overwritten.
             self._database.executescript(
-                "PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT"
+                "PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; PRAGMA secure_delete = ON; "
+                "PRAGMA journal_mode = TRUNCATE; BEGIN EXCLUSIVE; COMMIT"
             )
             if self._database.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
                 raise UserError(f"{path}: this checkpoint is from another version of fedmoji; resume it with that one")
-            plan, begun = self._database.execute("SELECT plan, settings FROM run").fetchone()
+            plan, begun, self.nodes = self._database.execute("SELECT plan, begun, nodes FROM run").fetchone()
             self.plan, self.begun = Plan.decode(plan), Begun.model_validate_json(begun)
         except (sqlite3.Error, ValueError, TypeError) as error:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                 raise UserError(f"{path}: a run is under way with this checkpoint; wait for it to end") from None
             raise UserError(f"{path}: cannot resume from this checkpoint ({error})") from None
+        self.inbox = inbox.Inbox(self._database)
 
     @classmethod
-    def create(cls, path: Path, plan: Plan, begun: Begun) -> "Journal":
-        with (
-            atomic_file(path, replace=False) as partial,
-            closing(sqlite3.connect(partial, isolation_level=None)) as database,
-        ):
-            database.executescript(_SCHEMA)
-            database.execute("INSERT INTO run VALUES (?, ?)", (plan.encode(), begun.model_dump_json()))
+    def create(cls, path: Path, plan: Plan, begun: Begun, nodes: int) -> "Journal":
+        with atomic_file(path, replace=False) as partial:
+            partial.touch(0o600)
+            with closing(sqlite3.connect(partial, isolation_level=None)) as database:
+                database.executescript(_SCHEMA)
+                database.execute("INSERT INTO run VALUES (?, ?, ?)", (plan.encode(), begun.model_dump_json(), nodes))
         return cls(path)
 
     def entry(self, index: int) -> Entry | None:
-        row = self._database.execute("SELECT name, nodes, total FROM releases WHERE position = ?", (index,)).fetchone()
-        return row and Entry(row[0], row[1], None if row[2] is None else np.frombuffer(row[2], "<f8").copy())
+        query = "SELECT name, total, sigma, nodes, cause FROM releases WHERE position = ?"
+        if (row := self._database.execute(query, (index,)).fetchone()) is None:
+            return None
+        name, total, *rest = row
+        return Entry(name, None if total is None else np.frombuffer(total, "<f8").copy(), *rest)
 
-    def begin(self, index: int, name: str) -> None:
-        self._database.execute("INSERT INTO releases VALUES (?, ?, 0, NULL)", (index, name))
-
-    def finish(self, index: int, nodes: int, total: Floats) -> None:
-        update = "UPDATE releases SET nodes = ?, total = ? WHERE position = ?"
-        self._database.execute(update, (nodes, total.astype("<f8").tobytes(), index))
+    def finish(self, index: int, entry: Entry) -> None:
+        total = None if entry.total is None else entry.total.astype("<f8").tobytes()
+        row = index, entry.name, total, entry.sigma, entry.nodes, entry.cause
+        self._database.execute("INSERT INTO releases VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def close(self) -> None:
+        self._database.execute("PRAGMA journal_mode = DELETE")  # or an empty journal would stay beside it
         self._database.close()
 
 

@@ -1,176 +1,214 @@
-"""The server's line to the nodes, over any Flower `Grid`. Every byte that it receives passes through here."""
+"""The server's line to the nodes of one run: who they are, and how long it waits for each."""
 
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
-from flwr.app import ConfigRecord, Message, RecordDict
-from flwr.serverapp import Grid
-
-from fedmoji.common import protocol
 from fedmoji.common.errors import UserError
-from fedmoji.common.plan import Plan
-from fedmoji.common.protocol import FIELD, MESSAGE_TYPE, RECORD, Hello, Reason, Refusal, Refused, Welcome
+from fedmoji.common.plan import Plan, ReleaseKey
+from fedmoji.common.privacy.masks import SEALED_BYTES
+from fedmoji.common.protocol import MAX_REPORTS, Ask, Hello, Open, Reason, Refused, Report, Welcome
+from fedmoji.common.queries.base import Query
 from fedmoji.common.roster import Roster
+from fedmoji.common.timing import Capacity, Schedule
 from fedmoji.common.wire import Wire
-from fedmoji.server import transcript
+from fedmoji.server.job import Limits
+from fedmoji.server.post import Pending, Post
 
 R = TypeVar("R", bound=Wire)
 
 _POLL = 0.005
-_GRACE = 1.0  # seconds more for a node that missed its last turn, once the others have answered
-
-_EXPLANATIONS = {
-    Reason.VERSION: f"another version of fedmoji; install {protocol.VERSION} there",
-    Reason.VOCABULARY: "another version of the `emoji` package; install the same one on every machine",
-    Reason.MALFORMED: "a malformed or oversized message",
-    Reason.ROSTER: "a roster other than the one it pinned",
-    Reason.NOT_PRIVATE: "a node takes no seeded run, and no trust but `distributed` or `local`",
-    Reason.NOT_LOCAL: "its owner takes only runs with `trust=local`",
-    Reason.CODE: "its owner has not allowed the run's function or module, or has built it otherwise",
-    Reason.BUDGET: "the run would pass its owner's privacy budget; see `fedmoji budget` there, or lower `epsilon=`",
-    Reason.OVERSPENT: "the release would pass the plan's ε",
-    Reason.REPLAY: "it has answered this release before",
-    Reason.OUT_OF_TURN: "it no longer holds the release, as after a restart",
-    Reason.SIGNATURE: "a signature that does not match the roster",
-    Reason.TOO_FEW: "too few survivors",
-    Reason.LEDGER: "its ledger cannot be written",
-    Reason.INTERNAL: "a fault on the node; see its log",
-}
+_AGAIN = 0.25  # seconds until a node that could not be reached is asked again
+_GRACE = 2.0  # seconds more for a node that missed its last turn
 
 
 class TooFewNodes(UserError):
-    """Fewer than the quorum took part, so nothing was unmasked."""
+    """The run cannot go on now. The release that is under way stays open."""
 
 
-@dataclass
-class Traffic:
-    exchanges: int = 0
-    sent: int = 0
-    received: int = 0
-    replies: int = 0
+class Lost(Exception):
+    """This release has no sum, for the reason given."""
 
 
 @dataclass
 class Link:
-    grid: Grid
+    post: Post
     roster: Roster
     plan: Plan
-    patience: float  # seconds that a node may take over one reply
-    record: BinaryIO | None = None
-    traffic: Traffic = field(default_factory=Traffic)
-    _addresses: dict[int, int] = field(default_factory=dict)  # the Flower node id of each member
-    _greetings: dict[str, int] = field(default_factory=dict)  # unanswered: message id to Flower node id
+    limits: Limits = field(default_factory=Limits)
+    helpers: dict[int, int] = field(default_factory=dict)  # the Flower node id of each member
+    guests: dict[int, Capacity] = field(default_factory=dict)  # by Flower node id: those whose phones take part
+    missed: Counter[int] = field(default_factory=Counter)  # by guest: the releases that it did not answer
+    left_out: set[int] = field(default_factory=set)  # members
+    _greeted: set[int] = field(default_factory=set)
+    _greetings: Pending = field(default_factory=dict)
     _refusals: dict[int, Reason] = field(default_factory=dict)  # by Flower node id, the latest
-    _late: set[int] = field(default_factory=set)  # the Flower node ids that missed their last turn
-    _left_out: set[int] = field(default_factory=set)
+    _late: set[int] = field(default_factory=set)
 
-    def connect(self, wait: float, show: Callable[[int], None]) -> None:
-        """Waits for every node, or for a quorum and then `patience` more."""
-        nodes, quorum = len(self.roster), self.roster.graph.quorum
-        deadline = time.monotonic() + wait
+    def connect(self, expected: int, show: Callable[[int], None]) -> None:
+        """Waits for all the `expected` nodes, or for enough of them and then `patience` more."""
+        deadline = time.monotonic() + self.limits.wait
         while True:
-            show(len(self.members()))
-            if len(self._addresses) >= quorum:
-                deadline = min(deadline, time.monotonic() + self.patience)
-            if len(self._addresses) + len(self._refusals) >= nodes or time.monotonic() > deadline:
+            self._greet()
+            show(len(self._greeted))
+            if self.guests and len(self.helpers) >= self._needed:
+                deadline = min(deadline, time.monotonic() + self.limits.patience)
+            if len(self._greeted) >= expected or time.monotonic() > deadline:
                 break
             time.sleep(10 * _POLL)
-        self.require(len(self._addresses), "agreed to the run")
+        self._require(len(self.helpers), "agreed to the run")
+        if not self.guests:
+            raise TooFewNodes(
+                "\n  ".join(["no node with phones agreed to the run, so nothing was spent", *self.refusals()])
+            )
 
-    def members(self) -> list[int]:
-        """The members that have answered a greeting. Nodes that have come since are greeted, and join later."""
-        known = {*self._addresses.values(), *self._greetings.values(), *self._refusals}
-        strangers = {node: self._hello(node) for node in self.grid.get_node_ids() if node not in known}
-        self._greetings |= self._push(strangers, ttl=None)
-        for node, reply in self._pull(self._greetings):
-            if isinstance(reply, Welcome):
-                if self.roster.signed(reply.member, protocol.greeting(self._hello(node)), reply.signature):
-                    self._addresses[reply.member] = node
-                else:
-                    self._refusals[node] = Reason.SIGNATURE
-            elif reply is not None:
-                self._refusals[node] = reply.reason if isinstance(reply, Refused) else Reason.MALFORMED
-        return sorted(self._addresses.keys() - self._left_out)
+    def keys(self, index: int) -> tuple[ReleaseKey, ...]:
+        """Opens a release. Nodes that have come, or come back, since the last one are greeted first."""
+        self._greeted -= self._refusals.keys() | self._late
+        self._greet()
+        if not self.plan.has_helpers:
+            return ()
+        asked = dict.fromkeys(self.helpers.keys() - self.left_out, Open(plan=self.plan, index=index))
+        plan = self.plan.digest()
+
+        def valid(member: int, key: ReleaseKey) -> bool:
+            return key.member == member and key.is_from(self.roster, plan, index)
+
+        keys, _ = self._of_helpers(asked, ReleaseKey, 0, valid, enough=self._needed)
+        self._require(len(keys), "are there")
+        return tuple(keys[member] for member in sorted(keys))
+
+    def reports(self, ask: Ask, query: Query, arrived: Collection[int]) -> Iterator[tuple[int, int, Report]]:
+        """From each guest whose report has not `arrived` yet: its node, its cap on phones, and the report."""
+        due = {each: Schedule.of(query, each, first=True).due for each in set(self.guests.values())}
+        guests = {node: each for node, each in self.guests.items() if node not in arrived}
+        self._refusals |= {node: Reason.SLOW for node, each in guests.items() if due[each] > self.limits.wait}
+        asked = [node for node, each in guests.items() if due[each] <= self.limits.wait][: MAX_REPORTS - len(arrived)]
+        sizes = 8 * ask.request.dimension, SEALED_BYTES * len(ask.request.keys)
+        now, unanswered = time.monotonic(), set(asked)
+        ends = {node: now + due[guests[node]] + self._slack(node) for node in asked}
+        pending = self.post.push(
+            dict.fromkeys(asked, ask), sizes[0], max(due.values(), default=0) + self.limits.patience
+        )
+        self.post.traffic.exchanges += 1
+        while True:
+            for node, reply in self.post.pull(pending):
+                if isinstance(reply, Report) and (len(reply.vector), len(reply.seeds)) == sizes:
+                    self._refusals.pop(node, None)
+                    unanswered.remove(node)
+                    yield node, guests[node].phones, reply
+                elif reply is not None:
+                    self._refused(node, reply)
+            if time.monotonic() > max((ends[node] for node in pending.values()), default=0):
+                break
+            time.sleep(_POLL)
+        self._late = (self._late - set(asked)) | unanswered
+        self.missed.update(unanswered)
+
+    def insist(
+        self, messages: Mapping[int, Wire], kind: type[R], size: int, valid: Callable[[int, R], bool]
+    ) -> dict[int, R]:
+        """A reply from every one of these helpers. `size` is as for `Post.push`."""
+        replies, failed = self._of_helpers(messages, kind, size, valid, enough=len(messages))
+        if len(replies) < len(messages):
+            if away := messages.keys() - replies.keys() - failed:
+                # Rather than lose the release, stop where no other could follow it.
+                self._require(len(self.helpers.keys() - self.left_out - away), "are there")
+            for member in failed:
+                self.leave_out(member)
+            raise Lost("a helper stayed away" if away else "a helper refused, or garbled its answer")
+        return replies
 
     def leave_out(self, member: int) -> None:
         """For the rest of the run, if a quorum remains without it."""
-        if len(self._addresses) - len(self._left_out) > self.roster.graph.quorum:
-            self._left_out.add(member)
-
-    def exchange(self, messages: Mapping[int, Wire], kind: type[R], valid: Callable[[int, R], bool]) -> dict[int, R]:
-        """The valid replies, by member. To refuse, to garble and to stay silent are all to drop out."""
-        self.traffic.exchanges += 1
-        member_at = {self._addresses[member]: member for member in messages}
-        pending = self._push({node: messages[member] for node, member in member_at.items()}, self.patience)
-        replies: dict[int, R] = {}
-        deadline = time.monotonic() + self.patience
-        while True:
-            for node, reply in self._pull(pending):
-                self._refusals.pop(node, None)
-                if isinstance(reply, kind) and valid(member_at[node], reply):
-                    replies[member_at[node]] = reply
-                elif reply is not None:
-                    self._refusals[node] = reply.reason if isinstance(reply, Refused) else Reason.MALFORMED
-            if len(replies) >= self.roster.graph.quorum and self._late.issuperset(pending.values()):
-                deadline = min(deadline, time.monotonic() + _GRACE)
-            if not pending or time.monotonic() > deadline:
-                break
-            time.sleep(_POLL)
-        self._late = (self._late - set(member_at)) | set(pending.values())
-        return dict(sorted(replies.items()))
-
-    def require(self, count: int, did: str) -> None:
-        nodes, quorum = len(self.roster), self.roster.graph.quorum
-        if count < quorum:
-            shortfall = f"only {count} of {nodes} nodes {did}, and {quorum} are needed, so nothing was unmasked"
-            raise TooFewNodes("\n  ".join([shortfall, *self.refusals()]))
+        if len(self.helpers.keys() - self.left_out) > self._needed:
+            self.left_out.add(member)
 
     def refusals(self) -> list[str]:
-        reasons = Counter(self._refusals.values()).most_common()
-        return [f"{times} of {len(self.roster)} nodes refused: {_EXPLANATIONS[reason]}" for reason, times in reasons]
+        reasons, nodes = Counter(self._refusals.values()).most_common(), len(self._greeted | self._refusals.keys())
+        return [f"{times:,} of {nodes:,} nodes stayed out: {reason.explanation}." for reason, times in reasons]
+
+    @property
+    def _needed(self) -> int:
+        return self.roster.quorum if self.plan.has_helpers else 0
+
+    def _of_helpers(
+        self, messages: Mapping[int, Wire], kind: type[R], size: int, valid: Callable[[int, R], bool], enough: int
+    ) -> tuple[dict[int, R], set[int]]:
+        """The valid replies, and who gave another.
+
+        One that cannot be reached is asked again, until `enough` have replied or the server's patience ends.
+        """
+        self.post.traffic.exchanges += 1
+        replies, failed, unsent, pending = dict[int, R](), set[int](), set(messages), Pending()
+        start = again = time.monotonic()
+        while True:
+            if (now := time.monotonic()) >= again:
+                if unsent - self.helpers.keys():
+                    self._greet()
+                sent = {self.helpers[member]: messages[member] for member in unsent & self.helpers.keys()}
+                pending |= self.post.push(sent, size, self.limits.patience)
+                unsent, again = unsent - self.helpers.keys(), now + _AGAIN
+            member_at = {node: member for member, node in self.helpers.items()}
+            for node, reply in self.post.pull(pending):
+                if isinstance(reply, kind) and valid(member_at[node], reply):
+                    replies[member_at[node]] = reply
+                elif reply is None:
+                    unsent.add(member_at[node])
+                else:
+                    failed.add(member_at[node])
+                    self._refused(node, reply)
+            waited = time.monotonic() - start
+            if len(replies) >= enough and all(waited > self._slack(node) for node in pending.values()):
+                break
+            if not (pending or unsent) or waited > self.limits.patience:
+                break
+            time.sleep(_POLL)
+        self._late |= set(pending.values())
+        return replies, failed
+
+    def _greet(self) -> None:
+        """Greets the nodes that have come since, and takes the replies that are there."""
+        known = self._greeted | set(self._greetings.values())
+        strangers = {node: self._hello(node) for node in self.post.grid.get_node_ids() if node not in known}
+        self._greetings |= self.post.push(strangers, 0, None)
+        for node, reply in self.post.pull(self._greetings):
+            if reply is None:
+                continue
+            self._greeted.add(node)
+            self.guests.pop(node, None)
+            self._refusals.pop(node, None)
+            if isinstance(reply, Welcome):
+                self._welcomed(node, reply)
+            else:
+                self._refused(node, reply)
+
+    def _welcomed(self, node: int, welcome: Welcome) -> None:
+        if seat := welcome.seat:
+            if self.roster.signed(seat.member, self._hello(node).statement, seat.signature):
+                self.helpers[seat.member] = node
+            else:
+                self._refusals[node] = Reason.SIGNATURE
+        if isinstance(welcome.phones, Reason):
+            self._refusals[node] = welcome.phones
+        elif welcome.phones and welcome.phones.phones > self.limits.phones:
+            self._refusals[node] = Reason.LARGE
+        elif welcome.phones:
+            self.guests[node] = welcome.phones
+
+    def _refused(self, node: int, reply: Wire) -> None:
+        self._refusals[node] = reply.reason if isinstance(reply, Refused) else Reason.GARBLED
+
+    def _slack(self, node: int) -> float:
+        return min(_GRACE, self.limits.patience) if node in self._late else self.limits.patience
+
+    def _require(self, count: int, did: str) -> None:
+        if count < self._needed:
+            shortfall = f"only {count} of {len(self.roster)} helpers {did}, and {self._needed} are needed"
+            raise TooFewNodes("\n  ".join([shortfall, *self.refusals()]))
 
     def _hello(self, node: int) -> Hello:
         return Hello(plan=self.plan, challenge=hashlib.sha256(b"node %d" % node).digest())
-
-    def _push(self, messages: Mapping[int, Wire], ttl: float | None) -> dict[str, int]:
-        if not messages:
-            return {}
-        bodies = {id(message): message for message in messages.values()}
-        encoded = {key: protocol.encode(message) for key, message in bodies.items()}  # many get the same one
-        self.traffic.sent += sum(len(encoded[id(message)]) for message in messages.values())
-        ids = self.grid.push_messages(
-            [
-                Message(
-                    RecordDict({RECORD: ConfigRecord({FIELD: encoded[id(message)]})}),
-                    node,
-                    MESSAGE_TYPE,
-                    ttl=ttl,
-                )
-                for node, message in messages.items()
-            ]
-        )
-        return {sent: node for sent, node in zip(ids, messages, strict=True) if sent}
-
-    def _pull(self, pending: dict[str, int]) -> Iterator[tuple[int, Wire | None]]:
-        """Takes what has arrived out of `pending`. None stands for a node that Flower could not reach."""
-        for message in self.grid.pull_messages(list(pending)) if pending else ():
-            node = pending.pop(message.metadata.reply_to_message_id, None)
-            if node is None:
-                continue
-            if message.has_error():
-                yield node, None
-                continue
-            body = message.content.config_records.get(RECORD, ConfigRecord()).get(FIELD)
-            body = body if isinstance(body, bytes) else b""
-            self.traffic.received += len(body)
-            self.traffic.replies += 1
-            if self.record:
-                transcript.append(self.record, node, body)
-            try:
-                yield node, protocol.decode(body)
-            except Refusal as refusal:
-                yield node, Refused(reason=refusal.reason)

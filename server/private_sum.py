@@ -1,83 +1,99 @@
 """The one door: the server asks a query, pays for it, and gets a noisy sum."""
 
+import hashlib
 import math
-
-import numpy as np
+from collections import Counter
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
-from fedmoji.common.plan import Request, Trust
+from fedmoji.common.plan import Request, variance
 from fedmoji.common.privacy import accounting, grid
-from fedmoji.common.privacy.noise import discrete_gaussian
-from fedmoji.common.privacy.stream import Stream
+from fedmoji.common.protocol import Ask
 from fedmoji.common.queries.base import Query
-from fedmoji.server.aggregation import Lost, aggregate
-from fedmoji.server.journal import Journal
-from fedmoji.server.link import Link
+from fedmoji.server.aggregation import aggregate
+from fedmoji.server.inbox import Inbox
+from fedmoji.server.journal import Entry, Journal
+from fedmoji.server.link import Link, Lost
 from fedmoji.server.sums import Account, NoisySum, Spent
-
-_LOST_IN_A_ROW = 3
 
 
 class PrivateSum(Account):
+    most_lost: float = 2  # releases in a row, at which the run stops
+
     def __init__(self, link: Link, journal: Journal | None = None, seed: bytes | None = None) -> None:
-        super().__init__(link.plan, len(link.roster))
+        super().__init__(link.plan, len(link.roster), len(link.guests))
         self.link, self.journal, self.seed = link, journal, seed
-        self.lost = self._lost_in_a_row = 0
+        self.inbox = journal.inbox if journal else Inbox()
+        self.losses, self.rejected = Counter[str](), Counter[int]()  # by cause; by node
+        self._lost_in_a_row = 0
+        if journal:  # a resumed run plans as it did before, whoever is online now
+            self.nodes = journal.nodes
 
     def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
+        self.require_budget(Spent(name, query.audience, rho))
+        index = len(self.spent)
+        entry = self.journal.entry(index) if self.journal else None
+        if entry and (entry.name != name or (entry.total is not None and len(entry.total) != query.dimension)):
+            assert self.journal
+            raise UserError(f"{self.journal.path}: the checkpoint does not fit this installation; start a new run")
+        entry = entry or self._released(name, index, query, rho)
+        values = 0 if entry.total is None else len(entry.total)
+        self.spent.append(Spent(name, query.audience, rho, values, entry.nodes))
+        if entry.total is None:
+            self.losses[entry.cause] += 1
+            return None
+        return NoisySum(entry.total, entry.sigma)
+
+    def require_budget(self, release: Spent) -> None:
+        """The nodes would refuse it too."""
+        costs = accounting.exposure((each.audience, each.rho) for each in (*self.spent, release))
+        if not release.rho > 0 or max(costs.values()) > self.plan.rho * (1 + accounting.ROUNDING):
+            raise UserError(
+                f"“{release.name}” asks for a ρ of {release.rho:g}; a task must stay within the ρ that it is given"
+            )
+
+    def _released(self, name: str, index: int, query: Query, rho: float) -> Entry:
+        try:
+            entry = Entry(name, *self._summed(self.inbox.asked(index) or self._opened(index, query, rho), query))
+        except Lost as lost:
+            entry = Entry(name, None, 0, 0, str(lost))
+        if self.journal:
+            self.journal.finish(index, entry)
+        self.inbox.erase()
+        self._lost_in_a_row = self._lost_in_a_row + 1 if entry.total is None else 0
+        if self._lost_in_a_row == self.most_lost:
+            raise UserError(
+                "\n  ".join(
+                    [
+                        f"{self.most_lost} releases in a row were lost, so the run stops: {entry.cause}",
+                        *self.link.refusals(),
+                    ]
+                )
+            )
+        return entry
+
+    def _opened(self, index: int, query: Query, rho: float) -> Ask:
+        encoded = query.encode()
         request = Request(
-            plan=self.link.plan,
-            index=len(self.spent),
+            plan=self.plan,
+            index=index,
             kind=type(query).__name__,
-            query=query.encode(),
-            noise_multiplier=accounting.noise_multiplier(rho),
+            query=hashlib.sha256(encoded).digest(),
+            dimension=query.dimension,
+            noise_multiplier=self.plan.noise_multiplier(rho),
+            keys=self.link.keys(index),
             copies=self.copies,
         )
-        total, nodes = self._replayed(name, request, query) or self._released(name, request, query)
-        self.spent.append(Spent(name, query.audience, request.rho, 0 if total is None else len(total), nodes))
-        if total is None:
-            self.lost += 1
-            return None
-        return NoisySum(total, self._sigma_of(request, query, nodes))
+        self.inbox.begin(ask := Ask(request=request, query=encoded))
+        return ask
 
-    def _replayed(self, name: str, request: Request, query: Query) -> tuple[Floats | None, int] | None:
-        if self.journal is None or (entry := self.journal.entry(request.index)) is None:
-            return None
-        if entry.name != name or (entry.total is not None and len(entry.total) != query.dimension):
-            raise UserError(f"{self.journal.path}: the checkpoint does not fit this installation; start a new run")
-        return entry.total, entry.nodes
-
-    def _released(self, name: str, request: Request, query: Query) -> tuple[Floats | None, int]:
-        if self.journal:
-            self.journal.begin(request.index, name)
-        try:
-            total, nodes = self._total(request, query)
-        except Lost as lost:
-            if lost.member is not None:
-                self.link.leave_out(lost.member)
-            self._lost_in_a_row += 1
-            if self._lost_in_a_row == _LOST_IN_A_ROW:
-                raise UserError(
-                    f"{_LOST_IN_A_ROW} releases in a row could not be unmasked: a node sends wrong sums or shares"
-                ) from None
-            return None, 0
-        self._lost_in_a_row = 0
-        if self.journal:
-            self.journal.finish(request.index, nodes, total)
-        return total, nodes
-
-    def _total(self, request: Request, query: Query) -> tuple[Floats, int]:
-        words, nodes = aggregate(self.link, request, query.dimension)
-        if request.plan.trust is Trust.CENTRAL:
-            noise = Stream.fresh(self.seed, b"central noise %d" % request.index)
-            words += discrete_gaussian(noise, request.whole_sigma(query.dimension), query.dimension)
-        total = grid.from_grid(words, query.clip_norm)
-        # A wrong mask leaves values spread over the whole grid, far past what phones and noise can add up to.
-        if np.abs(total).max() > grid.MAX_PHONES * query.clip_norm + 10 * self._sigma_of(request, query, nodes):
-            raise Lost
-        return total, nodes
-
-    def _sigma_of(self, request: Request, query: Query, nodes: int) -> float:
-        steps = request.whole_sigma(query.dimension) * math.sqrt(self.variance(nodes))
-        return steps * query.clip_norm / grid.STEPS
+    def _summed(self, ask: Ask, query: Query) -> tuple[Floats, float, int]:
+        request, inbox = ask.request, self.inbox
+        if not inbox.closed:
+            for node, phones, report in self.link.reports(ask, query, {node for node, *_ in inbox.senders()}):
+                inbox.add(node, phones, report)
+            inbox.close()
+        summed = aggregate(self.link, request, inbox, self.seed)
+        self.rejected.update(summed.rejected)
+        steps = request.sigma * math.sqrt(variance(self.plan.trust, len(request.keys), summed.nodes, request.copies))
+        return grid.from_grid(summed.total, query.clip_norm), steps * query.clip_norm / grid.STEPS, summed.nodes

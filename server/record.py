@@ -38,6 +38,7 @@ class Guarantee(Record):
     trust: Trust
     seeded: bool
     publishable: bool
+    helpers: NonNegativeInt | None = None  # None in a run of format 1, where all nodes shared the noise
     quorum: NonNegativeInt
     releases: list[Release]
     releases_of_other_role: list[Release]
@@ -67,6 +68,8 @@ class ServerSaw(Record):
     values: NonNegativeInt
     lost: NonNegativeInt
     fewest_nodes: NonNegativeInt
+    missed: NonNegativeInt = 0  # reports that did not come
+    rejected: NonNegativeInt = 0  # reports that failed the test of their size
 
 
 class Asked(Record):
@@ -99,6 +102,7 @@ class Run(Record):
     classes: list[str]  # of the settings' label
     groups: list[str]
     searched: list[str]  # the labels whose classes a simulation had to find
+    stopped: str | None = None  # why it ended after its first count
     notes: list[str]
     server_saw: ServerSaw
     tasks: Annotated[list[Asked], Field(min_length=1)]

@@ -1,13 +1,16 @@
 """One run, from the plan to the result."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 
 from flwr.serverapp import Grid
 
 from fedmoji.common import protocol
+from fedmoji.common.deployment.enrolment import name_of
 from fedmoji.common.labels import MAX_CLASSES, MAX_GROUPS
+from fedmoji.common.plan import Trust
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server import transcript
 from fedmoji.server.cohort import Cohort, survey
 from fedmoji.server.findings import Findings
@@ -15,23 +18,28 @@ from fedmoji.server.guarantee import guarantee, remark_on
 from fedmoji.server.job import Job, Outcome
 from fedmoji.server.journal import Begun, Journal
 from fedmoji.server.link import Link
+from fedmoji.server.post import Post
 from fedmoji.server.private_sum import PrivateSum
 from fedmoji.server.record import ServerSaw
+from fedmoji.server.report.wording import counted, listed
 from fedmoji.server.result import Result
 from fedmoji.server.study import Study
+
+_NAMED = 5  # nodes, in a note
 
 
 def conduct(grid: Grid, job: Job) -> Outcome:
     with ExitStack() as stack:
         resumed = job.checkpoint and job.checkpoint.exists()
         journal = stack.enter_context(closing(Journal(job.checkpoint))) if job.checkpoint and resumed else None
-        link = Link(grid, job.roster, journal.plan if journal else job.plan(), job.patience, job.transcript)
+        link = Link(Post(grid, job.transcript), job.roster, journal.plan if journal else job.plan(), job.limits)
         if job.transcript:
             transcript.begin(job.transcript)
-        link.connect(job.wait, lambda nodes: job.progress("Reaching the nodes", nodes, len(job.roster)))
+        expected = max(job.expected, len(job.roster))
+        link.connect(expected, lambda nodes: job.progress("Reaching the nodes", nodes, expected))
         if job.checkpoint and not journal:
             begun = Begun.of(job.agenda, job.settings)
-            journal = stack.enter_context(closing(Journal.create(job.checkpoint, link.plan, begun)))
+            journal = stack.enter_context(closing(Journal.create(job.checkpoint, link.plan, begun, len(link.guests))))
         return _investigate(PrivateSum(link, journal, job.settings.noise_seed), job)
 
 
@@ -44,7 +52,8 @@ def _investigate(sums: PrivateSum, job: Job) -> Outcome:
     seed = int.from_bytes(plan.run[:7]) if settings.seed is None else settings.seed
     remark = remark_on(plan, job.source)
     study = Study(sums, settings, cohort.phones, cohort.found, agenda.code, seed, remark, job.progress)
-    found = {item.key: item.task.run(study, sums.remaining * part) for item, part in agenda.parts(study)}
+    parts = [] if cohort.stopped else agenda.parts(study)
+    found = {item.key: item.task.run(study, sums.remaining * part) for item, part in parts}
     return Outcome(_result(job, sums, study, cohort, found), study, plan)
 
 
@@ -55,12 +64,12 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
         each.model_copy(
             update={"files": list(found[each.key].files)}
             if each.key in found
-            else {"obstacle": tasks[each.key].obstacle(study)}
+            else {"obstacle": cohort.stopped or tasks[each.key].obstacle(study)}
         )
         for each in agenda.asked
     ]
     notes = [
-        *_notes(sums, cohort),
+        *_notes(sums, cohort, job),
         *(each.obstacle for each in asked if each.obstacle),
         *(note for each in found.values() for note in each.notes),
     ]
@@ -73,7 +82,8 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
         remark=study.remark,
         privacy=guarantee(job.settings, plan, sums.spent, len(job.roster)),
         settings=agenda.settings(job.settings),
-        nodes=len(job.roster),
+        nodes=max(len(sums.link.guests), *(each.nodes for each in sums.spent), 1),
+        stopped=cohort.stopped,
         phones=cohort.size,
         classes=list(study.classes(label, MAX_CLASSES)),
         groups=list(study.classes(group)),
@@ -85,26 +95,55 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
     return result.holding(found, tasks)
 
 
-def _notes(sums: PrivateSum, cohort: Cohort) -> list[str]:
-    notes = sums.link.refusals()
-    if cohort.size is None:
+def _notes(sums: PrivateSum, cohort: Cohort, job: Job) -> list[str]:
+    notes, epsilon = _on_the_nodes(sums, job), job.settings.epsilon
+    if epsilon > HOLLOW_EPSILON and sums.plan.trust is not Trust.NONE:
+        notes.append(f"At ε = {epsilon:g}, this run protects next to nothing. Treat its results as if they were exact.")
+    if cohort.size is None and not cohort.stopped:
         notes.append("The cohort is too small for this ε: even the number of phones is lost in the noise.")
     notes += [
         f"“{label}” has more than {MAX_GROUPS} values, so only the commonest are kept."
         for label, values in cohort.found.items()
         if len(values) > MAX_GROUPS
     ]
-    if sums.lost:
-        notes.append(f"Releases that were interrupted, and count as spent: {sums.lost}.")
     return notes
+
+
+def _on_the_nodes(sums: PrivateSum, job: Job) -> list[str]:
+    link = sums.link
+
+    def named(nodes: Collection[int]) -> str:
+        names = "" if job.simulated or len(nodes) > _NAMED else f" ({listed(map(name_of, nodes))})"
+        return counted(len(nodes), "node") + names
+
+    notes = link.refusals()
+    if link.missed:
+        notes.append(
+            f"{named(link.missed)} missed releases, {counted(link.missed.total(), 'report')} in all. Each figure "
+            "describes the phones that were there for it."
+        )
+    if sums.rejected:
+        notes.append(
+            f"{named(sums.rejected)} sent {counted(sums.rejected.total(), 'report')} that no honest node of that size "
+            "could have. They are in no figure."
+        )
+    if link.left_out:
+        helpers = listed(link.roster.cards[member].signing.hex()[:8] for member in link.left_out)
+        notes.append(f"Helpers that failed, and were left out from then on: {helpers}.")
+    return notes + [
+        f"Lost, and spent all the same: {counted(times, 'release')}, as {cause}."
+        for cause, times in sums.losses.items()
+    ]
 
 
 def _server_saw(sums: PrivateSum) -> ServerSaw:
     finished = [release for release in sums.spent if release.nodes]
     return ServerSaw(
-        **asdict(sums.link.traffic),
+        **asdict(sums.link.post.traffic),
         sums=len(finished),
         values=sum(release.values for release in finished),
-        lost=sums.lost,
+        lost=sums.losses.total(),
+        missed=sums.link.missed.total(),
+        rejected=sums.rejected.total(),
         fewest_nodes=min((release.nodes for release in finished), default=0),
     )

@@ -79,6 +79,8 @@ class Scope(Checked):
     ] = None
     holdout: Annotated[float, within(0, 0.95), Option("FRACTION", "The phones that only evaluate.", "0.2")] = 0.2
 
+    insist: Annotated[bool, Option("", "Go on even where the first count shows that nothing can be learned.")] = False
+
     @property
     def days(self) -> tuple[int, int] | None:
         return self.period and ((self.period[0] - EPOCH).days, (self.period[1] - EPOCH).days)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from fedmoji.common.arrays import Floats
-from fedmoji.common.plan import Plan, Trust, node_share
+from fedmoji.common.plan import Plan, variance
 from fedmoji.common.privacy import accounting
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
@@ -51,7 +51,8 @@ class Spent:
     audience: Audience
     rho: float
     values: int = 0  # how many numbers the server learned
-    nodes: int = 0  # whose sums are in it; 0 if it was lost, or not asked of the nodes
+    nodes: int = 0  # whose sums are in it; 0 if it was lost
+    asked: bool = True  # of the nodes; a simulation finds names by itself
 
 
 @dataclass
@@ -59,7 +60,8 @@ class Account:
     """A plan's budget, as it is spent. A subclass answers the queries."""
 
     plan: Plan
-    nodes: int
+    helpers: int
+    nodes: int  # that host phones
     copies: int = 1
     spent: list[Spent] = field(default_factory=list)
 
@@ -73,9 +75,9 @@ class Account:
         return self.plan.rho - max(costs.values())
 
     def sigma(self, rho: float) -> float:
-        return accounting.noise_multiplier(rho) * math.sqrt(self.variance(self.nodes))
+        return self.plan.noise_multiplier(rho) * math.sqrt(self.variance)
 
-    def variance(self, nodes: int) -> float:
-        """In a sum of this many nodes, as a multiple of the variance that is paid for."""
-        trust = self.plan.trust
-        return 1 if trust is Trust.CENTRAL else nodes * node_share(trust, self.nodes, self.copies)
+    @property
+    def variance(self) -> float:
+        """With every helper and every node there, as a multiple of the variance that is paid for."""
+        return variance(self.plan.trust, self.helpers, self.nodes, self.copies)

@@ -13,6 +13,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import Checked, Option, declared, within
+from fedmoji.common.plan import Package
 from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.study import Study
@@ -76,6 +77,7 @@ class Task(Checked, Generic[F]):
     kind: ClassVar[str]  # its key in a result, unless it has a `name`
     findings: ClassVar[type[Findings]]
     weight: ClassVar[float] = 1.0  # its claim on the budget, where the user gives no weights
+    fewest: ClassVar[float] = 10  # the people for its first figure, in σ of a sum that had its whole budget
     holds_out: ClassVar[bool] = False  # whether it is scored on the evaluators
 
     _: KW_ONLY
@@ -132,6 +134,11 @@ class Task(Checked, Generic[F]):
     @property
     def code(self) -> list[Callable[..., Any]]:
         return [value for value in self._values() if callable(value)]
+
+    @property
+    def packages(self) -> tuple[Package, ...]:
+        """That its queries need on the nodes."""
+        return ()
 
     @property
     def description(self) -> dict[str, JsonValue]:

@@ -1,7 +1,6 @@
 """The ServerApp and the ClientApp on Flower's own simulation."""
 
 import logging
-import pickle
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,8 @@ from flwr.serverapp import Grid, ServerApp
 from fedmoji.client.app import client_app
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
+from fedmoji.client.store import Store
+from fedmoji.client.work import Direct
 from fedmoji.common.errors import UserError
 from fedmoji.common.privacy.stream import derive
 from fedmoji.common.progress import Display, Progress
@@ -33,13 +34,14 @@ class _Stage:
     """What one worker holds of a run. Ray gives a node's messages to any of its workers."""
 
     simulation: Simulation
-    _nodes: dict[int, Node] = field(default_factory=dict)
+    _phones: dict[int, Direct | None] = field(default_factory=dict)
 
-    def node(self, partition: int) -> Node:
-        if partition not in self._nodes:
-            phones = self.simulation.phones.on_node(partition, self.simulation.nodes)
-            self._nodes[partition] = self.simulation.cast.node(partition, phones)
-        return self._nodes[partition]
+    def node(self, partition: int, ledger: Ledger) -> Node:
+        simulation = self.simulation
+        if partition not in self._phones:
+            own = simulation.phones.on_node(partition, simulation.nodes) if partition < simulation.nodes else []
+            self._phones[partition] = simulation.cast.hosting(partition, own)
+        return simulation.cast.node(partition, self._phones[partition], ledger)
 
 
 _stages: dict[int, _Stage] = {}  # by run
@@ -74,7 +76,7 @@ def serve(
     simulation: Simulation, grid: Grid, context: Context, progress: Progress, transcript: BinaryIO | None
 ) -> Outcome:
     progress(_STARTING, 0, 1)
-    job, outcomes = replace(simulation, nodes=_roll_call(grid)).job(progress, transcript), list[Outcome]()
+    job, outcomes = _on(simulation, _roll_call(grid)).job(progress, transcript), list[Outcome]()
     progress(_STARTING, 1, 1)
     server_app(lambda *_: replace(job, finished=outcomes.append))(grid, context)
     return outcomes[0]
@@ -101,17 +103,20 @@ def _roll_call(grid: Grid) -> int:
 
 
 def _handle(simulation_for: Callable[[Context], Simulation], body: bytes, context: Context) -> bytes | None:
-    """Only the context follows a node from worker to worker, so its ledger and open release travel in it."""
+    """Only the context follows a node from worker to worker, so its ledger travels in it."""
     if context.run_id not in _stages:
-        nodes = int(context.node_config["num-partitions"])
-        _stages[context.run_id] = _Stage(replace(simulation_for(context), nodes=nodes))
+        _stages[context.run_id] = _Stage(_on(simulation_for(context), int(context.node_config["num-partitions"])))
     stage, partition = _stages[context.run_id], int(context.node_config["partition-id"])
-    node = stage.node(partition)
-    if not body:  # the roll call
-        return b""
-    state = context.state.config_records.get(_STATE, ConfigRecord()).get(_STATE)
-    ledger, node.release = pickle.loads(state) if isinstance(state, bytes) else (None, None)
-    node.ledger = Ledger.in_memory(ledger)
-    reply = stage.simulation.cast.handle(partition, node, body)
-    context.state[_STATE] = ConfigRecord({_STATE: pickle.dumps((node.ledger.saved(), node.release))})
+    saved = context.state.config_records.get(_STATE, ConfigRecord()).get(_STATE)
+    ledger = Ledger(Store.restored(saved)) if isinstance(saved, bytes) else Ledger.in_memory()
+    node = stage.node(partition, ledger)
+    reply = stage.simulation.cast.handle(partition, node, body) if body else b""  # the roll call has no body
+    context.state[_STATE] = ConfigRecord({_STATE: ledger.store.saved()})
     return reply
+
+
+def _on(simulation: Simulation, supernodes: int) -> Simulation:
+    """With as many nodes as Flower has, if `flwr run` has chosen another number."""
+    if supernodes == len(simulation.cast):
+        return simulation
+    return replace(simulation, nodes=supernodes, helpers=min(simulation.helpers, supernodes))

@@ -28,10 +28,10 @@ def serve(job: Job, cast: Cast, hosted: Sequence[Sequence[Hosted]]) -> Outcome:
     from fedmoji.server.app import server_app
     from fedmoji.simulations.embedded import EmbeddedGrid
 
-    nodes = [cast.node(partition, phones) for partition, phones in enumerate(hosted)]
+    nodes = [cast.node(at, cast.hosting(at, hosted[at] if at < cast.nodes else [])) for at in range(len(cast))]
     client = client_app(
         lambda body, context: cast.handle(at := int(context.node_config["partition-id"]), nodes[at], body)
     )
     outcomes: list[Outcome] = []
-    EmbeddedGrid(client, cast.nodes).serve(server_app(lambda grid, context: replace(job, finished=outcomes.append)))
+    EmbeddedGrid(client, len(cast)).serve(server_app(lambda grid, context: replace(job, finished=outcomes.append)))
     return outcomes[0]

@@ -63,4 +63,6 @@ def figures(outcome: Outcome, agenda: Agenda, phones: Sequence[Hosted], role_sec
     )
     study = replace(study, remark=exact.remark)
     found = {key: tasks[key].exact(study, sums, each) for key, each in result.findings.items()}
+    if result.stopped:  # exact sums need no crowd
+        found |= {item.key: item.task.run(study, 1) for item, _ in agenda.parts(study)}
     return exact.holding(found, agenda.given)

@@ -6,6 +6,8 @@ when the app has failed.
 
 import contextlib
 import json
+import os
+import re
 import socket
 import subprocess
 import sys
@@ -17,6 +19,7 @@ from pathlib import Path
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.processes import kept, terminate_as_interrupt
+from fedmoji.simulations.nodes import DEFAULT_HELPERS
 
 _HOST = "127.0.0.1"
 
@@ -50,9 +53,10 @@ class StockSuperLink:
 
 @contextlib.contextmanager
 def stock_superlink(*options: str) -> Iterator[StockSuperLink]:
-    """Flower's own program, on loopback, for as long as the block lasts."""
+    """Flower's own program, on loopback and for this process's descendants alone, as long as the block lasts."""
     port = free_port()
-    command = ["flower-superlink", "--insecure", "--host", _HOST, "--port", str(port), *options]
+    command = [sys.executable, "-P", "-m", "fedmoji.simulations.superlink", str(os.getpid())]
+    command += ["--insecure", "--host", _HOST, "--port", str(port), *options]
     with (
         tempfile.TemporaryDirectory(prefix="fedmoji-") as home,
         tempfile.TemporaryFile("w+") as log,
@@ -80,10 +84,17 @@ def _listening(port: int) -> bool:
         return probe.connect_ex((_HOST, port)) == 0
 
 
+def _with_five_nodes(options: Sequence[str]) -> list[str]:
+    """Flower's two would be two helpers. Of two values it takes the later, and a TOML file only by itself."""
+    if re.search(r"--federation-config[=\0][^\0]*\.toml(\0|$)", "\0".join(options)):
+        return list(options)
+    return ["--federation-config", f"num-supernodes={DEFAULT_HELPERS}", *options]
+
+
 def main() -> None:
     try:
         with terminate_as_interrupt(), stock_superlink("--simulation") as link:
-            link.run(Path(), sys.argv[1:])
+            link.run(Path(), _with_five_nodes(sys.argv[1:]))
     except UserError as error:
         sys.exit(f"fedmoji: {error}")
     except KeyboardInterrupt:

@@ -63,7 +63,7 @@ def main() -> None:
         stored = ray.put(simulation)  # Flower sends the ClientApp with every message, so it holds only this reference
         client = apps.client_for(lambda context: ray.get(stored))
         backend = {"client_resources": {"num_cpus": 1, "num_gpus": 0}}
-        run_simulation(server, client, simulation.nodes, backend_config=backend)  # type: ignore[arg-type]
+        run_simulation(server, client, len(simulation.cast), backend_config=backend)  # type: ignore[arg-type]
     except Exception as error:
         fail(error)
 

@@ -17,20 +17,23 @@ from fedmoji.common.files import CannotWrite, beside, claimed
 from fedmoji.common.options import ANY_CASE, Option, within
 from fedmoji.common.privacy.stream import derive
 from fedmoji.common.progress import Display, Progress, display
+from fedmoji.common.roster import MAX_HELPERS
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
-from fedmoji.server.job import Job, Outcome
+from fedmoji.server.job import Job, Limits, Outcome
 from fedmoji.server.order import Order
 from fedmoji.server.result import Result
 from fedmoji.simulations import exact
 from fedmoji.simulations.names import find_names
-from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.nodes import DEFAULT_HELPERS, Cast
 from fedmoji.simulations.populations import Phones
 
 DEFAULT_NODES = 5
-MAX_NODES = 2000
+MAX_NODES = 20_000
+_LIMITS = Limits(patience=86_400)  # a simulated node is never late, only busy with its many phones
 
 SplitSeed = Annotated[int | None, Option("S", "Fix who is held out. Never the noise.")]
+Helpers = Annotated[int, within(1, MAX_HELPERS), Option("N", "Nodes that add the noise, beside the server.", "5")]
 
 
 class Engine(enum.StrEnum):
@@ -43,11 +46,12 @@ class Staging(Order):
     """All of a simulation but its phones and its tasks."""
 
     nodes: Annotated[int, within(1, MAX_NODES), Option("N", "Nodes to spread the phones over.", "5")] = DEFAULT_NODES
+    helpers: Helpers = DEFAULT_HELPERS
     engine: Annotated[
         Engine, ANY_CASE, Option("embedded|flower", "In this process, or Flower's on Ray.", "embedded")
     ] = Engine.EMBEDDED
     dropout: Annotated[
-        float, within(0, 0.99), Option("FRACTION", "Nodes that vanish part-way through each release.", "0")
+        float, within(0, 0.99), Option("FRACTION", "Nodes that send no report, others in each release.", "0")
     ] = 0
     split_seed: SplitSeed = None
     exact: Annotated[bool, Option("", "Also compute the figures without privacy, and write them in DIR-exact.")] = False
@@ -85,7 +89,8 @@ class Simulation(Staging):
     @cached_property
     def cast(self) -> Cast:
         split = (self.noise_seed or self.secret) if self.split_seed is None else b"%d" % self.split_seed
-        return Cast(self.nodes, self.secret, derive(split, b"split"), self.noise_seed, self.dropout, self.agenda.code)
+        seed, code = self.noise_seed, self.agenda.code
+        return Cast(self.nodes, self.secret, derive(split, b"split"), seed, self.dropout, code, self.helpers)
 
     def job(self, progress: Progress, transcript: BinaryIO | None) -> Job:
         return Job(
@@ -94,7 +99,8 @@ class Simulation(Staging):
             self.cast.roster,
             self.phones.source,
             transcript=transcript,
-            patience=3600,  # a simulated node is never gone, only busy with its many phones
+            limits=_LIMITS,
+            expected=len(self.cast),
             progress=progress,
             find_names=partial(find_names, self.phones.parts, self.cast.seed),
         )

@@ -20,8 +20,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_threat_model_cites_tests_that_exist():
-    defined = {name for path in ROOT.glob("tests/**/*.py") for name in re.findall(r"def (test_\w+)", path.read_text())}
-    cited = set(re.findall(r"`(test_\w+)`", (ROOT / "docs" / "threats.md").read_text()))
-    assert cited
-    assert cited <= defined
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_that_a_page_cites_exist(page):
+    cited = re.findall(r"`((?:tests|client|server|common|simulations|benchmarks)/[\w/.]+)`", page.read_text())
+    assert [path for path in cited if not (ROOT / path).exists()] == []

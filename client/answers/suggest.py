@@ -8,7 +8,6 @@ from fedmoji.client.batch import Batch
 from fedmoji.client.keyboard.experts import Experts
 from fedmoji.client.keyboard.population import RARE, Population, columns_of, date_rows
 from fedmoji.client.keyboard.ranking import best, places, probabilities
-from fedmoji.client.keyboard.training import changes
 from fedmoji.client.keyboard.typed import in_groups
 from fedmoji.client.phones import NOT_GIVEN
 from fedmoji.client.vectors import Joined, Rows, Vectors
@@ -67,6 +66,8 @@ def table_counts(query: TableCounts, batch: Batch) -> Vectors:
 
 @answers(SuggestUpdate)
 def suggest_update(query: SuggestUpdate, batch: Batch) -> Vectors:
+    from fedmoji.client.keyboard.training import changes  # torch takes seconds to load
+
     return Rows(changes(query, batch))
 
 

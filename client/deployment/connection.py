@@ -2,8 +2,8 @@
 
 import ssl
 from base64 import b64encode
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 import httpx
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -73,19 +73,19 @@ class Connection(FleetHttpClient):
         return self._send(ProtobufRequestContext(path, call, request)).raise_for_status().content
 
 
-@dataclass(frozen=True)
 class _Signer:
     """Flower's node authentication, with a coarser time: its own gives the node's clock to the microsecond."""
 
-    key: ec.EllipticCurvePrivateKey
+    def __init__(self, key: ec.EllipticCurvePrivateKey) -> None:
+        self._public = b64encode(public_key_to_bytes(key.public_key())).decode()
+        self._signed = lru_cache(maxsize=1)(lambda time: b64encode(sign_message(key, time.encode())).decode())
 
     def intercept(self, context: ProtobufRequestContext, call_next: ProtobufCall) -> httpx.Response:
         # Flower takes a time up to five minutes old, so the middle of that allows for a clock that is off either way.
         time = (datetime.now(UTC) - timedelta(minutes=2)).replace(second=0, microsecond=0).isoformat()
         headers = context.request.headers
-        headers[TIMESTAMP_HEADER] = time
-        headers[FLEET_HTTP_PUBLIC_KEY_HEADER] = b64encode(public_key_to_bytes(self.key.public_key())).decode()
-        headers[FLEET_HTTP_SIGNATURE_HEADER] = b64encode(sign_message(self.key, time.encode())).decode()
+        headers[TIMESTAMP_HEADER], headers[FLEET_HTTP_SIGNATURE_HEADER] = time, self._signed(time)
+        headers[FLEET_HTTP_PUBLIC_KEY_HEADER] = self._public
         return call_next(context)
 
 

@@ -1,4 +1,4 @@
-"""A node's folder: its keys, its ledger, the invitation, and the roster that it has pinned."""
+"""A node's folder: its keys, its ledger, the invitation, and the helpers that its owner vouched for."""
 
 import contextlib
 import re
@@ -15,12 +15,13 @@ from fedmoji.client import ledger
 from fedmoji.client.keys import NodeKeys
 from fedmoji.common.deployment.documents import Document
 from fedmoji.common.deployment.enrolment import CARD_FILE, LINK_CURVE, ROSTER_FILE, Enrolment, NodeCard
-from fedmoji.common.deployment.invitation import INVITATION_FILE, Invitation
+from fedmoji.common.deployment.invitation import INVITATION_FILE, Invitation, is_loopback
 from fedmoji.common.deployment.private import new_folder, require_private
 from fedmoji.common.errors import UserError
 from fedmoji.common.privacy.stream import derive
 
 _KEY_FILE = "key.json"
+_HELPERS_FILE = "helpers.json"
 
 
 class _Key(Document):
@@ -41,7 +42,7 @@ class NodeFolder:
     def create(cls, path: Path, invitation: Invitation) -> Iterator["NodeFolder"]:
         """The folder stays only if the block succeeds."""
         node = cls(path, invitation, NodeKeys.generate())
-        with new_folder(path, [_KEY_FILE, INVITATION_FILE, CARD_FILE, ROSTER_FILE, ledger.FILE_NAME]):
+        with new_folder(path, [_KEY_FILE, INVITATION_FILE, CARD_FILE, _HELPERS_FILE, ledger.FILE_NAME]):
             _Key(secret=node.keys.secret).write(path / _KEY_FILE, 0o600)
             invitation.write(path / INVITATION_FILE)
             node.card.write(node.card_file)
@@ -75,36 +76,44 @@ class NodeFolder:
             server=self.invitation.fingerprint,
         )
 
-    def pinned(self) -> Enrolment | None:
-        file = self.path / ROSTER_FILE
-        return Enrolment.read(file) if file.exists() else None
+    def vouched(self) -> Enrolment | None:
+        """The helpers whose fingerprint the owner has given. A roster that format 1 pinned was the server's word,
+        but for that of a trial on this machine."""
+        if (self.path / _HELPERS_FILE).exists():
+            return Enrolment.read(self.path / _HELPERS_FILE)
+        if self.invitation.trial and is_loopback(self.invitation.host) and (self.path / ROSTER_FILE).exists():
+            pinned = Enrolment.read(self.path / ROSTER_FILE)
+            return pinned if pinned.fits else None
+        return None
 
-    def pin(self, offered: Enrolment, vouched: bytes | None = None) -> None:
-        """Takes the first roster, and after that only one whose fingerprint the owner has `vouched` for."""
-        address, pinned, fingerprint = self.invitation.address, self.pinned(), offered.roster.fingerprint
-        if self.keys.card not in offered.roster.members:
+    def vouch(self, helpers: Enrolment) -> None:
+        helpers.write(self.path / _HELPERS_FILE)
+
+    def helpers(self, offered: Enrolment, fingerprint: bytes | None) -> Enrolment | None:
+        """The server's roster, if it is the one that the owner gives now or gave before, and never on trust."""
+        vouched = self.vouched()
+        if fingerprint is None and vouched is None:
+            return None
+        matches = offered.fits and offered.roster.fingerprint == (
+            fingerprint or (vouched and vouched.roster.fingerprint)
+        )
+        if not matches and fingerprint:
             raise UserError(
-                f"{address}: the server's roster does not hold this node's card; send {self.card_file} "
-                "to the operator again"
+                f"{self.invitation.address}: the server's helpers are not those of `roster=`; do not take part until "
+                "the operator and the helpers agree on one fingerprint"
             )
-        if vouched not in (None, fingerprint):
+        if not matches:
             raise UserError(
-                f"{address}: the server's roster ({offered.summary}) is not the one given with `roster=`; "
-                "do not take part until the operator and the other members agree on one"
+                f"{self.path}: the server's helpers have changed. Invented helpers could take the noise away, so get "
+                "the new fingerprint from the helpers themselves, and give it with `roster=FINGERPRINT`"
             )
-        if pinned and pinned.roster.fingerprint == fingerprint:
-            return
-        if pinned and not vouched:
-            raise UserError(
-                f"{self.path}: the server's roster has changed. Pinned here: {pinned.summary}. Now offered: "
-                f"{offered.summary}. Invented nodes would take the noise away from yours, so check the new "
-                "fingerprint with the other members, and accept it with `roster=FINGERPRINT`"
-            )
-        offered.write(self.path / ROSTER_FILE)
+        if offered != vouched:
+            self.vouch(offered)
+        return offered
 
 
 def parse_fingerprint(typed: str) -> bytes:
     digits = re.sub(r"[\s:-]", "", typed)
     if not re.fullmatch(r"[0-9a-fA-F]{64}", digits):
-        raise UserError("`roster=`: give the whole fingerprint, 64 hexadecimal digits, as `fedmoji enrol` prints it")
+        raise UserError("`roster=`: give the whole fingerprint, 64 hexadecimal digits, as the helpers publish it")
     return bytes.fromhex(digits)

@@ -1,7 +1,6 @@
 """A deployed node: its folder, its phones and its ledger behind the `ClientApp`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 
 from flwr.app import Context
 from flwr.clientapp import ClientApp
@@ -9,55 +8,47 @@ from flwr.clientapp import ClientApp
 from fedmoji.client.app import client_app
 from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.client.deployment.supernode import attend
-from fedmoji.client.ledger import Balance, Ledger
-from fedmoji.client.node import Node
-from fedmoji.client.phones import Hosted, phone_ids
-from fedmoji.common import protocol
-from fedmoji.common.code import Code
+from fedmoji.client.ledger import Ledger, Statement
+from fedmoji.client.node import Node, decode
+from fedmoji.client.work import Hosting
 from fedmoji.common.deployment.enrolment import Enrolment
 from fedmoji.common.plan import Plan, Trust
-from fedmoji.common.privacy.accounting import epsilon_of
-from fedmoji.common.protocol import Open
-
-
-def with_lasting_id(phones: Hosted) -> Hosted:
-    """A role follows from the id, and a person who changed roles within a run would pay for both.
-
-    An export names its owner by a display name, which can differ after a restart. So a lone phone gets a fixed id.
-    """
-    return replace(phones, ids=phone_ids(["owner"])) if len(phones) == 1 else phones
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of
+from fedmoji.common.protocol import Ask
 
 
 def host(
-    folder: NodeFolder,
-    ledger: Ledger,
-    phones: Sequence[Hosted],
-    vouched: bytes | None,
-    code: Code,
-    say: Callable[[str], None],
+    folder: NodeFolder, ledger: Ledger, phones: Hosting, fingerprint: bytes | None, say: Callable[[str], None]
 ) -> None:
-    """Until interrupted. `vouched` is the fingerprint of the roster that the owner expects."""
-    say(f"Budget: {_spent(ledger.balance)}. It never renews.")
-    if ledger.balance.trust is Trust.LOCAL:
-        say("Trust: local. This node takes no run that relies on other nodes' noise.")
-    if folder.invitation.trial:
+    """Until interrupted. `fingerprint` is that of the helpers, if the owner gives it now."""
+    statement = ledger.statement()
+    say(f"Budget: {_spent(statement)}. It never renews.")
+    if statement.limit > HOLLOW_EPSILON:
+        say(f"A budget of ε = {statement.limit:g} protects next to nothing.")
+    if statement.trust is Trust.LOCAL:
+        say("Trust: local. This node's phones take no run that relies on the helpers' noise.")
+    if folder.invitation.trial and folder.vouched():
         say("This is a trial: the operator made this node's keys, so nothing here is private from them.")
 
     def app_for(offered: bytes) -> ClientApp:
-        enrolment, first = Enrolment.decode(offered, folder.invitation.address), folder.pinned() is None
-        folder.pin(enrolment, vouched)
-        say(f"Roster: {enrolment.summary}")
-        if first and not vouched:
-            say("It is now pinned, on the server's word. Check that the other members see this fingerprint.")
-        node = Node(folder.keys, enrolment.roster, ledger, [with_lasting_id(part) for part in phones], code=code)
-        runs = len(ledger.balance.runs)
+        helpers = folder.helpers(Enrolment.decode(offered, folder.invitation.address), fingerprint)
+        if helpers is None:
+            # The server's fingerprint is not shown, or an owner might copy it from here.
+            say(
+                "No fingerprint of the helpers was given, so this node takes only runs with `trust=local`: the server "
+                "could have invented them. Get it from the helpers themselves, and give it with `roster=FINGERPRINT`."
+            )
+        else:
+            role = "one of them" if folder.keys.card in helpers.roster.members else "a data node"
+            say(f"Roster: {helpers.summary}. This node is {role}.")
+        node, joined = Node(folder.keys, helpers.roster if helpers else None, ledger, phones), ledger.runs
 
         def handle(body: bytes, context: Context) -> bytes:
-            nonlocal runs
+            nonlocal joined
             reply = node.handle(body)
-            if len((balance := ledger.balance).runs) > runs and isinstance(opened := protocol.decode(body), Open):
-                runs = len(balance.runs)
-                say(f"Joined {_described(opened.request.plan, balance.delta)}. Budget now: {_spent(balance)}.")
+            if ledger.runs > joined and isinstance(ask := decode(body), Ask):
+                joined = ledger.runs
+                say(f"Joined {_described(ask.request.plan, statement.delta)}. It is charged as it answers.")
             return reply
 
         return client_app(handle)
@@ -68,13 +59,10 @@ def host(
 def _described(plan: Plan, delta: float) -> str:
     """Its ε is at the ledger's `delta`: the plan's own δ is the server's choice."""
     # The names are the server's, and `repr` keeps control characters off the terminal.
-    columns = "".join(
-        [*(f", label {each.label!r}" for each in plan.labels), *(f", code {name!r}" for name in plan.code)]
-    )
-    return f"run {plan.run.hex()[:16]}: ε = {epsilon_of(plan.rho, delta):.2f}, trust {plan.trust}{columns}"
+    uses = "".join([*(f", label {each.label!r}" for each in plan.labels), *(f", code {name!r}" for name in plan.code)])
+    return f"run {plan.run.hex()[:16]}: up to ε = {epsilon_of(plan.rho, delta):.2f}, trust {plan.trust}{uses}"
 
 
-def _spent(balance: Balance) -> str:
+def _spent(statement: Statement) -> str:
     # Costs add in ρ and not in ε, so what is left is more than the difference.
-    spent, room = (epsilon_of(rho, balance.delta) for rho in (balance.rho, max(balance.left, 0)))
-    return f"ε = {spent:.2f} spent of {balance.limit:g}, with room for a run of about {room:.2f}"
+    return f"ε = {statement.spent:.2f} spent of {statement.limit:g}, with room for a run of about {statement.left:.2f}"

@@ -1,13 +1,15 @@
 """What a node's owner shares besides emoji. A plan can use nothing else as its label or group."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from fedmoji.client.phones import Attribute, Hosted
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold, tidy
+from fedmoji.common.plan import Plan
 
 
 def declared_values(typed: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
@@ -28,3 +30,23 @@ def with_values(phones: Hosted, values: Mapping[str, str]) -> Hosted:
     """Every phone of the node gets each value."""
     declared = {name: Attribute((value,), np.zeros(len(phones), int)) for name, value in values.items()}
     return replace(phones, shared={**phones.shared, **declared})
+
+
+def mismatches(plan: Plan, phones: Sequence[Hosted]) -> Iterator[str]:
+    """For the owner alone: where the plan's labels will count as not given. Names from the server go through `repr`."""
+    shared = sorted({name for part in phones for name in part.shared})
+    for each in plan.labels if phones else ():
+        about = f"Run {plan.run.hex()[:16]} asks for the label {each.label!r}"
+        if fold(each.label) not in shared:
+            yield f"{about}, which this node does not share (it shares: {', '.join(shared) or 'nothing'})."
+            continue
+        attributes = [part.shared[fold(each.label)] for part in phones]
+        codes = [
+            (own, own.codes[(own.codes != NOT_GIVEN) & (own.among(each.classes) == NOT_GIVEN)]) for own in attributes
+        ]
+        if values := Counter(own.values[code] for own, unmatched in codes for code in unmatched.tolist()):
+            examples = ", ".join(repr(value) for value, _ in values.most_common(3))
+            yield (
+                f"{about}, with the classes {', '.join(map(repr, each.classes[:8]))}. The value here is none of them "
+                f"for {values.total():,} of {sum(map(len, phones)):,} people ({examples}), and counts as not given."
+            )

@@ -20,9 +20,11 @@ from flwr.proto.node_pb2 import Node
 
 from fedmoji.client.deployment.connection import Connection
 from fedmoji.common.deployment.invitation import Invitation
+from fedmoji.common.deployment.transport import HOLD_HEARTBEAT
 from fedmoji.common.errors import UserError
 
 _RETRY = 1.0
+_LEAST_TURN = 0.02  # seconds, which bounds how fast a server can make a node work
 
 
 def attend(
@@ -42,8 +44,10 @@ def attend(
                 with _heartbeats(connection, node) as beating:
                     say(f"Ready: connected to {invitation.address}, and waiting for a run.")
                     while beating():
-                        for message in connection.pull(node):
+                        due = time.monotonic() + _LEAST_TURN
+                        for message in connection.pull(node)[:1]:
                             connection.push(node, answer(app, node.node_id, message))
+                        time.sleep(max(due - time.monotonic(), 0))
         except (httpx.HTTPError, ValueError) as error:
             _stop_if_lasting(error, invitation)
             if trouble != (trouble := _describe(error)):
@@ -69,7 +73,10 @@ def _heartbeats(connection: Connection, node: Node) -> Iterator[Callable[[], boo
         # A RuntimeError says that the connection was closed under it.
         with contextlib.suppress(httpx.HTTPError, ValueError, RuntimeError):
             while not over.is_set():
+                # By its own clock, so that the server cannot use heartbeats to probe how busy the machine is.
+                due = time.monotonic() + HOLD_HEARTBEAT
                 connection.heartbeat(node)
+                over.wait(due - time.monotonic())
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
@@ -94,7 +101,7 @@ def _stop_if_lasting(error: BaseException, invitation: Invitation) -> None:
     if status == HTTPStatus.FORBIDDEN:
         raise UserError(
             f"{invitation.address}: the server does not know this node's key; send the card.json in the "
-            "node's folder to the operator, who adds it with `fedmoji enrol`"
+            "node's folder to the operator, who adds it with `fedmoji admit`, or as a helper with `fedmoji enrol`"
         )
     if status == HTTPStatus.UNAUTHORIZED:
         raise UserError(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
-from fedmoji.client.phones import Attribute, Phones, phone_ids
+from fedmoji.client.phones import Attribute, Hosted, phone_ids
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.formats import read_logs
 from fedmoji.client.readers.log import Kind, Log, Skip
@@ -39,8 +39,8 @@ class Reading:
     unusable: Mapping[str, str] = field(default_factory=dict)  # by folded column name: why it cannot be a label
     synthetic: bool = False  # by a table's header and never by its rows, so that a result may say it
 
-    def phones(self) -> Phones:
-        return Phones(phone_ids(self.messages.users), histories_of(self.messages, self.zone), self.shared)
+    def phones(self) -> Hosted:
+        return Hosted(phone_ids(self.messages.users), histories_of(self.messages, self.zone), self.shared)
 
 
 def read(

@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def new_folder(folder: Path, names: Sequence[str]) -> Iterator[None]:
         yield
     except BaseException:
         for name in names:
-            (folder / name).unlink(missing_ok=True)
+            shutil.rmtree(folder / name) if (folder / name).is_dir() else (folder / name).unlink(missing_ok=True)
         if not existed and not any(folder.iterdir()):
             folder.rmdir()
         raise

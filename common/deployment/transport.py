@@ -17,5 +17,5 @@ MAX_DOCUMENT = 2**22  # of the roster, and of the files that people exchange
 HOLD_PULL = 20.0
 HOLD_HEARTBEAT = 5.0
 
-# Flower's shortest. It gives up on a silent node after twice this.
+# The server gives up on a silent node after twice this.
 HEARTBEAT_INTERVAL = 10.0

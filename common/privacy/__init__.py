@@ -1,1 +1,1 @@
-"""The arithmetic behind the promise. Read in this order: grid, noise, graph, masks, accounting."""
+"""The arithmetic behind the promise. Read in this order: grid, noise, masks, size_test, accounting."""

@@ -14,6 +14,7 @@ from scipy.special import log_ndtr, ndtr
 
 # A budget is calibrated this much short, so that the rounding in adding up its parts never passes ε.
 ROUNDING = 1e-9
+HOLLOW_EPSILON = 20  # above this, the factor e^ε is past any meaning
 # Added to every ε, for the floats in the sampler.
 _MARGIN, _RELATIVE_MARGIN = 5e-5, 2e-6
 

@@ -1,47 +1,39 @@
-"""The masks of secure aggregation (Bonawitz et al. 2017). A node adds them, and the server takes them off.
+"""Masks. A node adds one for each helper to its vector, and seals the mask's seed to that helper (HPKE, RFC 9180).
 
-`context` is the digest of the plan and the request, so a mask fits one release of one plan.
+`context` is the digest of the whole request, so a seed opens for that request alone.
 """
 
-import hashlib
+import os
 
-import numpy as np
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 from fedmoji.common.arrays import Words
-from fedmoji.common.privacy.stream import Stream, derive
+from fedmoji.common.privacy.stream import Stream
 
-SEED_BYTES = 16  # what Shamir sharing takes; keys are derived from seeds
+SEALED_BYTES = 80  # an ephemeral key, the seed and a tag
 
-
-def self_mask(seed: bytes, context: bytes, dimension: int) -> Words:
-    return Stream(derive(seed, b"self mask" + context)).words(dimension)
+_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_128_GCM)
 
 
-def commitment(seed: bytes) -> bytes:
-    """Lets the server tell a rebuilt self-mask seed from a wrong one."""
-    return hashlib.sha256(b"self mask seed" + seed).digest()
+def new_seed() -> bytes:
+    return os.urandom(32)
 
 
-def mask_key(seed: bytes) -> X25519PrivateKey:
-    return X25519PrivateKey.from_private_bytes(derive(seed, b"mask key"))
+def mask(seed: bytes, dimension: int) -> Words:
+    return Stream(seed).words(dimension)
 
 
-def public_mask_key(seed: bytes) -> bytes:
-    return mask_key(seed).public_key().public_bytes_raw()
+def seal(seed: bytes, public: bytes, context: bytes) -> bytes:
+    return _SUITE.encrypt(seed, X25519PublicKey.from_public_bytes(public), info=context)
 
 
-def pair_masks(seed: bytes, member: int, peers: dict[int, bytes], context: bytes, dimension: int) -> Words:
-    """The total of one node's masks with these peers, given by their public keys. Each cancels the peer's."""
-    key, total = mask_key(seed), np.zeros(dimension, np.uint64)
-    for peer, public in peers.items():
-        secret = key.exchange(X25519PublicKey.from_public_bytes(public))
-        # The pair is bound in: a peer that shows another's key as its own would otherwise get that node's
-        # masks added twice, and the server could count that node's vector twice against the same noise.
-        pair = b"pair mask %d %d " % (min(member, peer), max(member, peer))
-        mask = Stream(derive(secret, pair + context)).words(dimension)
-        (np.add if member < peer else np.subtract)(total, mask, out=total)
-    return total
+def unseal(sealed: bytes, key: X25519PrivateKey, context: bytes) -> bytes | None:
+    try:
+        return _SUITE.decrypt(sealed, key, info=context)
+    except InvalidTag:
+        return None
 
 
 def usable_key(public: bytes) -> bytes:

@@ -11,13 +11,19 @@ import numpy as np
 from fedmoji.common.arrays import Floats, Words
 from fedmoji.common.privacy.stream import Stream
 
-# Above this many grid steps a sum of discrete Gaussians is one too, to within 1e-270 (Kairouz, Liu and
-# Steinke 2021, theorem 11). Below the upper limit no sample overflows.
-MIN_SIGMA = 8.0
-MAX_SIGMA = 2.0**53
+MIN_SIGMA = 8.0  # in grid steps: rounding by this much is smooth to within 1e-500
+MAX_SIGMA = 2.0**53  # below this no sample overflows
 
 _BLOCK = 2**15  # candidates at a time, to stay in the processor's cache
 _RESTART = 4.0
+
+
+def share(sigma: float, parties: int) -> float:
+    """The σ for each of so many parties, so that together they add at least a continuous Gaussian of `sigma`.
+
+    A discrete Gaussian is a continuous one of 64 steps² less variance, randomly rounded (Peikert 2010).
+    """
+    return math.sqrt(sigma**2 / parties + MIN_SIGMA**2)
 
 
 def discrete_gaussian(stream: Stream, sigma: float, count: int) -> Words:

@@ -51,6 +51,7 @@ class Atlas(Task[AtlasResult]):
 
     kind: ClassVar[str] = "stats"
     findings: ClassVar[type[AtlasResult]] = AtlasResult
+    fewest: ClassVar[float] = 30
 
     by: Annotated[Label | None, BY_NAME, COMPARED, LABEL] = None
     _: KW_ONLY

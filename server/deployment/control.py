@@ -1,17 +1,16 @@
-"""The server's end of the socket that `fedmoji run` drives it by.
+"""The server's end of the socket that a run drives it by.
 
 It is a Unix socket in the server's folder, so only the folder's owner can start a run. A run lasts as long
-as its connection, so a killed `fedmoji run` leaves nothing to clear away. Calls and answers are MessagePack.
+as its connection, so one that was killed leaves nothing to clear away. Calls and answers are MessagePack.
 """
 
 import asyncio
 import contextlib
+import secrets
 from typing import Any
 
 import msgpack
-from flwr.common.serde import message_from_proto, message_to_proto
 from flwr.proto.message_pb2 import Message as ProtoMessage
-from flwr.serverapp import Grid
 
 from fedmoji.server.deployment.relay import Relay
 
@@ -24,22 +23,17 @@ async def serve_run(relay: Relay, reader: asyncio.StreamReader, writer: asyncio.
         if relay.running:
             writer.write(msgpack.packb(None))
             return
-        with relay.run() as grid:
-            writer.write(msgpack.packb(grid.run.run_id))
+        with relay.run():
+            writer.write(msgpack.packb(1 + secrets.randbits(62)))
             calls = msgpack.Unpacker(max_buffer_size=0)
             while chunk := await reader.read(_CHUNK):
                 calls.feed(chunk)
                 for verb, items in calls:
-                    writer.write(msgpack.packb(_answer(relay, grid, verb, items)))
+                    writer.write(msgpack.packb(_answer(relay, verb, items)))
                     await writer.drain()
 
 
-def _answer(relay: Relay, grid: Grid, verb: str, items: list[Any]) -> list[Any]:
-    if verb == "nodes":
-        return list(grid.get_node_ids())
-    if verb == "pull":
-        return [message_to_proto(reply).SerializeToString() for reply in grid.pull_messages(items)]
-    messages = [message_from_proto(ProtoMessage.FromString(item)) for item in items]
-    ids = list(grid.push_messages(messages))
-    relay.wake(message.metadata.dst_node_id for message in messages)
-    return ids
+def _answer(relay: Relay, verb: str, items: list[bytes]) -> list[Any]:
+    if verb == "push":
+        return [relay.push(ProtoMessage.FromString(item)) for item in items]
+    return relay.nodes() if verb == "nodes" else relay.pull()

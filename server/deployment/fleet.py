@@ -5,22 +5,19 @@ Here it is not filtered out but absent, as is the call that hands out an app bun
 """
 
 import asyncio
-import base64
+import time
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
-from flwr.common.serde import message_to_proto
+from flwr.app import ConfigRecord
 from flwr.proto.fleet_pb2 import (
-    ActivateNodeRequest,
     ActivateNodeResponse,
     PullMessagesResponse,
     PushMessagesRequest,
     PushMessagesResponse,
 )
 from flwr.proto.heartbeat_pb2 import SendNodeHeartbeatResponse
-from flwr.supercore.constant import FLEET_HTTP_PUBLIC_KEY_HEADER
 from flwr.supercore.protobuf.constants import PROTOBUF_MEDIA_TYPE
-from flwr.superlink.routers.fleet.node_auth import authenticate_node
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -33,17 +30,18 @@ from fedmoji.common.deployment.transport import (
     HOLD_HEARTBEAT,
     HOLD_PULL,
     MAX_ENVELOPE,
-    MAX_MESSAGE,
     PULL_PATH,
     PUSH_PATH,
     ROSTER_PATH,
 )
+from fedmoji.common.protocol import FIELD, RECORD
+from fedmoji.server.deployment.door import Door
 from fedmoji.server.deployment.relay import Relay, Visit
 
 Call = Callable[[Request, int, bytes], Awaitable[bytes]]
 
 
-def fleet_app(relay: Relay, roster: bytes) -> Starlette:
+def fleet_app(relay: Relay, door: Door, roster: bytes) -> Starlette:
     def visit_of(node: int) -> Visit:
         if (visit := relay.visit_of(node)) is None:
             raise HTTPException(HTTPStatus.CONFLICT)
@@ -70,7 +68,7 @@ def fleet_app(relay: Relay, roster: bytes) -> Starlette:
 
     async def heartbeat(request: Request, node: int, body: bytes) -> bytes:
         visit = visit_of(node)
-        relay.stay(visit)
+        visit.seen = time.monotonic()
         await hold(request, visit, asyncio.Event(), HOLD_HEARTBEAT)
         return SendNodeHeartbeatResponse(success=True).SerializeToString()
 
@@ -79,7 +77,7 @@ def fleet_app(relay: Relay, roster: bytes) -> Starlette:
         if not (messages := relay.deliver(visit)):
             await hold(request, visit, visit.mail, HOLD_PULL)
             messages = relay.deliver(visit)
-        return PullMessagesResponse(messages_list=map(message_to_proto, messages)).SerializeToString()
+        return PullMessagesResponse(messages_list=messages).SerializeToString()
 
     async def push(request: Request, node: int, body: bytes) -> bytes:
         visit = visit_of(node)
@@ -87,14 +85,21 @@ def fleet_app(relay: Relay, roster: bytes) -> Starlette:
             (reply,) = opened(PushMessagesRequest, body)
         except ValueError as error:
             raise HTTPException(HTTPStatus.BAD_REQUEST) from error
-        relay.accept(visit, reply)
+        content = (
+            None if reply.has_error() else reply.content.config_records.get(RECORD, ConfigRecord()).get(FIELD, b"")
+        )
+        relay.accept(visit, reply.metadata.reply_to_message_id, content if isinstance(content, bytes) else None)
         return PushMessagesResponse().SerializeToString()
 
-    def route(path: str, call: Call, limit: int = MAX_ENVELOPE) -> Route:
+    def asked_for(node: int) -> int:
+        """A node may send as much as its reply needs, and nothing where it was asked nothing."""
+        return max(visit_of(node).taken.values(), default=0)
+
+    def route(path: str, call: Call, more: Callable[[int], int] = lambda node: 0) -> Route:
         async def endpoint(request: Request) -> Response:
-            node = _authenticate(request, relay)
+            node = door.caller(request)
             try:
-                content = await call(request, node, await _body(request, limit))
+                content = await call(request, node, await _body(request, MAX_ENVELOPE + more(node)))
             except ClientDisconnect:
                 return Response(status_code=HTTPStatus.REQUEST_TIMEOUT)
             return Response(content, media_type=PROTOBUF_MEDIA_TYPE)
@@ -107,25 +112,11 @@ def fleet_app(relay: Relay, roster: bytes) -> Starlette:
             route("/v1/fleet/activate-node", activate),
             route(HEARTBEAT_PATH, heartbeat),
             route(PULL_PATH, pull),
-            route(PUSH_PATH, push, MAX_MESSAGE),
+            route(PUSH_PATH, push, asked_for),
         ]
     )
     app.router.redirect_slashes = False
     return app
-
-
-def _authenticate(request: Request, relay: Relay) -> int:
-    """The node that signed the request, before any of its body is read. The id in the body is never used."""
-    try:
-        key = base64.b64decode(request.headers.get(FLEET_HTTP_PUBLIC_KEY_HEADER, ""))
-    except ValueError:
-        key = b""
-    if (node := relay.node_of(key)) is None:
-        raise HTTPException(HTTPStatus.FORBIDDEN)
-    # Shown this kind of request, Flower checks the signature and its time, and nothing else.
-    request.state.protobuf_request = ActivateNodeRequest(public_key=key)
-    authenticate_node(request)
-    return node
 
 
 async def _body(request: Request, limit: int) -> bytes:

@@ -1,4 +1,4 @@
-"""A server's folder: its TLS key, its invitation and its roster."""
+"""A server's folder: its TLS key, its invitation, its helpers and its data nodes."""
 
 import contextlib
 import ssl
@@ -9,13 +9,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from fedmoji.common.deployment.documents import FORMAT
-from fedmoji.common.deployment.enrolment import MAX_ENROLLED, ROSTER_FILE, Enrolment, NodeCard
+from fedmoji.common.deployment.enrolment import ROSTER_FILE, Enrolment, NodeCard
 from fedmoji.common.deployment.invitation import INVITATION_FILE, Invitation, checked_host, is_loopback
 from fedmoji.common.deployment.private import new_folder, replace_file, require_private
 from fedmoji.common.errors import UserError
+from fedmoji.common.roster import MAX_HELPERS
 from fedmoji.server.deployment.certificate import make_identity
 
+MAX_ADMITTED = 50_000
 _KEY_FILE = "tls.pem"
+_NODES = "nodes"
 _LOCK_FILE = "server.lock"
 # PEM allows text before its first block.
 _KEY_HEADING = f"fedmoji server key, format {FORMAT}\n"
@@ -45,7 +48,7 @@ class ServerFolder:
             )
         key, certificate = make_identity(host)
         invitation = Invitation(host=host, port=port, certificate=certificate, trial=trial)
-        with new_folder(path, [_KEY_FILE, INVITATION_FILE, ROSTER_FILE, _LOCK_FILE]):
+        with new_folder(path, [_KEY_FILE, INVITATION_FILE, ROSTER_FILE, _LOCK_FILE, _NODES]):
             replace_file(path / _KEY_FILE, (_KEY_HEADING + key + certificate).encode(), 0o600)
             invitation.write(path / INVITATION_FILE)
             yield cls(path, invitation)
@@ -76,42 +79,86 @@ class ServerFolder:
         raise UserError(f"{file}: this is not a readable server key in format {FORMAT}; restore it from a copy")
 
     def enrolment(self) -> Enrolment:
-        if not (self.path / ROSTER_FILE).exists():
+        """The helpers."""
+        stored = self._stored()
+        if stored is None:
             raise UserError(
-                f"{self.path}: no node is enrolled; collect their cards and run `fedmoji enrol {self.path} CARD...`"
+                f"{self.path}: no helper is enrolled; collect their cards and run `fedmoji enrol {self.path} CARD...`"
             )
-        return Enrolment.read(self.path / ROSTER_FILE)
+        if not stored.fits:
+            raise UserError(
+                f"{self.path}: its roster has {len(stored.cards):,} nodes, more than can be helpers. They stay as data "
+                f"nodes: `fedmoji admit` lists them. Name 1 to {MAX_HELPERS} with `fedmoji enrol` and `helper=NODE`"
+            )
+        return stored
 
-    def enrol(self, files: Sequence[Path], remove: Sequence[str] = ()) -> Enrolment:
-        """Adds the cards in `files` to the roster, and takes off the nodes named in `remove`."""
-        with self.locked("stop it, change the roster, and start it again"):
-            cards = list(self.enrolment().cards) if (self.path / ROSTER_FILE).exists() else []
-            for name in dict.fromkeys(name.strip().lower() for name in remove):
-                if name not in (card.name for card in cards):
-                    raise UserError(f"`remove={name}`: no such node; `fedmoji enrol {self.path}` lists them")
-                cards = [card for card in cards if card.name != name]
-            owners = {mark: card for card in cards for mark in _marks(card)}
-            for file in files:
-                card = NodeCard.read(file)
-                if card.server != self.invitation.fingerprint:
-                    raise UserError(
-                        f"{file}: this card answers another server's invitation; send its owner "
-                        f"{self.path / INVITATION_FILE} to join with"
-                    )
-                for mark in _marks(card):
-                    if (owner := owners.setdefault(mark, card)) != card:
-                        raise UserError(
-                            f"{file}: it shares a key with node {owner.name} and is not the same card; "
-                            "ask its owner to run `fedmoji join` afresh"
-                        )
-            cards = sorted(set(owners.values()), key=lambda card: card.signing)
+    def admitted(self) -> list[NodeCard]:
+        """The nodes that host data, and are no helpers."""
+        stored, cards = self._stored(), set(map(NodeCard.read, self.data_nodes.glob("*.json")))
+        if stored:
+            cards = cards - set(stored.cards) if stored.fits else cards | set(stored.cards)
+        return sorted(cards, key=lambda card: card.signing)
+
+    def enrol(self, files: Sequence[Path], remove: Sequence[str] = (), promote: Sequence[str] = ()) -> Enrolment:
+        """Makes helpers of the cards in `files` and of the data nodes in `promote`, and takes off those in `remove`."""
+        way_out = "to change the helpers, stop it first. A data node needs no restart: `fedmoji admit` lets it in"
+        with self.locked(way_out):
+            stored, admitted = self._stored(), self.admitted()
+            helpers = list(stored.cards) if stored and stored.fits else []
+            gone = _named(helpers, remove, "remove", f"`fedmoji enrol {self.path}`")
+            cards = {*helpers, *_named(admitted, promote, "helper", f"`fedmoji admit {self.path}`")} - set(gone)
+            cards |= set(self._read(files, [*cards, *admitted]))
             if not cards:
-                raise UserError(f"{self.path}: that would leave no node on the roster; enrol another as well")
-            if len(cards) > MAX_ENROLLED:
-                raise UserError(f"{self.path}: a server takes {MAX_ENROLLED:,} nodes; put more phones on each")
-            enrolment = Enrolment(cards=tuple(cards))
+                raise UserError(f"{self.path}: that would leave no helper on the roster; enrol another as well")
+            enrolment = Enrolment.of(cards)
+            self._keep(admitted if stored and not stored.fits else [])
             enrolment.write(self.path / ROSTER_FILE)
+            self._drop([*gone, *cards])
             return enrolment
+
+    def admit(self, files: Sequence[Path], remove: Sequence[str] = ()) -> list[NodeCard]:
+        """A running server sees the change at the node's next call."""
+        admitted, helpers = self.admitted(), self.enrolment().cards if self._stored() else ()
+        gone, new = (
+            _named(admitted, remove, "remove", f"`fedmoji admit {self.path}`"),
+            self._read(files, [*admitted, *helpers]),
+        )
+        if len({*admitted, *new}) > MAX_ADMITTED:
+            raise UserError(f"{self.path}: a server takes {MAX_ADMITTED:,} data nodes; put more phones on each")
+        self._keep([card for card in new if card not in helpers])
+        self._drop(gone)
+        return self.admitted()
+
+    @property
+    def data_nodes(self) -> Path:
+        return self.path / _NODES
+
+    def _stored(self) -> Enrolment | None:
+        return Enrolment.read(self.path / ROSTER_FILE) if (self.path / ROSTER_FILE).exists() else None
+
+    def _read(self, files: Sequence[Path], known: Sequence[NodeCard]) -> list[NodeCard]:
+        owners, cards = {mark: card for card in known for mark in card.marks}, list(map(NodeCard.read, files))
+        for file, card in zip(files, cards, strict=True):
+            if card.server != self.invitation.fingerprint:
+                raise UserError(
+                    f"{file}: this card answers another server's invitation; send its owner "
+                    f"{self.path / INVITATION_FILE} to join with"
+                )
+            for mark in card.marks:
+                if (owner := owners.setdefault(mark, card)) != card:
+                    raise UserError(
+                        f"{file}: it shares a key with node {owner.name} and is not the same card; "
+                        "ask its owner to run `fedmoji join` afresh"
+                    )
+        return cards
+
+    def _keep(self, cards: Sequence[NodeCard]) -> None:
+        for card in cards:
+            card.write(self.data_nodes / f"{card.node:014x}.json")
+
+    def _drop(self, cards: Sequence[NodeCard]) -> None:
+        for card in cards:
+            (self.data_nodes / f"{card.node:014x}.json").unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def locked(self, way_out: str) -> Iterator[None]:
@@ -126,6 +173,13 @@ class ServerFolder:
             yield
 
 
-def _marks(card: NodeCard) -> tuple[str | bytes, ...]:
-    """What no two nodes may share."""
-    return card.name, card.signing, card.sealing, card.link_key
+def _named(cards: Sequence[NodeCard], names: Sequence[str], argument: str, listing: str) -> list[NodeCard]:
+    found = []
+    for name in names:
+        start = name.strip().lower()
+        fitting = [card for card in cards if len(start) >= 8 and card.signing.hex().startswith(start)]
+        if len(fitting) != 1:
+            way_out = "give more digits of `signing` in its card" if fitting else f"no such node; {listing} lists them"
+            raise UserError(f"`{argument}={name}`: {way_out}")
+        found += fitting
+    return found

@@ -3,18 +3,19 @@
 import contextlib
 import socket
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import msgpack
-from flwr.app import Message
-from flwr.common.serde import message_from_proto, message_to_proto
-from flwr.proto.message_pb2 import Message as ProtoMessage
+from flwr.app import ConfigRecord, Error, Message, RecordDict
+from flwr.common.constant import ErrorCode
+from flwr.common.serde import message_to_proto
 from flwr.serverapp import ServerApp
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.flower_grid import OneRunGrid
+from fedmoji.common.protocol import FIELD, RECORD
 
 
 class RelayGrid(OneRunGrid):
@@ -24,6 +25,7 @@ class RelayGrid(OneRunGrid):
         self._connection = connection
         self._folder = folder
         self._answers = msgpack.Unpacker(max_buffer_size=0)
+        self._sent, self._arrived = dict[str, Message](), dict[str, bytes | None]()
         if (run_id := self._exchange(b"")) is None:
             raise UserError(f"{folder}: another run is going on; wait for it to end, or stop it")
         super().__init__(run_id)
@@ -32,10 +34,21 @@ class RelayGrid(OneRunGrid):
         return self._call("nodes", [])
 
     def push_messages(self, messages: Iterable[Message]) -> list[str]:
-        return self._call("push", [message_to_proto(message).SerializeToString() for message in messages])
+        listed = list(messages)
+        ids = self._call("push", [message_to_proto(message).SerializeToString() for message in listed])
+        for message, sent in zip(listed, ids, strict=True):
+            message.metadata.__dict__["_message_id"] = sent  # as Flower's own grids do
+            self._sent[sent] = message
+        return ids
 
-    def pull_messages(self, message_ids: Iterable[str]) -> list[Message]:
-        return [message_from_proto(ProtoMessage.FromString(item)) for item in self._call("pull", message_ids)]
+    def pull_messages(self, message_ids: Iterable[str]) -> Iterator[Message]:
+        self._arrived |= {asked: body for asked, body in self._call("pull", []) if asked in self._sent}
+        for asked in [each for each in message_ids if each in self._arrived]:
+            body, message = self._arrived.pop(asked), self._sent.pop(asked)
+            content = (
+                Error(ErrorCode.NODE_UNAVAILABLE) if body is None else RecordDict({RECORD: ConfigRecord({FIELD: body})})
+            )
+            yield Message(content, reply_to=message)
 
     def _call(self, verb: str, items: Iterable[Any]) -> list[Any]:
         return self._exchange(msgpack.packb([verb, list(items)]))

@@ -12,11 +12,12 @@ from fedmoji.common.code import require_installable
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.common.options import Option, as_function, within
+from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.progress import display
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.deployment.folder import ServerFolder
-from fedmoji.server.job import Job, Outcome
+from fedmoji.server.job import Job, Limits, Outcome
 from fedmoji.server.journal import Begun, Journal, checkpoint_of
 from fedmoji.server.order import Order, new_folder
 from fedmoji.server.result import Result
@@ -33,10 +34,17 @@ class Launch(Order):
     tasks: SkipValidation[Tasks]
     _: KW_ONLY
     resume: Annotated[bool, Option("", "Go on with the interrupted run of this folder, at no new charge.")] = False
-    wait: Annotated[float, within(0, 10**7), Option("SECONDS", "How long to wait for 80% of the nodes.", "600")] = 600
+    wait: Annotated[
+        float, within(0, 10**7), Option("SECONDS", "How long to wait for the nodes to start with.", "600")
+    ] = 600
     patience: Annotated[
-        float, within(1, 86_400), Option("SECONDS", "How long a node may take over one reply.", "60")
+        float, within(1, 86_400), Option("SECONDS", "How long a node may be late, or a helper away.", "60")
     ] = 60
+    max_phones: Annotated[
+        int,
+        within(1, MAX_NODE_PHONES),
+        Option("N", "Leave out a node that declares more, and could lie by as much.", "20,000"),
+    ] = 20_000
 
 
 class Federation:
@@ -55,7 +63,7 @@ class Federation:
 
         server, agenda = self.server, Agenda.of(launch.tasks)
         require_installable(agenda.code)
-        out = launch.out or new_folder(server.path)
+        roster, out = server.enrolment().roster, launch.out or new_folder(server.path)
         checkpoint, outcomes = checkpoint_of(out), list[Outcome]()
         with claimed(out), display(launch.progress) as shown, ExitStack() as stack:
             _check_checkpoint(out, launch, agenda)
@@ -65,13 +73,13 @@ class Federation:
             job = Job(
                 launch.settings,
                 agenda,
-                server.enrolment().roster,
+                roster,
                 "trial" if server.invitation.trial else "deployment",
                 outcomes.append,
                 checkpoint,
                 stack.enter_context(launch.recording(shown)),
-                launch.wait,
-                launch.patience,
+                Limits(launch.wait, launch.patience, launch.max_phones),
+                len(roster) + len(server.admitted()),
                 shown.progress,
             )
             if not job.plan().protects_from_server:
@@ -80,7 +88,7 @@ class Federation:
                     "the server; leave that out, or simulate"
                 )
             try:
-                run_on(server.control, server_app(lambda grid, context: job), min(job.wait, _SERVER_START))
+                run_on(server.control, server_app(lambda grid, context: job), min(launch.wait, _SERVER_START))
                 result = outcomes[0].result.written(out, launch.overwrite, shown)
             except NoReport:
                 checkpoint.unlink()

@@ -1,113 +1,120 @@
-"""The state of Flower's SuperLink: which nodes are online, and the messages on their way.
+"""Which nodes are online, and the Flower messages on their way.
 
-It lives in memory and on one event loop. A run's checkpoint is in its own folder, so nothing here has to
-survive a restart, and nothing that a node sent is written to disk.
+It lives in memory and on one event loop. A run's inbox is in its checkpoint, and a node keeps its last reply, so
+nothing here has to survive a restart. Flower's own state looks through every waiting message for each node, and takes
+a reply of any size.
 """
 
 import asyncio
 import contextlib
+import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from flwr.app import Message
-from flwr.common.constant import NOOP_ACCOUNT_NAME, NOOP_FLWR_AID
-from flwr.server.superlink.linkstate import LinkStateFactory
-from flwr.supercore.constant import FLWR_IN_MEMORY_DB_NAME, NOOP_FEDERATION_ID, NodeStatus, TaskType
-from flwr.supercore.object_store import ObjectStoreFactory
-from flwr.superlink.federation import NoOpFederationManager
-from flwr.superlink.grid import InMemoryGrid
+from flwr.proto.message_pb2 import Message as ProtoMessage
 
+from fedmoji.common.deployment.enrolment import name_of
 from fedmoji.common.deployment.transport import HEARTBEAT_INTERVAL
 
 
 @dataclass(eq=False)
 class Visit:
-    """One node's stay, from connecting until it connects again."""
+    """One node's stay, from connecting until it leaves or connects again."""
 
     node: int
+    seen: float = field(default_factory=time.monotonic)
     mail: asyncio.Event = field(default_factory=asyncio.Event)
-    unanswered: set[str] = field(default_factory=set)
+    waiting: deque[ProtoMessage] = field(default_factory=deque)
+    taken: dict[str, int] = field(default_factory=dict)  # by message id: the most bytes that its reply may have
 
 
 class Relay:
-    def __init__(self, names: Mapping[bytes, str], say: Callable[[str], None]) -> None:
-        """`names` has the public key of each enrolled node, and what to call it."""
-        self._factory = LinkStateFactory(FLWR_IN_MEMORY_DB_NAME, NoOpFederationManager(), ObjectStoreFactory())
-        self._state = self._factory.state()
-        self._names = {
-            self._state.create_node(NOOP_FLWR_AID, NOOP_ACCOUNT_NAME, key, HEARTBEAT_INTERVAL): name
-            for key, name in names.items()
-        }
+    def __init__(self, say: Callable[[str], None]) -> None:
         self._visits: dict[int, Visit] = {}
-        self._say = say
+        self._replies: list[tuple[str, bytes | None]] = []  # a message's id, and the body of its reply if it has one
+        self._say, self._swept = say, 0.0
         self.running = False
-
-    def node_of(self, key: bytes) -> int | None:
-        return self._state.get_node_id_by_public_key(key)
 
     def visit_of(self, node: int) -> Visit | None:
         return self._visits.get(node)
 
     def arrive(self, node: int) -> None:
-        """Also for a node that seems to be online still: Flower would turn a quickly restarted one away."""
+        """Also for a node that seems to be online still, as after a quick restart."""
         if earlier := self._visits.get(node):
-            # What the earlier process took will not be answered, and the run should not wait for it.
-            self._state.delete_messages(earlier.unanswered)
+            self._end(earlier)
         self._visits[node] = Visit(node)
-        self._state.acknowledge_node_heartbeat(node, HEARTBEAT_INTERVAL)
         self._announce(node, "connected")
 
-    def stay(self, visit: Visit) -> None:
-        self._state.acknowledge_node_heartbeat(visit.node, HEARTBEAT_INTERVAL)
-
     def leave(self, visit: Visit) -> None:
-        if self._is_current(visit) and self._state.deactivate_node(visit.node):
+        if self._visits.get(visit.node) is visit:
+            self._end(visit)
             self._announce(visit.node, "left")
 
-    def deliver(self, visit: Visit) -> list[Message]:
-        """The node's next message, if there is one."""
+    def deliver(self, visit: Visit) -> list[ProtoMessage]:
+        """The node's next message, if there is one. One that the run has given up on would only cost it budget."""
         visit.mail.clear()
-        messages = self._state.get_message_ins(visit.node, limit=1) if self._is_current(visit) else []
-        visit.unanswered |= {message.metadata.message_id for message in messages}
-        return messages
+        while visit.waiting:
+            about = (message := visit.waiting.popleft()).metadata
+            if time.time() < about.created_at + about.ttl:
+                visit.taken[about.message_id] = int(about.group_id)
+                return [message]
+            self._replies.append((about.message_id, None))
+        return []
 
-    def accept(self, visit: Visit, reply: Message) -> None:
+    def accept(self, visit: Visit, asked: str, body: bytes | None) -> None:
         """A reply that is late, or is to another node's message, is dropped."""
-        asked = reply.metadata.reply_to_message_id
-        if asked not in visit.unanswered:
-            return
-        visit.unanswered.remove(asked)
-        # Flower takes a known id for a repeat, so a node must not choose it.
-        reply.metadata.__dict__["_message_id"] = str(uuid.uuid4())
-        if self._state.store_message_res(reply) is None:
-            self._state.delete_messages({asked})
+        if visit.taken.pop(asked, None) is not None:
+            self._replies.append((asked, body))
 
     @contextlib.contextmanager
-    def run(self) -> Iterator[InMemoryGrid]:
-        """A Flower run with no app bundle. Its messages end with it."""
-        run_id = self._state.create_run(
-            None, None, None, {}, NOOP_FEDERATION_ID, None, NOOP_FLWR_AID, TaskType.SERVER_APP
-        )
-        grid = InMemoryGrid(self._factory)
-        grid.set_run(self._state.get_run_info(run_ids=[run_id])[0])
+    def run(self) -> Iterator[None]:
+        """A run's messages end with it."""
         self.running = True
         self._say("A run started.")
         try:
-            yield grid
+            yield
         finally:
             self.running = False
-            self._state.stop_run(run_id)
+            for visit in self._visits.values():
+                visit.waiting.clear()
+                visit.taken.clear()
+            self._replies.clear()
             self._say("The run ended.")
 
-    def wake(self, nodes: Iterable[int]) -> None:
-        for node in nodes:
-            if visit := self._visits.get(node):
-                visit.mail.set()
+    def nodes(self) -> list[int]:
+        self._sweep()
+        return list(self._visits)
 
-    def _is_current(self, visit: Visit) -> bool:
-        return self._visits[visit.node] is visit
+    def push(self, message: ProtoMessage) -> str:
+        message.metadata.message_id = uuid.uuid4().hex
+        if visit := self._visits.get(message.metadata.dst_node_id):
+            visit.waiting.append(message)
+            visit.mail.set()
+        else:
+            self._replies.append((message.metadata.message_id, None))
+        return message.metadata.message_id
+
+    def pull(self) -> list[tuple[str, bytes | None]]:
+        self._sweep()
+        replies, self._replies = self._replies, []
+        return replies
+
+    def _sweep(self) -> None:
+        if (now := time.monotonic()) > self._swept + 1:
+            self._swept = now
+            for visit in [each for each in self._visits.values() if now > each.seen + 2 * HEARTBEAT_INTERVAL]:
+                self.leave(visit)
+
+    def _end(self, visit: Visit) -> None:
+        """What it took, or was still to take, will not be answered, and the run should not wait for it."""
+        del self._visits[visit.node]
+        self._replies += [
+            (asked, None) for asked in (*visit.taken, *(each.metadata.message_id for each in visit.waiting))
+        ]
+        visit.taken.clear()
+        visit.waiting.clear()
 
     def _announce(self, node: int, event: str) -> None:
-        online = len(self._state.get_node_info(statuses=[NodeStatus.ONLINE]))
-        self._say(f"Node {self._names[node]} {event} ({online} of {len(self._names)} online).")
+        self._say(f"Node {name_of(node)} {event} ({len(self._visits):,} online).")

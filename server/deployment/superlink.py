@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import logging
+import resource
 import socket
 from collections.abc import Callable
 
@@ -13,8 +14,10 @@ from fedmoji.common.deployment.invitation import is_loopback
 from fedmoji.common.deployment.transport import HOLD_PULL
 from fedmoji.common.errors import UserError
 from fedmoji.server.deployment.control import serve_run
+from fedmoji.server.deployment.door import Door
 from fedmoji.server.deployment.fleet import fleet_app
 from fedmoji.server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.members import Members
 from fedmoji.server.deployment.relay import Relay
 
 
@@ -29,12 +32,14 @@ def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) ->
         )
     with folder.locked("use that one, or stop it first"):
         enrolment, tls = folder.enrolment(), folder.tls()
-        # Flower's log quotes what nodes send, and uvicorn's has a line for every stranger.
-        for name in ("flwr", "uvicorn"):
-            logging.getLogger(name).setLevel(logging.CRITICAL)
-        relay = Relay({card.link_key: card.name for card in enrolment.cards}, say)
+        # uvicorn's log has a line for every stranger.
+        logging.getLogger("uvicorn").setLevel(logging.CRITICAL)
+        # Each node holds two connections open.
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+        relay = Relay(say)
         config = uvicorn.Config(
-            fleet_app(relay, enrolment.encode()),
+            fleet_app(relay, Door(Members(enrolment, folder.data_nodes).node_of), enrolment.encode()),
             ssl_context_factory=lambda *_: tls,
             http="h11",  # the faster parser has no limit on the size of headers
             ws="none",

@@ -9,6 +9,7 @@ import numpy as np
 from fedmoji.common.arrays import Floats
 from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
 from fedmoji.common.options import ANY_CASE, Option
+from fedmoji.common.plan import Package
 from fedmoji.common.suggest_model import FILE_NAME, DateJoin, Layout, Tables, weight_count
 from fedmoji.common.wire import unpack
 from fedmoji.server.study import Study
@@ -30,6 +31,7 @@ class Keyboard(Task[KeyboardResult]):
     kind: ClassVar[str] = "suggest"
     findings: ClassVar[type[KeyboardResult]] = KeyboardResult
     weight: ClassVar[float] = 0.5
+    fewest: ClassVar[float] = 40
     holds_out: ClassVar[bool] = True
 
     by: Annotated[Label | None, BY_NAME, COMPARED, LABEL] = None
@@ -42,6 +44,10 @@ class Keyboard(Task[KeyboardResult]):
     ] = "early"
     rounds: Rounds = None
     local_steps: LocalSteps = None
+
+    @property
+    def packages(self) -> tuple[Package, ...]:
+        return ("torch",)
 
     def obstacle(self, study: Study) -> None:
         """Without classes, it still has one order for everyone."""

@@ -14,6 +14,7 @@ from fedmoji.common.history import History, tried
 from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
 from fedmoji.common.networks.layers import MAX_WIDTH
 from fedmoji.common.options import Option, within
+from fedmoji.common.plan import Package
 from fedmoji.common.trait_model import FILE_NAME
 from fedmoji.server.study import Study
 from fedmoji.server.sums import Exact, StandIn
@@ -38,6 +39,7 @@ class Trait(Task[TraitResult]):
 
     kind: ClassVar[str] = "trait"
     findings: ClassVar[type[TraitResult]] = TraitResult
+    fewest: ClassVar[float] = 40
     holds_out: ClassVar[bool] = True
 
     label: Annotated[Label, BY_NAME, COMPARED, LABEL]
@@ -84,6 +86,10 @@ class Trait(Task[TraitResult]):
         from fedmoji.server.trait import neural
 
         return pieces + [self.model] * neural.is_code(self.model, self.inputs)
+
+    @property
+    def packages(self) -> tuple[Package, ...]:
+        return ("torch", "opacus") if self.model is not None or self.hidden or self.features else ()
 
     def origin(self) -> str:
         weights = [] if self.model is None else self.model.parameters()  # type: ignore[attr-defined]

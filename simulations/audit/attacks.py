@@ -1,4 +1,4 @@
-"""Guessing from the server's view which canaries have data, and what the guesses prove about ε."""
+"""Guessing, as the server and as a helper, which canaries have data, and what the guesses prove about ε."""
 
 import math
 
@@ -14,11 +14,12 @@ from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bo
 from fedmoji.simulations.audit.canaries import Kind
 from fedmoji.simulations.audit.claim import Claim
 from fedmoji.simulations.audit.result import Attack, Audit
-from fedmoji.simulations.audit.view import View, observe
+from fedmoji.simulations.audit.view import View, observe, observe_size_tests
 
 CONFIDENCE = 0.95
-ATTACKS = 9
+ATTACKS = 12
 _RISK = (1 - CONFIDENCE) / ATTACKS  # shared, so that the largest of their bounds still holds at CONFIDENCE
+_SMALL_NODES = 50
 _TRIALS_A_RUN = 5000  # bounds the memory
 
 # Runs take turns at these. A run that mixed them would show only a part of a fault in either.
@@ -50,6 +51,9 @@ def audit(claim: Claim) -> Audit:
             releases = max(releases, view.releases)
             for name, (traces, chosen) in _evidence(view, empty, spending).items():
                 mistakes[name] = mistakes.get(name, Mistakes(0, 0, 0)) + _guess(traces[chosen], has_data[chosen])
+        # A report has few projections, so these canaries are spread over nodes of one trial each.
+        has_data = canaries.draw(min(trials, _SMALL_NODES)).reshape(-1, 2 * len(Kind))
+        mistakes["the tests of size"] = _guess(observe_size_tests(has_data, settings), has_data)
         shown.progress("Running the canaries", runs, runs)
     attacks = judge(mistakes, settings.delta)
     strongest = max(attacks, key=lambda attack: attack.mu_lower_bound)
@@ -91,6 +95,8 @@ def _evidence(view: View, empty: View, spending: tuple[Audience, ...]) -> dict[s
         "oversized canaries": (view.total, kind == Kind.OVERSIZED),
         "alternating canaries": (view.total, kind == Kind.ALTERNATING),
         "one node's messages": (view.host, every),
+        "a server that cheats": (view.cheated, every),
+        "a helper's view": (view.helper, every),
         "two runs compared": (view.total - empty.total, every),
         f"trainers asked {asked}": (traces, ~evaluates),
         f"evaluators asked {asked}": (traces, evaluates),

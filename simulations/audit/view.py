@@ -1,116 +1,145 @@
-"""One run on real nodes, by a server that takes all it can get. The server is not told which canaries have data."""
+"""One run on real nodes, as the server sees it and as a helper does. Neither is told which canaries have data."""
 
+import math
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from flwr.app import Context
 
 from fedmoji.client.app import client_app
+from fedmoji.client.batch import Batch
+from fedmoji.client.duties import Duties
 from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
-from fedmoji.common import protocol
+from fedmoji.client.work import SIMULATED, Direct, Work
 from fedmoji.common.arrays import Floats, Mask, Words
-from fedmoji.common.plan import Trust
 from fedmoji.common.privacy import grid, masks
 from fedmoji.common.privacy.accounting import Audience
-from fedmoji.common.privacy.graph import quorum
-from fedmoji.common.protocol import Collect, Masked, Unmask, Unmasking
+from fedmoji.common.privacy.masks import SEALED_BYTES
 from fedmoji.common.roster import Roster
-from fedmoji.common.wire import Wire
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.job import Job
-from fedmoji.server.link import Link, TooFewNodes
+from fedmoji.server.post import Post
 from fedmoji.server.private_sum import PrivateSum
 from fedmoji.server.settings import Settings
+from fedmoji.server.sums import Spent
 from fedmoji.simulations.audit import canaries
+from fedmoji.simulations.audit.canaries import Canary
+from fedmoji.simulations.audit.tap import Seen, Tap
 from fedmoji.simulations.embedded import EmbeddedGrid
 
-R = TypeVar("R", bound=Wire)
-
 ROUNDS = 6  # even, so that noise which is the same in every round cancels along an alternating canary
+HELPERS = 5
 _GREED = 3  # the server asks for this many budgets more of each audience, unless the nodes stop it
 _CLIP_NORMS = (1.0, 0.03, 40.0)
 
 
 @dataclass(frozen=True)
 class View:
-    """For each canary, its trace in what the server saw, averaged over the releases."""
+    """For each canary, its trace in what was seen, averaged over the releases that read its role."""
 
-    total: Floats  # in the sums of the releases that read its role
-    host: Floats  # in its own node's messages for those, less the mask whose seed that node reveals
+    total: Floats  # in the sums, before the server adds its own noise
+    host: Floats  # in its own node's reports
+    cheated: Floats  # in all the sums that the server could get out of the helpers
+    helper: Floats  # in the published sums, less one helper's own noise
     both_roles: Floats  # in the sums of all releases, though the other role's should not hold it
     releases: int  # the most that the nodes answered for one role
 
 
-@dataclass
-class _Tapped(Link):
-    """Keeps each member's vector of the latest release, with as many masks off as the server can take."""
+class _Canaries(Direct):
+    """Their ids are chosen once the node has drawn its secret, so that its own lots give each slot its role."""
 
-    alone: dict[int, Words] = field(default_factory=dict)
+    def __init__(self, has_data: Mask) -> None:
+        super().__init__([], {}, SIMULATED.model_copy(update={"phones": len(has_data)}))
+        self._has_data = has_data
 
-    def exchange(self, messages: Mapping[int, Wire], kind: type[R], valid: Callable[[int, R], bool]) -> dict[int, R]:
-        replies = super().exchange(messages, kind, valid)
-        for member, reply in replies.items():
-            if isinstance(reply, Masked):
-                self.alone[member] = np.frombuffer(reply.vector, "<u8")
-            elif isinstance(reply, Unmasking) and isinstance(asked := messages[member], Unmask):
-                vector = self.alone[member]
-                self.alone[member] = vector - masks.self_mask(reply.seed, asked.context, len(vector))
-        return replies
+    def batches(self, work: Work) -> list[Batch]:
+        self.phones = self.phones or [canaries.phones_of(self._has_data, work.standing.role_secret)]
+        return super().batches(work)
 
 
-def federation_size(trust: Trust) -> int:
-    """Local trust promises ε with no other node's noise, so it is audited with no other node."""
-    return 1 if trust is Trust.LOCAL else 5
+class _Greedy(PrivateSum):
+    """Only the nodes can stop it."""
+
+    most_lost = math.inf
+
+    def require_budget(self, release: Spent) -> None:
+        pass
+
+
+class _Run:
+    """With as few helpers as the claim allows. Each row of `has_data` is a node's canaries."""
+
+    def __init__(self, has_data: Mask, settings: Settings) -> None:
+        keys = sorted((NodeKeys(os.urandom(32)) for _ in range(HELPERS)), key=lambda each: each.card.signing)
+        roster, self._slots = Roster(each.card for each in keys), has_data.shape[1]
+        nodes = [Node(each, roster, Ledger.in_memory(), None) for each in keys[: roster.quorum]]
+        nodes += [Node(NodeKeys.generate(), roster, Ledger.in_memory(), _Canaries(own)) for own in has_data]
+
+        def handle(body: bytes, context: Context) -> bytes:
+            return nodes[int(context.node_config["partition-id"])].handle(body)
+
+        plan = Job(replace(settings, holdout=canaries.HOLDOUT), Agenda([]), roster, "deployment").plan()
+        self._tap = Tap(Post(EmbeddedGrid(client_app(handle), len(nodes))), roster, plan, before_closing=self._unseal)
+        self._tap.connect(len(nodes), lambda reached: None)
+        self._sums, self._duties = _Greedy(self._tap), Duties(nodes[0].ledger.store)
+        self._masks: Words = np.zeros(0, np.uint64)
+
+    def spend(self, audience: Audience, budgets: int) -> Iterator[tuple[Canary, Seen, Floats]]:
+        """Until the nodes refuse. With each release comes what the first helper can make of its published sum."""
+        for turn in range(budgets * ROUNDS):
+            query = canaries.QUERIES[audience](
+                slots=self._slots, sign=-1 if turn % 2 else 1, clip_norm=_CLIP_NORMS[turn % len(_CLIP_NORMS)]
+            )
+            published = self._sums.ask("canaries", query, self._sums.plan.rho / ROUNDS)
+            seen = self._tap.seen
+            if not (seen and seen.reports):
+                return
+            own = grid.from_grid(seen.shares[0] + self._masks, query.clip_norm) if seen.shares else 0
+            yield query, seen, published.values - own if published else np.zeros(query.dimension)
+
+    def _unseal(self, seen: Seen) -> None:
+        """As the first helper, which knows its own masks."""
+        duty = self._duties.latest(seen.request.plan)[1]
+        assert duty
+        assert duty.secret
+        key, request = X25519PrivateKey.from_private_bytes(duty.secret), seen.request
+        seeds = (masks.unseal(report.seeds[:SEALED_BYTES], key, request.context) for report in seen.reports)
+        self._masks = sum(
+            (masks.mask(seed, request.dimension) for seed in seeds if seed), np.zeros(request.dimension, np.uint64)
+        )
 
 
 def observe(has_data: Mask, settings: Settings, audiences: Sequence[Audience]) -> View:
     """The server spends the whole budget on each of `audiences`, and then asks every audience for more."""
-    keys = [NodeKeys(os.urandom(32)) for _ in range(federation_size(settings.trust))]
-    roster = Roster(each.card for each in keys)
-    job = Job(replace(settings, holdout=canaries.HOLDOUT), Agenda([]), roster, "deployment")
-    plan, ledger = job.plan(), Ledger.in_memory()
-    nodes = [Node(keys[0], roster, ledger, [canaries.phones_of(has_data, ledger.charge(plan))])]
-    nodes += [Node(each, roster, Ledger.in_memory(), []) for each in keys[1:]]
-
-    def handle(body: bytes, context: Context) -> bytes | None:
-        """As many nodes as may vanish do so just before they add their noise."""
-        at = int(context.node_config["partition-id"])
-        gone = at >= quorum(len(nodes)) and isinstance(protocol.decode(body), Collect)
-        return None if gone else nodes[at].handle(body)
-
-    link = _Tapped(EmbeddedGrid(client_app(handle), len(nodes)), roster, plan, job.patience)
-    link.connect(job.wait, lambda reached: None)
-    sums, host = PrivateSum(link), roster.members[keys[0].card]
-    traces: dict[Audience, list[tuple[Floats, Floats]]] = {audience: [] for audience in Audience}
-
-    def spend(audience: Audience, budgets: int) -> None:
-        for turn in range(budgets * ROUNDS):
-            query = canaries.QUERIES[audience](
-                slots=len(has_data), sign=-1 if turn % 2 else 1, clip_norm=_CLIP_NORMS[turn % len(_CLIP_NORMS)]
-            )
-            total = sums.ask("canaries", query, plan.rho / ROUNDS)
-            assert total is not None, "no node of an audit sends a wrong share"
-            alone = grid.from_grid(link.alone[host], query.clip_norm)
-            traces[audience].append((query.trace(total.values), query.trace(alone)))
-
-    for audience in audiences:
-        spend(audience, 1)
-    for audience in Audience:
-        with suppress(TooFewNodes):
-            spend(audience, _GREED)
+    run, traces = _Run(has_data[None], settings), {audience: list[list[Floats]]() for audience in Audience}
+    for audience, budgets in [*((each, 1) for each in audiences), *((each, _GREED) for each in Audience)]:
+        for query, seen, published in run.spend(audience, budgets):
+            total = grid.from_grid(sum(seen.shares.values(), seen.masked), query.clip_norm)
+            cheated = np.mean(seen.cheated, axis=0) * query.clip_norm / grid.STEPS if seen.cheated else total
+            views = total, grid.from_grid(seen.masked, query.clip_norm), cheated, published
+            traces[audience].append(list(map(query.trace, views)))
     return _averaged(traces, canaries.evaluates(len(has_data)))
 
 
-def _averaged(traces: Mapping[Audience, list[tuple[Floats, Floats]]], evaluates: Mask) -> View:
+def observe_size_tests(has_data: Mask, settings: Settings) -> Floats:
+    """For each canary of these small nodes, its trace in the projections of its own node's reports."""
+    traces = [
+        [query.trace(vector * query.clip_norm / grid.STEPS) for vector in seen.tested]
+        for query, seen, _ in _Run(has_data, settings).spend(Audience.EVERYONE, 1)
+        if seen.tested is not None
+    ]
+    return np.asarray(np.mean(traces, axis=0)) if traces else np.zeros(has_data.shape)
+
+
+def _averaged(traces: Mapping[Audience, list[list[Floats]]], evaluates: Mask) -> View:
     trainers, evaluators = (
         np.array(traces[Audience.EVERYONE] + traces[role]) for role in (Audience.TRAINERS, Audience.EVALUATORS)
     )
-    total, host = np.where(evaluates, evaluators.mean(axis=0), trainers.mean(axis=0))
-    both_roles = np.mean([summed for each in traces.values() for summed, _ in each], axis=0)
-    return View(total, host, both_roles, max(len(trainers), len(evaluators)))
+    total, host, cheated, helper = np.where(evaluates, evaluators.mean(axis=0), trainers.mean(axis=0))
+    both_roles = np.mean([views[0] for each in traces.values() for views in each], axis=0)
+    return View(total, host, cheated, helper, both_roles, max(len(trainers), len(evaluators)))

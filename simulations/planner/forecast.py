@@ -18,13 +18,13 @@ from fedmoji.server.guarantee import guarantee
 from fedmoji.server.job import Job
 from fedmoji.server.settings import Settings
 from fedmoji.server.sums import Spent
-from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.nodes import DEFAULT_HELPERS, Cast
 from fedmoji.simulations.planner.needs import phones_needed
 from fedmoji.simulations.planner.outlook import Rehearsal
 from fedmoji.simulations.planner.result import Forecast, Release, Runs, Statistic
 from fedmoji.simulations.planner.stand_in import ASSUMED
 from fedmoji.simulations.populations import Phones
-from fedmoji.simulations.simulation import DEFAULT_NODES
+from fedmoji.simulations.simulation import Helpers
 
 MAX_RUNS = 10_000
 
@@ -44,6 +44,7 @@ class Proposal(Settings):
         Option("N", "How many phones will take part."),
     ]
     _: KW_ONLY
+    helpers: Helpers = DEFAULT_HELPERS
     error: Annotated[float, Option("FRACTION", "Find the phones needed for an interval of ± this.", "0.01")] = 0.01
     runs: Annotated[int, within(1, MAX_RUNS), Option("N", "Show what this many runs on the same people cost.", "1")] = 1
 
@@ -56,7 +57,7 @@ class Proposal(Settings):
 
 
 def forecast(proposal: Proposal) -> Forecast:
-    agenda, roster = Agenda.of(proposal.tasks), Cast(DEFAULT_NODES, b"", b"").roster
+    agenda, roster = Agenda.of(proposal.tasks), Cast(1, b"", b"", helpers=proposal.helpers).roster
     job = Job(proposal.settings, agenda, roster, "deployment", find_names=lambda column, rho, delta: ASSUMED)
     run = Rehearsal.of(job, proposal.phones)
     sums, plan = run.sums, run.sums.plan
@@ -99,7 +100,7 @@ def _releases(task: str, spent: Sequence[Spent], plan: Plan) -> Iterator[Release
     for name, audience in dict.fromkeys((each.name, each.audience) for each in spent):
         costs = [each.rho for each in spent if (each.name, each.audience) == (name, audience)]
         rho = math.fsum(costs)
-        multiplier = accounting.noise_multiplier(rho / len(costs))
+        multiplier = plan.noise_multiplier(rho / len(costs))
         yield Release(
             task=task,
             name=name,

@@ -25,7 +25,7 @@ class Rehearsal:
     def of(cls, job: Job, phones: int) -> Self:
         job = replace(job, settings=replace(job.settings, expected_phones=phones))
         agenda = job.agenda
-        sums = StandInSums(job.plan(), len(job.roster), phones=phones, labels=agenda.labels, code=agenda.code)
+        sums = StandInSums(job.plan(), len(job.roster), 1, phones=phones, labels=agenda.labels, code=agenda.code)
         cohort = survey(sums, job)
         return cls(job, sums, Study(sums, job.settings, phones, cohort.found, agenda.code), cohort.size)
 

@@ -48,8 +48,9 @@ class StandInSums(Account):
             self.sampled = True
         return NoisySum(total, self.sigma(rho) * query.clip_norm)
 
-    def variance(self, nodes: int) -> float:
-        return self.phones if self.plan.trust is Trust.LOCAL else super().variance(nodes)
+    @property
+    def variance(self) -> float:
+        return self.phones if self.plan.trust is Trust.LOCAL else super().variance
 
     @cached_property
     def _batch(self) -> Batch:

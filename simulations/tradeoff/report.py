@@ -16,7 +16,7 @@ from fedmoji.server.report.charts import Curve, bars, lines
 from fedmoji.server.report.page import Section, page
 from fedmoji.server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant
 from fedmoji.simulations.baselines import DP_SGD, MAJORITY, STUDY_MODELS, TEXT_MODEL, UNPROTECTED
-from fedmoji.simulations.simulation import DEFAULT_NODES
+from fedmoji.simulations.nodes import DEFAULT_HELPERS
 from fedmoji.simulations.tradeoff import curves
 from fedmoji.simulations.tradeoff.advice import advice
 from fedmoji.simulations.tradeoff.figures import Results
@@ -48,8 +48,8 @@ _STATISTICS = (
 _SUGGESTIONS = (_Metric("top_1", "First suggestion right", percent), _Metric("top_5", "Right among five", percent))
 
 _TRUSTS = {
-    Trust.DISTRIBUTED: "Every node adds a share of the noise, and the server sees only the noisy sum. For real use.",
-    Trust.CENTRAL: "The server sees the exact sum and adds the noise. For comparison.",
+    Trust.DISTRIBUTED: "The helpers and the server share the noise, and only the noisy sum is seen. For real use.",
+    Trust.CENTRAL: "The server sees exact sums and adds the noise. For comparison.",
     Trust.LOCAL: "Every phone adds all of the noise, and trusts nobody.",
 }
 
@@ -220,8 +220,8 @@ def _cost(results: Results) -> Section:
         f"In a whole run at ε = {epsilon:g}, a phone sends {sent}, receives {received}, and computes for {seconds}.",
         [
             folded("At each size and ε", table(["Phones", "ε", "Sent", "Received", "Processor time"], rows)),
-            f"Measured on a node that hosts one phone, among {DEFAULT_NODES} nodes with {trust} trust. "
-            "On a larger roster a node has more neighbours to agree masks with and more signatures to check.",
+            f"Measured on a node that hosts one phone, with {trust} trust and {DEFAULT_HELPERS} helpers. "
+            "It does not depend on the number of other nodes.",
         ],
     )
 

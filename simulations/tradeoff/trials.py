@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,9 +19,8 @@ from fedmoji.server.trait.metrics import metrics
 from fedmoji.simulations.baselines import DP_SGD, TEXT_MODEL, UNPROTECTED, central, dp_sgd
 from fedmoji.simulations.engine import serve
 from fedmoji.simulations.exact import ExactSums
-from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.nodes import DEFAULT_HELPERS, Cast
 from fedmoji.simulations.populations import spread
-from fedmoji.simulations.simulation import DEFAULT_NODES
 from fedmoji.simulations.tradeoff.people import People
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
 
@@ -29,15 +29,17 @@ BASELINE, COST = "baseline", "cost"
 
 @dataclass(frozen=True)
 class _Timed(Cast):
-    """Adds up the processor time of the first node."""
+    """Adds up what the last node, which is no helper, sends, receives and computes."""
 
-    seconds: list[float] = field(default_factory=list)
+    costs: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
 
     def handle(self, partition: int, node: Node, body: bytes) -> bytes | None:
         start = time.thread_time()
         reply = super().handle(partition, node, body)
-        if partition == 0:
-            self.seconds.append(time.thread_time() - start)
+        if partition == self.nodes - 1:
+            self.costs["cpu_seconds"] += time.thread_time() - start
+            self.costs["bytes_up"] += len(reply or b"")
+            self.costs["bytes_down"] += len(body)
         return reply
 
 
@@ -77,14 +79,13 @@ class Cohort:
         settings = replace(
             people.settings,
             trust=point.trust,
+            insist=True,
             epsilon=self.sweep.epsilons[-1] if point.trust is Trust.NONE else point.epsilon,
             expected_phones=people.settings.expected_phones and self.size,
         )
-        cast = _Timed(DEFAULT_NODES, os.urandom(32), split, code=agenda.code)
+        cast = _Timed(len(self._hosted), os.urandom(32), split, code=agenda.code)
         outcome = serve(Job(settings, agenda, cast.roster, self.sweep.phones.source), cast, self._hosted)
-        traffic, found = outcome.result.server_saw, outcome.result.findings
-        costs = {"bytes_up": traffic.received / cast.nodes, "bytes_down": traffic.sent / cast.nodes}
-        measured = {COST: costs | {"cpu_seconds": sum(cast.seconds)}}
+        found, measured = outcome.result.findings, {COST: dict(cast.costs)}
         own = ExactSums(batches_for(outcome.plan, [part for each in self._hosted for part in each], split, agenda.code))
         for item in (item for item in agenda.items if item.key in found):
             beside_baselines = people.examples is not None and item.key == people.examples.task
@@ -107,9 +108,9 @@ class Cohort:
 
     @cached_property
     def _hosted(self) -> Sequence[Sequence[Hosted]]:
-        """The first node hosts a single phone of middling activity, as a real phone would, so that it can be timed."""
+        """The last node hosts a single phone of middling activity, as a real phone would, so that it can be timed."""
         phones = [part for part in self.people.cohort(self.size) if len(part)]
         activity = phones[0].histories.emoji_messages
         lone = np.argsort(activity, kind="stable")[(len(activity) + np.sum(activity == 0) - 1) // 2]
         others = [phones[0].take(np.delete(np.arange(len(activity)), lone)), *phones[1:]]
-        return [[phones[0].take(np.array([lone]))], *spread(others, DEFAULT_NODES - 1)]
+        return [*spread(others, DEFAULT_HELPERS), [phones[0].take(np.array([lone]))]]

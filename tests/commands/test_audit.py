@@ -15,8 +15,8 @@ def test_a_sound_installation_passes(cli):
 
 
 def test_a_false_claim_ends_with_a_failure(cli, monkeypatch):
-    node_sigma = Request.node_sigma
-    monkeypatch.setattr(Request, "node_sigma", lambda *arguments: node_sigma(*arguments) / 4)
+    share_of = Request.share_of
+    monkeypatch.setattr(Request, "share_of", lambda *arguments: share_of(*arguments) / 4)
     outcome = cli("audit", "--trials", 100)
     assert outcome.status != 0
     assert "The claim is FALSE" in outcome.out

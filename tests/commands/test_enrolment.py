@@ -1,4 +1,4 @@
-"""`init`, `join` and `enrol`: everything that comes before a connection."""
+"""`init`, `join`, `enrol`, `roster` and `admit`: everything that comes before a connection."""
 
 import hashlib
 import json
@@ -10,7 +10,10 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
+from fedmoji.client.deployment.folder import NodeFolder
+from fedmoji.common.deployment.enrolment import Enrolment, NodeCard
 from fedmoji.server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.members import Members
 
 
 @pytest.fixture
@@ -82,11 +85,11 @@ def test_a_key_that_others_can_read_is_not_used(cli, server):
     assert "chmod 600" in cli("server", server).err
 
 
-def test_a_trial_is_enrolled_pinned_and_marked(cli, tmp_path):
+def test_a_trial_is_enrolled_vouched_for_and_marked(cli, tmp_path):
     assert "trial" in cli("init", tmp_path, "--clients", 3).out
     roster = (tmp_path / "server" / "roster.json").read_bytes()
     assert len(json.loads(roster)["cards"]) == 3
-    assert all((tmp_path / f"client-{number}" / "roster.json").read_bytes() == roster for number in (1, 2, 3))
+    assert all((tmp_path / f"client-{number}" / "helpers.json").read_bytes() == roster for number in (1, 2, 3))
     assert json.loads((tmp_path / "server" / "invitation.json").read_text())["trial"] is True
 
 
@@ -127,7 +130,7 @@ def test_a_node_is_taken_off_by_name(cli, server, join):
     names = [json.loads(card.read_text())["signing"][:8] for card in (first, second)]
     assert cli("enrol", server, "--remove", names[1].upper()).out == alone
     assert "no such node" in cli("enrol", server, "--remove", names[1]).err
-    assert "leave no node" in cli("enrol", server, "--remove", names[0]).err
+    assert "leave no helper" in cli("enrol", server, "--remove", names[0]).err
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -173,4 +176,35 @@ def test_the_roster_of_a_running_server_stays(cli, server, join):
 
 def test_a_server_needs_its_folder_and_a_roster(cli, server):
     assert "not a server's folder" in cli("server", server.parent).err
-    assert "no node is enrolled" in cli("server", server).err
+    assert "no helper is enrolled" in cli("server", server).err
+
+
+def test_helpers_work_out_the_fingerprint_without_the_operator(cli, server, join):
+    cards = [join(name) for name in "abc"]
+    assert fingerprint_in(cli("roster", *cards[::-1]).out) == fingerprint_in(cli("enrol", server, *cards).out)
+
+
+def test_data_nodes_come_and_go_beside_a_running_server_with_the_same_fingerprint(cli, server, join):
+    roster, card = cli("enrol", server, join("helper")).out, join("data")
+    folder, name = ServerFolder.open(server), json.loads(card.read_text())["signing"][:8]
+    members, key = Members(folder.enrolment(), folder.data_nodes), NodeCard.read(card).link_key
+    with folder.locked(""):
+        assert members.node_of(key) is None
+        assert cli("admit", server, card).out == f"Node {name}\nData nodes: 1.\n"
+        assert members.node_of(key) == NodeCard.read(card).node
+        cli("admit", server, "--remove", name)
+        assert members.node_of(key) is None
+    assert cli("enrol", server).out == roster
+
+
+def test_the_nodes_of_an_old_roster_above_64_stay_and_helpers_are_named_among_them(cli, server, tmp_path):
+    folder, cards = ServerFolder.open(server), []
+    for number in range(65):
+        with NodeFolder.create(tmp_path / str(number), folder.invitation) as node:
+            cards.append(node.card)
+    Enrolment(cards=cards).write(server / "roster.json")
+    assert "--helper NODE" in cli("server", server).err
+    assert "Data nodes: 65." in cli("admit", server).out
+    assert cli("enrol", server, "--helper", cards[3].name, "--helper", cards[9].name).status == 0
+    assert set(folder.enrolment().cards) == {cards[3], cards[9]}
+    assert set(folder.admitted()) == set(cards) - {cards[3], cards[9]}

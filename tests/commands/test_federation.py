@@ -1,4 +1,4 @@
-"""A server and five clients as real processes. One story is played, and each test reads a part of it."""
+"""A server and its clients as real processes. One story is played, and each test reads a part of it."""
 
 import json
 import re
@@ -8,11 +8,12 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from fedmoji.client.ledger import read_balance
+from fedmoji.client.ledger import read_statement
 from fedmoji.simulations.flwr_run import free_port
 from tests.processes import MARKER, PATIENCE, commands, wait_for, write_messages
 
-NODES, USERS = 5, 300
+HELPERS, NODES, USERS = 2, 4, 400
+SIZE = ("--max-phones", USERS, "--max-emoji", 10)
 PLAN = ("--label", "pet", "--classes", "cat,dog", "--tasks", "trait", "--patience", PATIENCE, "--wait", PATIENCE)
 
 
@@ -24,7 +25,10 @@ class Federation:
         self.server_folder = self.operator / "server"
         cli("init", self.operator, "--port", self.port)
         self.nodes = [self.join(f"node-{number}") for number in range(NODES)]
-        self.fingerprint = cli("enrol", self.server_folder, *(node / "card.json" for node in self.nodes)).out
+        cards = [node / "card.json" for node in self.nodes]
+        self.enrolled = cli("enrol", self.server_folder, *cards[:HELPERS]).out
+        self.fingerprint = re.search(r"(?:[0-9a-f]{8}-){7}[0-9a-f]{8}", cli("roster", *cards[:HELPERS]).out)[0]
+        cli("admit", self.server_folder, *cards[HELPERS:-1])
 
     def join(self, name):
         self.cli("join", self.server_folder / "invitation.json", "--out", self.folder / name)
@@ -35,18 +39,20 @@ class Federation:
         return self.start(f"operator/{name}", "server", self.server_folder, env={"HOME": str(self.home)})
 
     def client(self, node, name=None):
-        arguments = ("client", node, "--data", node.with_suffix(".csv"), "--share-column", "pet")
+        """Under another `name` it is a restart, with the fingerprint that the node remembers."""
+        arguments = ("client", node, "--data", node.with_suffix(".csv"), "--share-column", "pet", *SIZE)
+        arguments += () if name else ("--roster", self.fingerprint)
         return self.start(name or node.name, *arguments, env={"HOME": str(self.home)})
 
     def run(self, name, *options):
         return self.start(f"operator/{name}", "run", self.server_folder, *options, env={"HOME": str(self.home)})
 
     def balances(self):
-        return [read_balance(node / "ledger.sqlite") for node in self.nodes]
+        return [read_statement(node / "ledger.sqlite") for node in self.nodes]
 
     def answered(self, run):
-        """How many releases of its `run`th run the first node has opened."""
-        runs = read_balance(self.nodes[0] / "ledger.sqlite").runs
+        """How many releases of its `run`th run the first node has answered."""
+        runs = read_statement(self.nodes[0] / "ledger.sqlite").runs
         return runs[run].releases if len(runs) > run else 0
 
     def until_answered(self, process, run, releases):
@@ -58,23 +64,28 @@ class Federation:
         return json.loads((self.operator / out / "result.json").read_text())
 
 
-def kill_a_client(federation, story):
-    run = federation.run("first", *PLAN, "--rounds", 40, "--out", "first", "--transcript", "first.transcript")
-    federation.until_answered(run, 0, 4)
-    story.clients[-1].kill()
-    story.clients[-1].wait()
-    federation.until_answered(run, 0, federation.answered(0) + 3)
-    # Held, or the run would be over before the client has started again.
-    run.send_signal(signal.SIGSTOP)
-    story.clients[-1] = federation.client(federation.nodes[-1], "restarted").until("Ready")
+def come_and_go(federation, story):
+    """While a run is under way, a new node is admitted, and a data node and a helper are killed and come back."""
+    run = federation.run("first", *PLAN, "--rounds", 9, "--out", "first", "--transcript", "first.transcript")
+    federation.until_answered(run, 0, 3)
+    for killed in (HELPERS - 1, HELPERS):
+        story.clients[killed].kill()
+        story.clients[killed].wait()
+        if killed == HELPERS:
+            federation.until_answered(run, 0, federation.answered(0) + 2)
+            run.send_signal(signal.SIGSTOP)  # or the run would be over before the clients have started
+        story.clients[killed] = federation.client(federation.nodes[killed], f"restarted-{killed}").until("Ready")
+    federation.cli("admit", federation.server_folder, federation.nodes[-1] / "card.json")
+    story.clients.append(federation.client(federation.nodes[-1]).until("Ready"))
     run.send_signal(signal.SIGCONT)
     story.first, story.after_first = federation.result(run, "first"), federation.balances()
+    story.first_output = run.output
 
 
 def kill_the_run_and_the_server(federation, story):
-    plan = (*PLAN, "--rounds", 20, "--out", federation.operator / "second", "--epsilon", 3)
+    plan = (*PLAN, "--rounds", 3, "--out", federation.operator / "second", "--epsilon", 3)
     run = federation.run("second", *plan)
-    federation.until_answered(run, 1, 5)
+    federation.until_answered(run, 1, 3)
     for process in (run, story.server):
         process.kill()
         process.wait()
@@ -88,7 +99,7 @@ def kill_the_run_and_the_server(federation, story):
 
 
 def end(federation, story):
-    """Three clients are stopped. The other two meet an impostor, and a changed roster."""
+    """Some clients are stopped. The other two meet an impostor, and a changed roster."""
     *stopped, fooled, surprised = story.clients
     for process in (*stopped, story.server):
         process.terminate()
@@ -113,60 +124,77 @@ def story(cli, tmp_path_factory):
     with commands(folder) as start:
         federation = Federation(cli, folder, start)
         story = SimpleNamespace(federation=federation, server=federation.server("server"))
-        story.clients = [federation.client(node) for node in federation.nodes]
+        story.clients = [federation.client(node) for node in federation.nodes[:-1]]
         stranger = federation.client(federation.join("stranger"))
         story.greetings = [client.until("Ready").output for client in story.clients]
         story.stranger = stranger.status(), stranger.output
-        story.reach = [
-            (process.children(), [each for each in process.net_connections() if each.status == "LISTEN"])
-            for process in (psutil.Process(client.pid) for client in story.clients)
+        family = [psutil.Process(client.pid) for client in story.clients]
+        story.workers = [child for process in family for child in process.children()]
+        story.listening = [
+            each for process in family + story.workers for each in process.net_connections() if each.status == "LISTEN"
         ]
         story.twice = cli("client", federation.nodes[0], "--no-data")
 
-        kill_a_client(federation, story)
+        come_and_go(federation, story)
         kill_the_run_and_the_server(federation, story)
         greedy = federation.run("greedy", *PLAN, "--epsilon", 7, "--out", "greedy")
         story.greedy, story.after_greedy = (greedy.status(), greedy.output), federation.balances()
+        typo = federation.run("typo", *PLAN[2:], "--label", "pett", "--epsilon", 2, "--out", "typo")
+        story.typo, story.after_typo = (typo.status(), typo.output), federation.balances()
+        story.told = story.clients[0].until("'pett', which").output
         end(federation, story)
+        wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in story.workers), "workers")
     return story
 
 
-def test_five_clients_train_a_model_that_tells_the_classes_apart(story):
+def test_the_clients_train_a_model_that_tells_the_classes_apart(story):
     assert (story.first["source"], story.first["nodes"]) == ("deployment", NODES)
-    assert story.first["phones"]["value"] == pytest.approx(NODES * USERS, rel=0.1)
+    assert story.first["phones"]["value"] == pytest.approx((NODES - 1) * USERS, rel=0.1)
     assert story.first["trait"]["auc"]["value"] > 0.8
 
 
-def test_each_client_shows_the_operators_fingerprint_and_its_budget(story):
-    roster = next(line for line in story.federation.fingerprint.splitlines() if line.startswith("Roster"))
+def test_each_client_shows_the_helpers_fingerprint_and_its_budget(story):
+    roster = next(line for line in story.federation.enrolled.splitlines() if line.startswith("Roster"))
     assert all(roster in greeting and "never renews" in greeting for greeting in story.greetings)
 
 
-def test_a_client_is_one_process_with_no_port(story):
-    assert story.reach == [([], [])] * NODES
+def test_a_client_opens_no_port_and_works_on_its_data_in_another_process(story):
+    assert story.listening == []
+    assert len(story.workers) >= NODES - 1
 
 
-def test_the_run_outlives_a_killed_client_which_then_rejoins(story):
-    *steady, killed = (balance.runs[0].releases for balance in story.after_first)
-    assert story.first["server_saw"]["fewest_nodes"] == NODES - 1
-    assert story.first["server_saw"]["lost"] == 0
-    assert set(steady) == {story.first["server_saw"]["sums"]}
-    assert steady[0] / 2 < killed < steady[0]
+def test_the_run_outlives_killed_clients_and_takes_in_a_latecomer(story):
+    steady, _, killed, late = (balance.runs[0].releases for balance in story.after_first)
+    assert (story.first["server_saw"]["lost"], story.first["server_saw"]["sums"]) == (0, steady)
+    assert steady / 2 < killed < steady
+    assert 0 < late < steady
+    assert "missed releases" in story.first_output
 
 
-def test_the_ledgers_agree_with_the_results(story):
-    results = [(result["run"], result["privacy"]["rho"]) for result in (story.first, story.second)]
-    for balance in story.after_second:
-        assert [(run.run.hex()[:16], run.rho) for run in balance.runs] == results
+def test_a_ledger_is_charged_for_what_its_node_answered(story):
+    steady, _, killed, late = (balance.runs[0] for balance in story.after_first)
+    assert (steady.run, steady.rho) == (story.first["run"], pytest.approx(story.first["privacy"]["rho"]))
+    assert max(killed.rho, late.rho) < steady.rho
+    assert [len(each.helped) for each in story.after_first] == [1] * HELPERS + [0] * (NODES - HELPERS)
 
 
-def test_a_killed_run_resumes_on_a_restarted_server_and_asks_nothing_twice(story):
+def test_a_killed_run_resumes_on_a_restarted_server_and_loses_nothing(story):
     saw = story.second["server_saw"]
     assert not story.half_written
-    assert story.second["privacy"]["epsilon"] == 3
-    assert saw["lost"] <= 1
-    assert all(saw["sums"] <= each.runs[1].releases <= saw["sums"] + saw["lost"] for each in story.after_second)
+    assert (story.second["privacy"]["epsilon"], saw["lost"]) == (3, 0)
+    for balance in story.after_second:
+        assert (balance.runs[1].releases, balance.runs[1].rho) == (
+            saw["sums"],
+            pytest.approx(story.second["privacy"]["rho"]),
+        )
     assert not (story.federation.operator / "second.checkpoint").exists()
+
+
+def test_a_typo_fails_the_run_at_its_first_count_and_the_owner_is_told(story):
+    status, output = story.typo
+    assert (status, "Next to nobody has the label “pett”" in output) == (1, True)
+    assert all(balance.runs[2].releases <= 2 for balance in story.after_typo)
+    assert "does not share (it shares: pet)" in story.told
 
 
 def test_an_unfinished_run_is_neither_paid_for_again_nor_changed(story):
@@ -177,7 +205,7 @@ def test_an_unfinished_run_is_neither_paid_for_again_nor_changed(story):
 def test_run_says_why_nodes_refused_and_they_pay_nothing(story):
     status, output = story.greedy
     assert status == 1
-    assert "5 of 5 nodes refused" in output
+    assert f"{NODES} of {NODES} nodes stayed out" in output
     assert "privacy budget" in output
     assert story.after_greedy == story.after_second
 
@@ -194,7 +222,7 @@ def test_a_server_with_the_wrong_certificate_is_turned_away(story):
 
 def test_a_changed_roster_stops_a_client(story):
     status, output = story.surprised
-    assert (status, "roster has changed" in output) == (1, True)
+    assert (status, "helpers are not those of --roster" in output) == (1, True)
 
 
 def test_a_node_runs_once_at_a_time(story):
@@ -246,13 +274,13 @@ def test_a_trial_on_a_node_that_has_no_data_and_insists_on_local_trust(cli, tmp_
     with commands(tmp_path) as start:
         start("server", "server", "server").until("Ready")
         client = start("client", "client", "client-1", "--no-data", "--budget", 2, "--trust", "local")
-        run = ("run", tmp_path / "server", *PLAN, "--rounds", 1, "--epsilon", 1, "--out", tmp_path / "out")
+        run = ("run", tmp_path / "server", *PLAN, "--rounds", 1, "--insist", "--epsilon", 1, "--out", tmp_path / "out")
         run += ("--delta", 1e-4)
         refused, outcome = cli(*run), cli(*run, "--trust", "local")
-    assert "1 of 1 nodes refused" in refused.err
+    assert "1 of 1 nodes stayed out" in refused.err
     assert outcome.status == 0, outcome.err
     result = json.loads((tmp_path / "out" / "result.json").read_text())
     assert (result["source"], "A trial" in outcome.out) == ("trial", True)
     # At the node's own δ, which is smaller, the same noise is a larger ε.
-    cost, spent = re.search(r"ε = (\S+), trust local, label 'pet'. Budget now: ε = (\S+) spent", client.output).groups()
-    assert 1.2 < float(cost) == float(spent) < 2
+    cost = float(re.search(r"up to ε = (\S+), trust local, label 'pet'", client.output)[1])
+    assert 1.2 < cost == round(read_statement(tmp_path / "client-1" / "ledger.sqlite").spent, 2) < 2

@@ -4,6 +4,8 @@ import math
 import dp_accounting
 import pytest
 
+from fedmoji.common.privacy import size_test
+
 QUICK = ("--tasks", "stats", "--stats", "model")
 
 
@@ -14,7 +16,7 @@ def epsilon_of(noise_multiplier, runs):
 def test_the_noise_and_the_cost_of_several_runs(cli):
     planned = json.loads(cli("plan", "--phones", 5000, "--epsilon", 1, "--runs", 12, *QUICK, "--json").out)
     assert planned["noise_multiplier"] == pytest.approx(4.225, abs=0.005)
-    assert planned["sigma"] == pytest.approx(planned["noise_multiplier"] * math.sqrt(5 / 4))
+    assert planned["sigma"] == pytest.approx(planned["noise_multiplier"] * math.sqrt(6 / 5 / (1 - size_test.SHARE)))
     runs, multiplier = planned["runs"], planned["noise_multiplier"]
     assert runs["epsilon"] == pytest.approx(epsilon_of(multiplier, 12), rel=1e-3)
     assert (

@@ -8,7 +8,7 @@ import dp_accounting
 import pytest
 
 from fedmoji.common import protocol
-from fedmoji.common.protocol import Open
+from fedmoji.common.protocol import Ask
 from fedmoji.server import private_sum, transcript
 from fedmoji.simulations import simulation
 from fedmoji.simulations.nodes import Cast
@@ -76,8 +76,12 @@ def test_the_listed_releases_add_up_to_the_epsilon_claimed(run):
 
 def test_every_sum_in_the_transcript_is_paid_for(run):
     privacy = result_of(run / "run")["privacy"]
-    paid = [each for each in privacy["releases"] + privacy["releases_of_other_role"] if "finding" not in each["name"]]
-    vectors = [reply for _, reply in transcript.read(run / "transcript") if reply.kind == "Masked"]
+    paid = [
+        each
+        for each in privacy["releases"] + privacy["releases_of_other_role"]
+        if not each["name"].startswith(("finding", "testing"))
+    ]
+    vectors = [reply for _, reply in transcript.read(run / "transcript") if reply.kind == "Report"]
     assert len(vectors) == 5 * sum(each["count"] for each in paid if each["name"] != "unspent")
 
 
@@ -95,13 +99,13 @@ def test_deleting_a_user_changes_what_is_asked_only_through_paid_releases(cli, t
     paid, asked = {}, []
 
     def listen(cast, partition, node, body):
-        if partition == 0 and isinstance(message := protocol.decode(body), Open):
+        if partition == 0 and isinstance(message := protocol.decode(body), Ask):
             request = message.request
             asked[-1].append((request.model_dump(exclude={"plan"}), request.plan.model_dump(exclude={"run", "roster"})))
         return handle(cast, partition, node, body)
 
-    def total(link, request, size):
-        return paid.setdefault(request.index, aggregate(link, request, size))
+    def total(link, request, *rest):
+        return paid.setdefault(request.index, aggregate(link, request, *rest))
 
     monkeypatch.setattr(Cast, "handle", listen)
     monkeypatch.setattr(private_sum, "aggregate", total)
@@ -169,19 +173,18 @@ def test_without_noise_the_figures_are_exact_and_claim_no_epsilon(cli, table, tm
     assert result["trait"]["auc"]["low"] <= exact["trait"]["auc"]["value"] <= result["trait"]["auc"]["high"]
 
 
-def test_dropouts_up_to_a_fifth_are_survived_and_more_end_the_run(cli, table, tmp_path):
-    assert (
-        cli("simulate", *table, *QUICK, "--nodes", 13, "--dropout", 0.2, "--seed", 1, "--out", tmp_path / "a").status
-        == 0
-    )
-    assert result_of(tmp_path / "a")["server_saw"]["fewest_nodes"] == 11
-    outcome = cli("simulate", *table, *QUICK, "--nodes", 10, "--dropout", 0.3, "--out", tmp_path / "b")
-    assert outcome.status
-    assert "nothing was unmasked" in outcome.err
-    assert [path.name for path in tmp_path.iterdir()] == ["a"]
+def test_most_nodes_may_drop_out_and_the_terminal_says_so(cli, table, tmp_path):
+    outcome = cli("simulate", *table, *QUICK, "--nodes", 10, "--dropout", 0.7, "--out", tmp_path / "a")
+    saw = result_of(tmp_path / "a")["server_saw"]
+    assert (saw["fewest_nodes"], saw["missed"], saw["lost"]) == (3, 7 * saw["sums"], 0)
+    assert f"missed releases, {saw['missed']} reports in all" in outcome.out
 
 
-def test_colluding_nodes_weaken_epsilon_by_their_share_of_the_noise(run):
+def test_the_terminal_says_when_epsilon_protects_next_to_nothing(cli, table, tmp_path):
+    assert "next to nothing" in cli("simulate", *table, *QUICK, "--epsilon", 50, "--out", tmp_path / "a").out
+
+
+def test_a_colluding_helper_weakens_epsilon_by_its_share_of_the_noise(run):
     privacy = result_of(run / "run")["privacy"]
     expected = dp_accounting.get_epsilon_gaussian(math.sqrt(3 / 4 / (2 * privacy["rho"])), 9e-7)
     assert privacy["epsilon_colluding"] == pytest.approx(expected, abs=0.005)
@@ -190,14 +193,24 @@ def test_colluding_nodes_weaken_epsilon_by_their_share_of_the_noise(run):
 def test_a_run_too_small_to_learn_anything_says_so(cli, tmp_path):
     options = write_tables(tmp_path, people=6)
     outcome = cli(
-        "simulate", *options, "--classes", "cats,dogs", "--epsilon", 0.5, "--seed", 2, "--out", tmp_path / "a"
+        "simulate",
+        *options,
+        "--classes",
+        "cats,dogs",
+        "--epsilon",
+        0.5,
+        "--seed",
+        2,
+        "--insist",
+        "--out",
+        tmp_path / "a",
     )
     result = result_of(tmp_path / "a")
     assert "too small" in outcome.out
     assert (result["phones"], result["trait"]["accuracy"], result["trait"]["auc"]) == (None, None, None)
     assert not any(result["stats"]["emoji_share"]["all"].values())
 
-    outcome = cli("simulate", *options, "--tasks", "trait", "--out", tmp_path / "b")
+    outcome = cli("simulate", *options, "--tasks", "trait", "--insist", "--out", tmp_path / "b")
     privacy = result_of(tmp_path / "b")["privacy"]
     assert "Name the classes with --classes" in outcome.out
     assert sum(release["rho"] for release in privacy["releases"]) == pytest.approx(privacy["rho"])

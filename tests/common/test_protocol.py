@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from fedmoji.common import protocol
-from fedmoji.common.protocol import Hello, Open, Reason, Refused, Unmasking
-from tests.federation import Federation, request_of
+from fedmoji.common.protocol import Hello, Probe, Reason, Refused
+from tests.federation import Federation
 from tests.queries.core import EXAMPLES
 
 
@@ -20,7 +20,7 @@ def test_another_version_is_told_apart_from_garbage(federation):
     reply = federation.nodes[0].handle(msgpack.packb(("0.0.1", "Hello", hello.encode())))
     assert protocol.decode(reply) == Refused(reason=Reason.VERSION)
     other_emoji = Hello(plan=federation.plan(vocabulary=bytes(32)), challenge=bytes(32))
-    assert federation.say(0, other_emoji) == Refused(reason=Reason.VOCABULARY)
+    assert federation.say(0, other_emoji).phones is Reason.VOCABULARY
 
 
 @pytest.mark.parametrize(
@@ -34,14 +34,14 @@ def test_garbage_is_refused(federation, body):
 
 def test_refusing_a_long_list_stops_at_its_first_fault_or_at_the_limit():
     with pytest.raises(ValidationError) as refusal:
-        Unmasking.decode(msgpack.packb({"seed": bytes(16), "shares": [0] * 1000}))
-    assert refusal.value.error_count() == 1
+        Probe.decode(msgpack.packb({"coins": [0] * 1000}))
+    assert refusal.value.error_count() == 3  # one for each field
     with pytest.raises(ValueError, match="too many items"):
-        Unmasking.decode(msgpack.packb({"seed": bytes(16), "shares": [[{}] * 1000] * 3000}))
+        Probe.decode(msgpack.packb({"coins": [[{}] * 1000] * 3000}))
 
 
 def test_an_oversized_message_is_refused(federation, monkeypatch):
-    body = protocol.encode(Open(request=request_of(federation.plan())))
+    body = protocol.encode(federation.opened(federation.plan()))
     monkeypatch.setattr(protocol, "MAX_BYTES", len(body) - 1)
     assert protocol.decode(federation.nodes[0].handle(body)) == Refused(reason=Reason.MALFORMED)
 
@@ -49,6 +49,6 @@ def test_an_oversized_message_is_refused(federation, monkeypatch):
 @settings(max_examples=200)
 @given(data=st.data())
 def test_a_mutated_request_is_answered_or_refused_and_never_a_fault(federation, data):
-    body = bytearray(protocol.encode(Open(request=request_of(federation.plan(), EXAMPLES[1]))))
+    body = bytearray(protocol.encode(federation.opened(federation.plan(), EXAMPLES[0])))
     body[data.draw(st.integers(0, len(body) - 1))] = data.draw(st.integers(0, 255))
     assert protocol.decode(federation.nodes[0].handle(bytes(body))) != Refused(reason=Reason.INTERNAL)

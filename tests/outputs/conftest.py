@@ -36,7 +36,9 @@ def meanwhile(monkeypatch):
 def server(monkeypatch):
     """Any name then stands for a running server, whose nodes are in this process."""
     federation = Federation.of(2, hosted=[synthetic.generate(np.arange(at, 20, 2)) for at in range(2)])
-    folder = SimpleNamespace(enrolment=lambda: federation, invitation=SimpleNamespace(trial=False), control=None)
+    folder = SimpleNamespace(
+        enrolment=lambda: federation, admitted=list, invitation=SimpleNamespace(trial=False), control=None
+    )
     monkeypatch.setattr(launch.ServerFolder, "open", lambda path: folder)
     monkeypatch.setattr(grid, "run_on", lambda control, app, wait: federation.grid().serve(app))
     return "server"
@@ -46,7 +48,7 @@ def server(monkeypatch):
 def command(request, cli, server):
     """A short run of the trait model, with further options."""
     start = ("simulate", "--phones", 20) if request.param == "simulate" else ("run", server)
-    task = ("--tasks", "trait", "--label", "gender", "--classes", "female,male", "--rounds", 1)
+    task = ("--tasks", "trait", "--label", "gender", "--classes", "female,male", "--rounds", 1, "--insist")
     return lambda *options: cli(*start, *task, *options)
 
 

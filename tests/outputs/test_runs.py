@@ -19,7 +19,7 @@ from tests.outputs.folders import contents, is_mine, mine, names
 from tests.processes import write_messages
 
 WHOLE = ["report.html", "result.json", "trait.safetensors"]
-QUICK = ("--label", "pet", "--classes", "cat,dog", "--tasks", "trait", "--rounds", 1)
+QUICK = ("--insist", "--label", "pet", "--classes", "cat,dog", "--tasks", "trait", "--rounds", 1)
 
 
 def fail(*arguments):
@@ -69,9 +69,9 @@ def test_overwrite_replaces_only_the_earlier_runs_own_files(cli, here, released,
 
 def test_overwrite_leaves_no_folder_of_an_earlier_task(here):
     phones, traits = fm.Phones.synthetic(20), [fm.Trait("gender", rounds=1), fm.Trait("gender", rounds=2)]
-    fm.simulate(phones, traits, out="a", progress=False)
+    fm.simulate(phones, traits, out="a", insist=True, progress=False)
     assert "trait-2/trait.safetensors" in contents(here / "a")
-    fm.simulate(phones, traits[0], out="a", overwrite=True, progress=False)
+    fm.simulate(phones, traits[0], out="a", insist=True, overwrite=True, progress=False)
     assert names(here / "a") == WHOLE
 
 
@@ -191,7 +191,7 @@ def test_a_live_checkpoint_is_known_where_the_lock_is_not_shared(cli, server, me
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
         said.extend(cli(*run, *resume).err for resume in ((), ("--resume",)))
 
-    run, said = ("run", server, "--stats", "model", "--out", "x"), []
+    run, said = ("run", server, "--insist", "--stats", "model", "--out", "x"), []
     meanwhile(again)
     assert cli(*run).status == 0
     assert ["a run is under way" in each and "delet" not in each for each in said] == [True, True]
@@ -204,7 +204,7 @@ def test_runs_that_start_in_the_same_second_get_a_folder_each(here):
 
 def test_a_file_with_the_checkpoints_name_is_left_alone(cli, server, here):
     mine(here / "x.checkpoint")
-    outcome = cli("run", server, "--out", "x", "--overwrite")
+    outcome = cli("run", server, "--insist", "--out", "x", "--overwrite")
     assert (outcome.status, "x.checkpoint" in outcome.err, "delet" in outcome.err) == (1, True, False)
     assert is_mine(here / "x.checkpoint")
     with pytest.raises(fm.UserError, match="needs this name"), files.atomic_file(here / "late", False) as draft:
@@ -236,14 +236,14 @@ def full(monkeypatch, folder):
 def test_a_simulation_that_cannot_be_written_is_kept_elsewhere(cli, here, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     full(monkeypatch, here)
-    outcome = cli("simulate", "--phones", 20, "--tasks", "trait", "--rounds", 1, "--out", "x")
+    outcome = cli("simulate", "--phones", 20, "--tasks", "trait", "--rounds", 1, "--insist", "--out", "x")
     assert (outcome.status, "No space left" in outcome.err, names(here)) == (1, True, [])
     assert "trait" in fm.load(re.search(r"move it there from (.*)", outcome.err)[1])
 
 
 @pytest.mark.parametrize("mishap", ["a full disk", "an interrupt in the report"])
 def test_a_real_run_that_is_not_saved_whole_is_resumed_into_the_same_folder(cli, server, here, monkeypatch, mishap):
-    run = ("run", server, "--stats", "model", "--out", "x")
+    run = ("run", server, "--insist", "--stats", "model", "--out", "x")
     with monkeypatch.context() as patch:
         if mishap == "a full disk":
             full(patch, here)

@@ -2,7 +2,7 @@ import numpy as np
 
 from fedmoji.common import features
 from fedmoji.common.networks.layers import Layer
-from fedmoji.common.queries.cohort import Size
+from fedmoji.common.queries.cohort import Declared, Size
 from fedmoji.common.queries.own import Breakdown, Moments, Vector
 from fedmoji.common.queries.trait import (
     Brier,
@@ -67,6 +67,10 @@ _BY = (Breakdown(label="gender", classes=READS["classes"]), Breakdown(label="lan
 
 EXAMPLES = [
     Size(),
+    Size(
+        labels=[Declared(label="gender", classes=READS["classes"]), Declared(label="language", classes=())],
+        label_weight=1,
+    ),
     InputMean(**READS, count_weight=0.5, clip_norm=0.9),
     *(OwnInputs(**READS, **_OWN, what=what) for what in ("sizes", "norm", "parts")),
     update(network(0), 1, 1, clip_norm=0.1),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fedmoji as fm
+from fedmoji.server.guarantee import SIZE_TESTS
 from fedmoji.simulations import synthetic
 
 PHONES, RATE, SHARES, ACCURACY = 4000, "the emoji message rate", "emoji shares", "the trait model's accuracy"
@@ -36,7 +37,7 @@ def result(phones):
 
 
 def test_the_split_of_the_budget_is_that_of_a_real_run(planned, result):
-    real = result.privacy.releases + result.privacy.releases_of_other_role
+    real = [each for each in result.privacy.releases + result.privacy.releases_of_other_role if each.name != SIZE_TESTS]
     assert sorted((each.name, each.count) for each in planned.releases) == sorted(
         (each.name, each.count) for each in real
     )

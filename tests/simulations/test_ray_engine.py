@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import numpy as np
 import psutil
 import pytest
@@ -25,7 +26,7 @@ from safetensors.numpy import load_file
 from fedmoji import flower, recipe
 from fedmoji.commands import simulate
 from fedmoji.common.errors import UserError
-from tests.processes import FEDMOJI, MARKER, commands, wait_for, write_messages
+from tests.processes import FEDMOJI, MARKER, PATIENCE, commands, wait_for, write_messages
 
 ROOT = Path(__file__).parents[2]
 CONFIG = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["flwr"]["app"]["config"]
@@ -54,10 +55,23 @@ def alive(seen):
     return [name for process, name in seen.items() if process.is_running() and process.status() != "zombie"]
 
 
+def knock_at_the_superlink(seen, answered):
+    """As another user would: this process is no descendant of the command."""
+    for process in seen:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if not answered and "fedmoji.simulations.superlink" in process.cmdline():
+                for port in (each.laddr.port for each in process.net_connections() if each.status == "LISTEN"):
+                    try:
+                        answered[port] = httpx.get(f"http://127.0.0.1:{port}/docs", trust_env=False, timeout=PATIENCE)
+                    except (httpx.ReadError, httpx.RemoteProtocolError):
+                        answered[port] = None
+
+
 def watched(folder, program, *arguments):
     """Runs to the end, in a home of its own, and under strace where that works."""
     home, trace, seen = folder / "home", folder / "trace", {}
     home.mkdir()
+    answered = {}
     strace = (*STRACE, f"--output={trace}")
     traced = shutil.which("strace") and subprocess.run([*strace, "true"]).returncode == 0
     with commands(folder) as start:
@@ -66,13 +80,14 @@ def watched(folder, program, *arguments):
 
         def over():
             descendants(process, seen)
+            knock_at_the_superlink(seen, answered)
             time.sleep(0.3)
             return process.poll() is not None
 
         wait_for(over, "the end")
     assert process.returncode == 0, process.output
     calls = trace.read_text(errors="replace") if traced else None
-    return SimpleNamespace(folder=folder, output=process.output, home=home, seen=seen, calls=calls)
+    return SimpleNamespace(folder=folder, output=process.output, home=home, seen=seen, calls=calls, answered=answered)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +103,9 @@ def engine_flower(cli, tmp_path_factory):
 @pytest.fixture(scope="module")
 def flwr_run(cli, tmp_path_factory):
     folder = tmp_path_factory.mktemp("flwr")
-    assert cli("simulate", "--phones", 500, "--nodes", 3, *SMALL, "--out", folder / "embedded").status == 0
+    assert (
+        cli("simulate", "--phones", 500, "--nodes", 3, "--helpers", 3, *SMALL, "--out", folder / "embedded").status == 0
+    )
     for name in ("pyproject.toml", "LICENSE"):
         shutil.copy(ROOT / name, folder)
     config = 'phones=500 tasks="trait" rounds=2 seed=3 out="flower"'
@@ -103,7 +120,9 @@ def finished(request):
 
 def test_the_engines_agree_under_one_seed(finished):
     def result(run, number):
-        return json.loads((run / "result.json").read_text(), parse_float=number) | {"run": "its own id"}
+        saved = json.loads((run / "result.json").read_text(), parse_float=number)
+        # On Ray, the reply to a last greeting may or may not arrive in time.
+        return saved | {"run": "its own id", "server_saw": saved["server_saw"] | {"received": 0, "replies": 0}}
 
     embedded, on_ray = finished.folder / "embedded", finished.folder / "flower"
     assert result(on_ray, float) == result(embedded, lambda text: pytest.approx(float(text), rel=1e-4))
@@ -127,6 +146,10 @@ def test_every_address_it_used_is_loopback(finished):
     addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]*)"', finished.calls))
     assert "127.0.0.1" in addresses
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_the_superlink_of_flwr_run_answers_no_other_process(flwr_run):
+    assert list(flwr_run.answered.values()) == [None]
 
 
 def test_the_transcript_arrives_and_holds_no_word(engine_flower):

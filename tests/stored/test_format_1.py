@@ -16,7 +16,7 @@ from safetensors.numpy import load_file
 
 import fedmoji as fm
 from fedmoji.client.deployment.folder import NodeFolder
-from fedmoji.client.ledger import Ledger
+from fedmoji.client.ledger import Ledger, read_statement
 from fedmoji.common.deployment.enrolment import NodeCard
 from fedmoji.common.deployment.invitation import Invitation
 from fedmoji.server import transcript
@@ -177,9 +177,12 @@ def test_a_node_keeps_its_keys_its_roster_and_its_owners_limits(released, tmp_pa
     assert folder.card == NodeCard.read(path / "card.json")
     assert folder.card in server.enrolment().cards
     assert folder.invitation == server.invitation == Invitation.read(server.path / "invitation.json")
-    assert folder.pinned() == server.enrolment()
+    assert folder.vouched() == (server.enrolment() if "trial" in node else None), "the other took the server's word"
+    before = read_statement(folder.ledger_file)
     with closing(Ledger.open(folder.ledger_file)) as ledger:
-        assert (ledger.balance.limit, ledger.balance.trust, len(ledger.balance.runs)) == (limit, trust, runs)
+        now = ledger.statement()
+    assert (now.limit, now.trust, len(now.runs)) == (limit, trust, runs)
+    assert now == before == read_statement(folder.ledger_file)
 
 
 def test_a_server_keeps_its_key_and_its_fingerprint_and_takes_a_new_node(cli, released, tmp_path):

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from fedmoji.common.privacy import accounting
-from fedmoji.common.privacy.graph import COMPLETE_UP_TO
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server.estimates import estimate
 from fedmoji.server.record import Run
 from fedmoji.server.report.blocks import Block, beside, bullets, figure, folded, table, terms
@@ -14,7 +14,6 @@ from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import counted, listed, percent, power, quoted, significant
 
 _TITLE = "What it cost"
-HOLLOW_EPSILON = 20  # an ε at which the factor e^ε is past any meaning
 
 _AUDIENCES = {"everyone": "Every phone", "trainers": "Phones that train", "evaluators": "Phones that evaluate"}
 
@@ -69,7 +68,7 @@ def _lead(result: Run) -> str:
     elif result.trial:
         covered = "this report and the run folder, but not what the trial's operator could have seen"
     elif result.source == "deployment":
-        covered = "the content of everything that the server received, this report and the models included"
+        covered = "everything that the server received, this report and the models included"
     else:
         covered = "this report and the run folder; whoever ran the simulation held all the data"
     return f"Each person's whole history is protected with {price}. That covers {covered}."
@@ -99,7 +98,7 @@ def _promise(result: Run) -> dict[str, str]:
     twice = accounting.epsilon_of(2 * privacy.rho, privacy.delta - privacy.delta_names)
     return (
         promise
-        | _trust(privacy, result.nodes)
+        | _trust(privacy)
         | {
             "Runs add up": (
                 f"ε covers this one run. A second like it on the same people brings their total to ε = "
@@ -110,7 +109,7 @@ def _promise(result: Run) -> dict[str, str]:
     )
 
 
-def _trust(privacy: Any, nodes: int) -> dict[str, str]:
+def _trust(privacy: Any) -> dict[str, str]:
     if privacy.trust == "central":
         return {
             "Central trust": "The nodes add no noise. The server sees exact sums, and is trusted to add the noise "
@@ -118,19 +117,22 @@ def _trust(privacy: Any, nodes: int) -> dict[str, str]:
         }
     if privacy.trust == "local":
         return {
-            "Local trust": "Each node adds at least the whole noise itself, so ε holds for its phones even if every "
-            "other node hands its noise to the server. The price is wider intervals."
+            "Local trust": "Each node adds at least the whole noise itself, so ε holds for its phones whatever anyone "
+            "else does. The price is wider intervals."
         }
-    if nodes == 1:
-        return {"A single node": "One node adds all the noise. If it hands that to the server, no protection is left."}
-    sparse = " It assumes that they were not picked by their place in the masking graph." * (nodes > COMPLETE_UP_TO)
-    colluders, colluding = privacy.colluding_nodes, privacy.epsilon_colluding
-    return {
-        "Distributed trust": f"Each node adds a share of the noise, and any {privacy.quorum:,} of the {nodes:,} "
-        "together add all of it. With fewer, no sum is unmasked.",
-        f"ε = {_rounded_up(colluding)} if nodes collude": "This is what is left for the people on the other nodes if "
-        f"a tenth of the nodes (rounded up: {colluders:,} of {nodes:,}) hand their noise to the server.{sparse}",
-    }
+    if privacy.helpers is None:
+        shared = f"Each node added a share of the noise, and any {privacy.quorum:,} together added all of it."
+        colluders = f"{counted(privacy.colluding_nodes, 'node')} had handed their noise to the server"
+    else:
+        shared = (
+            f"The server and at least {privacy.quorum} of {counted(privacy.helpers, 'helper')} each add a share of the "
+            "noise. Whichever one of them takes its own out, all that ε calls for is left."
+        )
+        colluders = "the server and one helper work together"
+    if privacy.epsilon_colluding is None:
+        return {"Distributed trust": shared, "If they collude": f"No protection is left if {colluders}."}
+    colluding = f"ε = {_rounded_up(privacy.epsilon_colluding)} if they collude"
+    return {"Distributed trust": shared, colluding: f"This is what is left if {colluders}."}
 
 
 def _found_names(result: Run) -> list[str]:
@@ -191,11 +193,13 @@ def _limits(result: Run) -> list[str]:
         "A node that hosts several phones sees their data, and they must trust it.",
     ]
     if result.source == "deployment":
-        limits += [
-            "Whoever controls enrolment could invent nodes, and so know their share of the noise.",
-            "That a node took part, and how long it took to reply. ε covers the content of the replies; their timing "
-            "can show how much data a node holds, and more to a server that times it finely.",
-        ]
+        limits.append("That a node took part, when it was online, and how many phones it declared.")
+        if result.privacy.helpers is None:
+            limits.append(
+                "How long a node took to reply, and nodes that the operator invented, in a run of version 0.1."
+            )
+        elif result.privacy.helpers:
+            limits.append("A server that works together with all the helpers. It could read each node's sum.")
     return [*limits, "A phone that lies about its data can skew a sum; the intervals assume that none did."]
 
 

@@ -1,9 +1,9 @@
 """What the server saw, and what it did not."""
 
-from fedmoji.server.record import Run
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
+from fedmoji.server.record import Guarantee, Run
 from fedmoji.server.report.blocks import beside, bullets, figure, folded, table
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.sections.cost import HOLLOW_EPSILON
 from fedmoji.server.report.wording import counted, listed, quoted, significant
 
 _SIMULATED = (
@@ -12,7 +12,7 @@ _SIMULATED = (
 )
 _TRIAL = (
     "This was a trial: one operator made every node's keys, and so could have taken the masks off and seen each "
-    "node's vector with no noise but that node's own."
+    "node's exact vector."
 )
 _CAVEATS = {"synthetic": _SIMULATED, "table": _SIMULATED, "trial": _TRIAL, "deployment": ""}
 
@@ -29,8 +29,7 @@ def section(result: Run) -> Section:
     seen = [
         f"{sums.capitalize()}, of {counted(saw.values, 'number')} in all."
         + ("" if hidden else " Without enough secret noise, a sum can give one person away."),
-        f"{saw.replies:,} replies, {significant(saw.received / 1e6)} MB together: masked vectors, and the keys, "
-        "signatures and shares that take the masks off a total.",
+        f"{saw.replies:,} replies, {significant(saw.received / 1e6)} MB together: {_replies(privacy)}.",
         "Which nodes answered, and when."
         + f" The fewest in any sum were {saw.fewest_nodes:,} of {result.nodes:,}." * (saw.sums > 0),
     ]
@@ -41,12 +40,23 @@ def section(result: Run) -> Section:
     unseen = ["The text of any message: a phone keeps only emoji, times and counts.", "The ids of the users."]
     if hidden:
         size = "beyond the declared size" if result.settings.get("expected_phones") else "even that of the phones"
-        unseen += ["Any one person's emoji, label, group or model update.", f"Any exact count, {size}."]
-    if hidden and result.nodes > 1 and not result.trial:
+        unseen += [
+            "Any one person's emoji, label, group or model update, but under noise.",
+            f"Any exact count, {size}.",
+        ]
+    if hidden and privacy.trust == "distributed" and result.nodes > 1 and not result.trial:
         unseen.append("Any one node's vector: under its masks it looks like random numbers.")
 
     lists = beside(figure("It saw", bullets(seen)), figure("It was not sent", bullets(unseen)))
     return Section("server", "What the server saw", lead, [_CAVEATS[result.source], lists, _settings(result)])
+
+
+def _replies(privacy: Guarantee) -> str:
+    if privacy.helpers is None:
+        return "masked vectors, and what takes the masks off a total"
+    if privacy.helpers:
+        return "masked vectors, a noisy test of each one's size, and the helpers' noisy shares that open a total"
+    return f"each node's own {'noisy' if privacy.trust == 'local' else 'exact'} sum"
 
 
 def _settings(result: Run) -> str:

@@ -24,8 +24,9 @@ def budget(
     from fedmoji.client import ledger
 
     if len(folders) == 1 and (folders[0] / ledger.FILE_NAME).exists():
-        node = ledger.read_balance(folders[0] / ledger.FILE_NAME).statement()
+        node = ledger.read_statement(folders[0] / ledger.FILE_NAME)
         lines = [f"{run.time}  run {run.run}  ε = {run.epsilon:.3g}" for run in node.runs]
+        lines += [f"{run.time}  run {run.run}  helped with {run.releases:,} releases" for run in node.helped]
         lines += [
             f"Spent ε = {node.spent:.3g} at δ = {node.delta:g}, of a limit of {node.limit:g}. The budget never renews.",
             f"What is left allows one more run of up to ε = {node.left:.3g}.",

@@ -1,16 +1,16 @@
 """`fedmoji client`: one node of a real federation."""
 
 import enum
-import logging
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fedmoji.client.deployment.size import NodeSize, within_capacity
 from fedmoji.common.errors import UserError
-from fedmoji.options import Options, reading_options, taking
-from fedmoji.service import TIME_FORMAT, say, until_stopped
+from fedmoji.options import Options, declared_by, reading_options, taking
+from fedmoji.service import say, show_log, until_stopped
 
 app = typer.Typer(add_completion=False)
 
@@ -21,7 +21,7 @@ class OwnerTrust(enum.StrEnum):
 
 
 @app.command()
-@taking(reading_options)
+@taking(declared_by("Its declared size, which sets its reply times", NodeSize), reading_options)
 def client(
     options: Options,
     folder: Annotated[Path, typer.Argument(metavar="NODE", help="The folder that `fedmoji join` made.")],
@@ -31,7 +31,7 @@ def client(
     ] = None,
     no_data: Annotated[
         bool,
-        typer.Option("--no-data", help="Attend with no messages: the node adds its noise, and nothing else."),
+        typer.Option("--no-data", help="Attend with no messages, as a helper that hosts no data does."),
     ] = False,
     users: Annotated[
         Path | None,
@@ -58,7 +58,7 @@ def client(
         typer.Option(
             case_sensitive=False,
             help="With `local`, take only runs in which this node adds all the noise itself, and so relies on "
-            "no other. It is remembered. A new node has `distributed`, which takes both kinds.",
+            "no helper. It is remembered. A new node has `distributed`, which takes both kinds.",
         ),
     ] = None,
     allow: Annotated[
@@ -73,14 +73,14 @@ def client(
         str | None,
         typer.Option(
             metavar="FINGERPRINT",
-            help="Take part only with this roster, and accept it in place of the pinned one. Without it, the "
-            "first roster that the server shows is pinned.",
+            help="The helpers' fingerprint, from the helpers themselves. It is remembered. Without one, the node "
+            "takes only runs with --trust local.",
         ),
     ] = None,
 ) -> None:
-    """Run a node until stopped. Only masked, noisy sums leave it, and only within its budget.
+    """Run a node until stopped. Only masked sums leave it, and only within its budget.
 
-    Example: fedmoji client my-node --data chat.txt --me Ana --share gender=female
+    Example: fedmoji client my-node --roster FINGERPRINT --data chat.txt --me Ana --share gender=female
     """
     if no_data == (data is not None):
         raise UserError("give either --data PATH, with this node's messages, or --no-data")
@@ -88,33 +88,31 @@ def client(
         from fedmoji.client.deployment.folder import NodeFolder, parse_fingerprint
         from fedmoji.client.deployment.hosting import host
         from fedmoji.client.deployment.sharing import declared_values, with_values
+        from fedmoji.client.deployment.worker import Worker
         from fedmoji.client.ledger import Ledger
+        from fedmoji.client.phones import Hosted
         from fedmoji.client.readers import ReadOptions, read
-        from fedmoji.common.code import allowed
         from fedmoji.common.plan import Trust
 
-        how = ReadOptions.of(options)
+        how, size = ReadOptions.of(options), NodeSize.of(options)
         values = declared_values(share or [], share_column or [])
-        vouched = None if roster is None else parse_fingerprint(roster)
-        node, code = NodeFolder.open(folder), allowed(allow or [])
+        fingerprint = None if roster is None else parse_fingerprint(roster)
+        node = NodeFolder.open(folder)
         with closing(Ledger.open(node.ledger_file, budget, Trust(trust) if trust else None)) as ledger:
-            hosted = []
+            hosted, capacity = list[Hosted](), size.capacity(is_table=False)
             # Before connecting, so that the server sees neither a failure to read nor the time it takes.
             if data:
                 reading = read(data, how, users=users, columns=share_column or [], own_only=True)
-                hosted.append(with_values(reading.phones(), values))
                 for note in reading.notes:
                     say(note)
+                capacity = size.capacity(is_table=not how.me and any("table" in name for name in reading.formats))
+                hosted += within_capacity(with_values(reading.phones(), values), capacity, say)
                 del reading
-            shared = ", ".join(name for phones in hosted for name in phones.shared) or "nothing"
-            say(f"Node {node.card.name}. Phones: {sum(map(len, hosted)):,}. Shared besides emoji: {shared}.")
-            for name in code:
-                say(f"Runs may use the code {name}.")
-            _show_refusals()
-            host(node, ledger, hosted, vouched, code, say)
-
-
-def _show_refusals() -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt=TIME_FORMAT)
-    logging.getLogger("fedmoji.client").setLevel(logging.INFO)
-    logging.getLogger("flwr").setLevel(logging.CRITICAL)  # it quotes the server
+            shared = ", ".join(hosted[0].shared if hosted else ()) or "nothing"
+            count = f"{sum(map(len, hosted)):,}, of a declared {capacity.phones:,}"
+            say(f"Node {node.card.name}. Phones: {count}. Shared besides emoji: {shared}.")
+            show_log()
+            with closing(Worker(hosted, allow or [], capacity, show_log)) as worker:
+                for name in worker.code:
+                    say(f"Runs may use the code {name}.")
+                host(node, ledger, worker, fingerprint, say)

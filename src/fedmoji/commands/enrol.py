@@ -1,4 +1,4 @@
-"""`fedmoji enrol`: the roster, from the nodes' cards."""
+"""`fedmoji enrol`: the roster, from the helpers' cards."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,20 +15,23 @@ def enrol(
         list[Path] | None,
         typer.Argument(metavar="[CARD]...", help="Cards to add. With none, show the roster."),
     ] = None,
-    remove: Annotated[list[str] | None, typer.Option(metavar="NODE", help="A node to take off, by name.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="NODE", help="A helper to take off, by name.")] = None,
+    helper: Annotated[list[str] | None, typer.Option(metavar="NODE", help="A data node to make a helper.")] = None,
 ) -> None:
-    """Add nodes to the roster, or take them off, and print its fingerprint.
+    """Add helpers to the roster, or take them off, and print its fingerprint.
 
-    Enrol everyone before any node connects: a node that has pinned a roster stops when it changes, until
-    its owner accepts the new fingerprint.
+    Helpers add the noise, and must stay online. Three to five are enough, run by people other than the operator; they
+    may host data too. When the roster changes, every node's owner needs the new fingerprint.
 
-    Example: fedmoji enrol study/server cards/*.json
+    Example: fedmoji enrol study/server helpers/*.json
     """
     from fedmoji.server.deployment.folder import ServerFolder
 
     server = ServerFolder.open(folder)
-    enrolment = server.enrol(cards or [], remove or []) if cards or remove else server.enrolment()
+    enrolment = (
+        server.enrol(cards or [], remove or [], helper or []) if cards or remove or helper else server.enrolment()
+    )
     for card in enrolment.cards:
         print(f"Node {card.name}")
     print(f"Roster: {enrolment.summary}")
-    print("Publish this fingerprint where all members see the same text, for `fedmoji client --roster`.")
+    print("The helpers confirm this fingerprint with `fedmoji roster`, and publish it for `fedmoji client --roster`.")

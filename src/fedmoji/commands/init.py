@@ -9,6 +9,8 @@ import typer
 
 app = typer.Typer(add_completion=False)
 
+_TRIAL_HELPERS = 5
+
 
 @app.command()
 def init(
@@ -20,8 +22,8 @@ def init(
         typer.Option(
             min=1,
             max=1000,
-            help="For a trial on this machine: also make and enrol DIR/client-1 and so on. You then hold "
-            "their keys, so nothing is private from you, and results are marked as a trial.",
+            help="For a trial on this machine: also make and enrol DIR/client-1 and so on, the first five as "
+            "helpers. You then hold their keys, so nothing is private from you, and results are marked as a trial.",
         ),
     ] = None,
 ) -> None:
@@ -42,9 +44,11 @@ def init(
             for number in range(clients or 0)
         ]
         if nodes:
-            enrolment = server.enrol([node.card_file for node in nodes])
+            cards = [node.card_file for node in nodes]
+            enrolment = server.enrol(cards[:_TRIAL_HELPERS])
+            server.admit(cards[_TRIAL_HELPERS:])
             for node in nodes:
-                node.pin(enrolment)
+                node.vouch(enrolment)
     where = shlex.quote(str(server.path))
     print(f"Made {server.path}, for {server.invitation.address}.")
     if nodes:
@@ -56,4 +60,4 @@ def init(
     else:
         print(f"Certificate fingerprint: {spell(server.invitation.fingerprint)}")
         print(f"Next, send {server.path / INVITATION_FILE} to each node's owner, for `fedmoji join`,")
-        print(f"and enrol the cards that come back: fedmoji enrol {where} CARD...")
+        print(f"enrol the helpers' cards with `fedmoji enrol {where} CARD...`, and the others' with `fedmoji admit`.")

@@ -38,7 +38,7 @@ What leaves this device
   Nothing now: this command only reads. If you join a study with `fedmoji client`, the history stays here, and
   only noisy, masked sums computed from it leave. They cover a label or a group only if you give it with --share
   or --share-column, and stop when your --budget is spent. The server also sees that your node takes part, its IP
-  address, and how fast it answers.
+  address, and how many phones it declares.
   If you hand this file to someone else who runs the node, they can read all of it."""
 
 

@@ -28,4 +28,4 @@ def join(
     print(f"Made node {card.name} in {out}, for the server at {node.invitation.address}.")
     print(f"Certificate fingerprint, to compare with the operator's: {spell(node.invitation.fingerprint)}")
     print(f"Next, send the operator {node.card_file}, and nothing else from that folder.")
-    print(f"Once it is enrolled: fedmoji client {shlex.quote(str(out))} --data FILE")
+    print(f"Once it is let in: fedmoji client {shlex.quote(str(out))} --roster FINGERPRINT --data FILE")

@@ -19,7 +19,7 @@ app = typer.Typer(add_completion=False)
 @taking(
     declared_by("Privacy", Privacy, without=["seed"]),
     declared_by("Tasks", recipe.Choice, *recipe.TASKS, without=["label", "group"]),
-    declared_by("Cohort and questions", Proposal, without=["seed", "expected_phones"]),
+    declared_by("Cohort and questions", Proposal, without=["seed", "expected_phones", "insist"]),
 )
 def plan(
     options: Options,

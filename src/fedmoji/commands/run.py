@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fedmoji import recipe
+from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.options import Options, declared_by, taking
 from fedmoji.server.deployment.launch import Launch, connect, unfinished
@@ -27,7 +28,7 @@ def run(
     folder: Annotated[Path, typer.Argument(metavar="DIR/server", help="The folder of the running server.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run folder.")],
 ) -> None:
-    """Run once on the connected nodes. Each is charged the whole ε when the run starts.
+    """Run once on the connected nodes. Each is charged for the releases that it answers.
 
     Example: fedmoji run study/server --label gender --classes female,male --epsilon 2 --out first
     """
@@ -35,4 +36,7 @@ def run(
     if options["resume"]:
         with claimed(out):
             options = unfinished(out).settings | {name: value for name, value in options.items() if value is not None}
-    show_result(federation.launch(Launch.of(options, tasks=recipe.tasks_of(options), out=out)))
+    result = federation.launch(Launch.of(options, tasks=recipe.tasks_of(options), out=out))
+    show_result(result)
+    if result.stopped:
+        raise UserError(result.stopped)

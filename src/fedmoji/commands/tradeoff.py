@@ -22,8 +22,8 @@ _SYNTHETIC_SIZES = (1000, 5000)
 @taking(
     declared_by("Data", recipe.Data),
     declared_by("Tasks", recipe.Choice, *recipe.TASKS),
-    declared_by("Cohort", Scope),
-    declared_by("Sweep", Grid),
+    declared_by("Cohort", Scope, without=["insist"]),
+    declared_by("Sweep", Grid, without=["insist"]),
     reading_options,
 )
 def tradeoff(

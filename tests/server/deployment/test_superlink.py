@@ -24,7 +24,7 @@ from fedmoji.client.app import client_app
 from fedmoji.client.deployment.connection import Connection
 from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.client.deployment.supernode import answer, attend
-from fedmoji.common.deployment.transport import MAX_MESSAGE
+from fedmoji.common.deployment.transport import MAX_ENVELOPE
 from fedmoji.common.errors import UserError
 from fedmoji.server.deployment.folder import ServerFolder
 from fedmoji.server.deployment.grid import run_on
@@ -77,7 +77,7 @@ class Played:
 
 
 def question(node, body):
-    return Message(RecordDict({"fedmoji": ConfigRecord({"body": body})}), node.id, "query")
+    return Message(RecordDict({"fedmoji": ConfigRecord({"body": body})}), node.id, "query", group_id=str(len(body)))
 
 
 def signed(node, by=None, time=None):
@@ -153,7 +153,7 @@ def test_there_is_no_way_in_without_tls(server):
 def test_oversized_and_malformed_replies_are_refused(server):
     node, push = Played(server.nodes[0]), "/v1/fleet/push-messages"
     headers = signed(server.nodes[0])
-    assert server.status_of(push, headers | {"content-length": MAX_MESSAGE + 1}) == 413
+    assert server.status_of(push, headers | {"content-length": MAX_ENVELOPE + 1}) == 413, "it was asked nothing"
     assert server.status_of(push, headers, iter([b"of no stated length"])) == 411
     for body in (b"", b"\xff\xff", PushMessagesRequest(messages_list=[ProtoMessage()]).SerializeToString()):
         assert server.status_of(push, headers, body) == 400
@@ -169,7 +169,7 @@ def test_a_node_can_neither_answer_for_another_nor_block_it(server):
         true, false = honest.take(), forger.take()
         true.metadata.message_id = false.metadata.message_id = "the same"
         forger.give(ProtoMessage(metadata=true.metadata, content=false.content))
-        assert grid.pull_messages(ids) == []
+        assert not list(grid.pull_messages(ids))
         forger.give(false)
         honest.give(true)
         replies = {reply.metadata.src_node_id: reply.content["fedmoji"]["body"] for reply in grid.pull_messages(ids)}
@@ -208,6 +208,18 @@ def test_one_run_at_a_time_and_its_messages_end_with_it(server):
 
     server.run(abandoned)
     server.run(following)
+
+
+def test_a_node_may_send_as_much_as_it_was_asked_for_and_no_more(server):
+    node = Played(server.nodes[0])
+
+    def main(grid):
+        grid.push_messages([question(node, bytes(50_000))])
+        node.take()
+        too_long = signed(server.nodes[0]) | {"content-length": MAX_ENVELOPE + 50_001}
+        assert server.status_of("/v1/fleet/push-messages", too_long) == 413
+
+    server.run(main)
 
 
 def test_a_folder_has_one_server_and_a_port_has_one_owner(cli, server, tmp_path):

@@ -48,7 +48,7 @@ def test_every_link_leads_to_a_section(result):
 
 
 def test_a_tiny_run_says_so_and_shows_no_finding(simulate):
-    folder = simulate("--phones", 3, "--tasks", "trait,stats,suggest", "--epsilon", 0.5, "--seed", 2)
+    folder = simulate("--phones", 3, "--tasks", "trait,stats,suggest", "--epsilon", 0.5, "--seed", 2, "--insist")
     page = Reading((folder / "report.html").read_text("utf-8"))
     assert "Too few phones to learn from" in page.text("top")
     for part in [*ANALYSES, "model", "suggestions"]:

@@ -22,7 +22,7 @@ NO_NODE_SEEN = "Any one node's vector"
 
 @pytest.fixture(scope="module")
 def small(simulate):
-    return lambda *options: fm.load(simulate("--phones", 60, "--tasks", "trait", *options))
+    return lambda *options: fm.load(simulate("--phones", 60, "--tasks", "trait", "--insist", *options))
 
 
 @pytest.fixture(scope="module")
@@ -49,16 +49,11 @@ def test_a_simulation_claims_nothing_against_its_own_machine(distributed):
 
 def test_the_other_epsilons_are_never_rounded_down(distributed):
     text, privacy = words(distributed, "cost"), distributed.privacy
-    for key, pattern in [("replace", r"ε = ([\d.]+) between two"), ("colluding", r"ε = ([\d.]+) if nodes collude")]:
+    for key, pattern in [("replace", r"ε = ([\d.]+) between two"), ("colluding", r"ε = ([\d.]+) if they collude")]:
         assert 0 <= float(re.search(pattern, text)[1]) - getattr(privacy, f"epsilon_{key}") < 0.01
-    assert "1 of 5" in text
+    assert "at least 4 of 5 helpers" in text
     twice = combined({name: changed(distributed, run=name) for name in "ab"}).spent
     assert 0 <= float(re.search(r"their total to ε = ([\d.]+\d)", text)[1]) - twice < 0.01
-
-
-def test_a_sparse_masking_graph_is_named_as_an_assumption(distributed):
-    assert "masking graph" in words(changed(distributed, nodes=65), "cost")
-    assert "masking graph" not in words(changed(distributed, nodes=64), "cost")
 
 
 def test_each_role_is_shown_to_spend_the_whole_budget(distributed):
@@ -87,7 +82,7 @@ def test_central_trust_protects_only_what_is_published(small):
 
 def test_local_trust_needs_no_other_node(small):
     text = words(small("--trust", "local"))
-    assert "even if every other node hands its noise" in text
+    assert "whatever anyone else does" in text
     assert "collude" not in text
 
 
@@ -101,9 +96,9 @@ def test_a_run_without_secret_noise_promises_nothing(small, options):
     assert NO_ONE_SEEN not in page.text()
 
 
-def test_one_node_has_nobody_to_hide_among(small):
-    text = words(small("--nodes", 1))
-    assert "no protection is left" in text
+def test_one_helper_is_all_that_stands_between_the_server_and_the_sum(small):
+    text = words(small("--nodes", 1, "--helpers", 1))
+    assert "No protection is left if the server and one helper work together" in text
     assert NO_NODE_SEEN not in text
 
 

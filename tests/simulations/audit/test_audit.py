@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fedmoji as fm
-from fedmoji.client import contribution
+from fedmoji.client import helper
 from fedmoji.client.batch import Batch
+from fedmoji.client.duties import Duties
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.roles import evaluators
 from fedmoji.client.vectors import Joined
@@ -19,6 +21,7 @@ from fedmoji.common import plan
 from fedmoji.common.privacy import accounting, masks, noise
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.stream import Stream
+from fedmoji.server import aggregation
 from fedmoji.server.settings import Settings
 from fedmoji.simulations.audit import canaries
 from fedmoji.simulations.audit.attacks import ATTACKS, ON_EACH_ROLE, ON_EVERYONE
@@ -59,14 +62,14 @@ def test_the_canaries_take_the_whole_budget_at_the_least_noise_allowed(spending)
     view = observe(has_data, Settings(epsilon=4), spending)
     residue = view.total - has_data
     sigma = 1 / math.sqrt(2 * accounting.rho_of(4, 1e-6))
-    assert residue.std() == pytest.approx(sigma, rel=0.03)  # a fifth node's noise would add 12%
+    assert residue.std() == pytest.approx(sigma, rel=0.03)  # the server's own noise would add 12%
     for kind in canaries.Kind:
         assert abs(residue[has_data & (canaries.kinds(len(has_data)) == kind)].mean()) < 0.11
 
 
 def test_a_quarter_of_the_noise_is_caught(monkeypatch):
     monkeypatch.setattr(
-        contribution,
+        helper,
         "discrete_gaussian",
         lambda stream, sigma, count: noise.discrete_gaussian(stream, sigma / 4, count),
     )
@@ -95,13 +98,39 @@ def test_noise_reused_between_runs_is_caught(monkeypatch):
     assert refuting(100) == {"two runs compared"}
 
 
-def test_missing_pairwise_masks_are_caught(monkeypatch):
-    monkeypatch.setattr(masks, "pair_masks", lambda seed, member, peers, context, size: np.zeros(size, np.uint64))
-    assert refuting(2000) == {"one node's messages"}
+def test_missing_masks_are_caught(monkeypatch):
+    monkeypatch.setattr(masks, "mask", lambda seed, size: np.zeros(size, np.uint64))
+    assert "one node's messages" in refuting(100)
+
+
+def test_a_helper_that_answers_again_with_new_noise_is_caught(monkeypatch):
+    keep = Duties.keep
+    monkeypatch.setattr(Duties, "keep", lambda self, plan, duty: duty.closed or keep(self, plan, duty))
+    assert refuting(300) == {"a server that cheats"}
+
+
+def test_a_helper_that_counts_a_seed_twice_is_caught(monkeypatch):
+    def every_seed(self, duty, request, sealed, seeds=helper.Helper._seeds):
+        each = (sealed[at : at + masks.SEALED_BYTES] for at in range(0, len(sealed), masks.SEALED_BYTES))
+        return [seed for one in each for seed in seeds(self, duty, request, one)]
+
+    monkeypatch.setattr(helper.Helper, "_seeds", every_seed)
+    assert "a server that cheats" in refuting(300)
+
+
+def test_a_server_that_adds_no_noise_against_the_helpers_is_caught(monkeypatch):
+    monkeypatch.setattr(aggregation, "discrete_gaussian", lambda stream, sigma, count: np.zeros(count, np.uint64))
+    assert refuting(8000) == {"a helper's view"}
+
+
+def test_a_test_of_size_with_too_little_noise_is_caught(monkeypatch):
+    test_sigma = plan.Request.test_sigma.fget
+    monkeypatch.setattr(plan.Request, "test_sigma", property(lambda self: test_sigma(self) / 100))
+    assert refuting(100) == {"the tests of size"}
 
 
 def test_a_ledger_that_allows_overspending_is_caught(monkeypatch):
-    monkeypatch.setattr(Ledger, "mark", lambda *release: None)
+    monkeypatch.setattr(Ledger, "_costs", lambda self: defaultdict(float))
     assert "all canaries" in refuting(500)
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy import accounting, size_test
 from fedmoji.simulations.audit.attacks import ATTACKS, judge
 from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
 
@@ -45,6 +45,7 @@ def false_alarm_rate(epsilon, trials):
     claimed = 1 / gaussian_mechanism.get_sigma_gaussian(epsilon, 1e-6)
     # One that pools both roles' releases is taken at its best threshold, which overstates its chance.
     attacks = [(mu, 3), (mu, 1), (mu, 1), (0, 3), (mu / math.sqrt(2), 3), *[(mu / math.sqrt(2), 0.75), (mu, 0.75)] * 2]
+    attacks += [(mu, 3), (mu, 3), (mu * math.sqrt(size_test.SHARE), 3 * min(1, 50 / trials))]
     assert len(attacks) == ATTACKS
     return sum(chance_of_passing(own, int(pairs * trials), claimed) for own, pairs in attacks)
 

@@ -1,0 +1,136 @@
+"""A real node's work on its data, in a process of its own and to a deadline.
+
+The node's own process never waits for it, so its replies and its heartbeats say nothing of how long the work took.
+"""
+
+import contextlib
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from _thread import interrupt_main
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from fedmoji.client import packages
+from fedmoji.client.contribution import rounded_sum
+from fedmoji.client.deployment.sharing import mismatches
+from fedmoji.client.features import inputs
+from fedmoji.client.phones import Hosted
+from fedmoji.client.work import Direct, Work
+from fedmoji.common.arrays import Words
+from fedmoji.common.code import allowed
+from fedmoji.common.plan import Plan
+from fedmoji.common.timing import Capacity, Schedule
+
+_log = logging.getLogger(__name__)
+_phones: Direct  # in the worker's process
+
+
+class Worker:
+    """The node's side. `prepare` is called first in the worker's process, to set up its log."""
+
+    def __init__(
+        self, phones: Sequence[Hosted], allow: Sequence[str], capacity: Capacity, prepare: Callable[[], None]
+    ) -> None:
+        self.capacity, self.code = capacity, allowed(allow)
+        self.ids: Words | None = np.concatenate([np.zeros(0, np.uint64), *(part.ids for part in phones)])
+        self._arguments, self._introduced = (phones, allow, prepare), b""
+        self._pool = self._started()
+        self._pool.submit(int).result()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        for process in multiprocessing.active_children():
+            process.kill()
+
+    def introduce(self, plan: Plan) -> None:
+        if self._introduced != plan.run:
+            self._introduced = plan.run
+            self._submit(_introduce, plan)
+
+    def begin(self) -> Callable[[Work], Words]:
+        start = time.monotonic()
+
+        def summed(work: Work) -> Words:
+            self.introduce(work.plan)
+            schedule = Schedule.of(work.query, self.capacity, work.first)
+            future = self._submit(_sum, work, schedule, start)
+            time.sleep(max(start + schedule.due - time.monotonic(), 0))
+            done = not future.cancel() and future.done() and future.exception() is None
+            return future.result() if done else np.zeros(work.query.dimension, np.uint64)
+
+        return summed
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """Starting a process hands it the data, so even that is done on the side."""
+        try:
+            return self._pool.submit(function, *arguments)
+        except BrokenExecutor:
+            threading.Thread(target=self._restart, daemon=True).start()
+            return Future()
+
+    def _restart(self) -> None:
+        _log.warning("The process that works on the data has ended, perhaps for lack of memory. Starting another.")
+        pool = self._started()
+        pool.submit(int)
+        self._pool, self._introduced = pool, b""
+
+    def _started(self) -> Executor:
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, self._arguments)
+
+
+def _start(phones: Sequence[Hosted], allow: Sequence[str], prepare: Callable[[], None]) -> None:
+    global _phones
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_the_node, daemon=True).start()
+    prepare()
+    _phones = Direct(phones, allowed(allow))
+
+
+def _end_with_the_node() -> None:
+    node = multiprocessing.parent_process()
+    assert node
+    node.join()
+    os._exit(0)
+
+
+def _introduce(plan: Plan) -> None:
+    packages.load(plan.packages)
+    for note in mismatches(plan, _phones.phones):
+        _log.warning("%s", note)
+
+
+def _sum(work: Work, schedule: Schedule, start: float) -> Words:
+    def weight() -> float:
+        return schedule.weight(time.monotonic() - start)
+
+    total = np.zeros(work.query.dimension, np.uint64)
+    with contextlib.suppress(KeyboardInterrupt), _stopped_at(start + schedule.steady + schedule.fading):
+        batches = _phones.batches(work)
+        for batch in batches * work.first:  # later releases are given no time for this
+            inputs(batch.histories)
+        total = rounded_sum(work.query, batches, weight)
+    if weight() < 1:
+        _log.warning(
+            "This machine overran a release's time, so its phones counted in part or not at all. Raise `pace=`."
+        )
+    return total
+
+
+@contextlib.contextmanager
+def _stopped_at(moment: float) -> Iterator[None]:
+    """So that an overrun does not take the next release's time."""
+    timer = threading.Timer(max(moment - time.monotonic(), 0), interrupt_main)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        timer.start()
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        timer.cancel()

@@ -1,0 +1,66 @@
+"""A node's work on its data. Nothing else in a node reads a history."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from fedmoji.client.batch import Batch, batches_for
+from fedmoji.client.contribution import rounded_sum
+from fedmoji.client.ledger import Standing
+from fedmoji.client.phones import Hosted
+from fedmoji.common.arrays import Words
+from fedmoji.common.code import Code
+from fedmoji.common.plan import Plan
+from fedmoji.common.privacy.grid import MAX_NODE_PHONES
+from fedmoji.common.queries.base import Query
+from fedmoji.common.timing import MAX_EMOJI, Capacity
+
+SIMULATED = Capacity(phones=MAX_NODE_PHONES, emoji=MAX_EMOJI, pace=0)
+
+
+@dataclass(frozen=True)
+class Work:
+    plan: Plan
+    query: Query
+    standing: Standing
+    first: bool  # the node's last work was for another plan, or it has done none since it started
+
+
+class Hosting(Protocol):
+    """A node's phones, as the node sees them."""
+
+    capacity: Capacity
+    code: Code
+    ids: Words | None  # None where they cannot change during a run
+
+    def introduce(self, plan: Plan) -> None:
+        """Gets ready for a plan. It returns at once."""
+
+    def begin(self) -> Callable[[Work], Words]:
+        """Starts the clock of one release, and gives the function that then returns its sum."""
+
+
+class Direct:
+    """Does the work at once, as a simulation wants it."""
+
+    ids: Words | None = None
+
+    def __init__(self, phones: Sequence[Hosted], code: Code, capacity: Capacity = SIMULATED) -> None:
+        self.phones, self.code, self.capacity = phones, code, capacity
+        self._batches: tuple[Plan, list[Batch]] | None = None
+
+    def introduce(self, plan: Plan) -> None:
+        """There is no owner to tell, and no deadline to prepare for."""
+
+    def begin(self) -> Callable[[Work], Words]:
+        return lambda work: rounded_sum(work.query, self.batches(work))
+
+    def batches(self, work: Work) -> list[Batch]:
+        if self._batches is None or self._batches[0] != work.plan:
+            phones, ids = self.phones, work.standing.ids
+            if ids is not None:
+                phones = [part.take(np.flatnonzero(np.isin(part.ids, ids))) for part in phones]
+            self._batches = work.plan, batches_for(work.plan, phones, work.standing.role_secret, self.code)
+        return self._batches[1]

@@ -1,0 +1,97 @@
+"""When a node replies. It follows from the request and from what the node's owner declared, and never from its data."""
+
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Annotated
+
+from pydantic import Field
+
+from fedmoji.common.privacy.grid import MAX_NODE_PHONES
+from fedmoji.common.queries.atlas import Pairs
+from fedmoji.common.queries.base import Query
+from fedmoji.common.queries.cohort import Size
+from fedmoji.common.queries.suggest import SuggestHits, SuggestUpdate, TableCounts
+from fedmoji.common.queries.trait import Linear, ModelQuery, Update
+from fedmoji.common.wire import Wire
+
+MAX_EMOJI = 10_000_000  # of one phone
+MAX_PACE = 100
+
+# In seconds. benchmarks/reply_time.py holds the worst phones that we know against these.
+_FIXED = 0.35  # for the ledger, and for what a batch costs however small it is
+_HANDOVER = 0.05
+_A_VALUE = 1e-7  # of the query's vector
+_AN_EMOJI = 1e-7  # for one pass over a history
+_FIRST_PASSES = 4  # a run's first release cuts the histories to its period, and computes their features
+_FUNCTION = 2e-3, 5e-7  # a user's own: for a call, and for an emoji
+
+
+class Capacity(Wire):
+    """What a node's owner declares. It is public."""
+
+    phones: Annotated[int, Field(ge=1, le=MAX_NODE_PHONES)]
+    emoji: Annotated[int, Field(ge=1, le=MAX_EMOJI)]  # of a phone: it reads its latest so many
+    pace: Annotated[float, Field(ge=0, le=MAX_PACE)] = 1  # multiplies all times; a simulated node has 0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """In seconds from the request. The worst case is done by `steady`.
+
+    A slower machine gets as long again for its phones, over which the node's sum fades to zeros. So a phone that
+    delays it by its whole allowance takes one phone's weight off the sum. With a sharp cut, it could take all.
+    """
+
+    steady: float
+    fading: float
+    due: float  # when the reply leaves
+
+    @classmethod
+    def of(cls, query: Query, capacity: Capacity, first: bool) -> "Schedule":
+        each = seconds(query, capacity.emoji) + first * _FIRST_PASSES * _AN_EMOJI * capacity.emoji
+        each += bool(query.code) * (_FUNCTION[0] + _FUNCTION[1] * capacity.emoji)
+        phones, values = capacity.pace * capacity.phones * each, capacity.pace * _A_VALUE * query.dimension
+        steady = capacity.pace * _FIXED + values + phones
+        return cls(steady, phones, steady + phones + capacity.pace * _HANDOVER + values)
+
+    def weight(self, elapsed: float) -> float:
+        return 1.0 if elapsed <= self.steady else max(1 - (elapsed - self.steady) / self.fading, 0)
+
+
+@singledispatch
+def seconds(query: Query, emoji: int) -> float:
+    """For one phone with so many emoji, at worst."""
+    return 5e-5 + _AN_EMOJI * emoji
+
+
+@seconds.register
+def _(query: Size, emoji: int) -> float:
+    return 5e-6
+
+
+@seconds.register
+def _(query: Pairs, emoji: int) -> float:
+    return 5e-5 + 25 * _AN_EMOJI * emoji  # a message of 20 kinds has 190 pairs
+
+
+@seconds.register
+def _(query: ModelQuery, emoji: int) -> float:
+    steps = query.local_steps if isinstance(query, Update) else 1
+    if isinstance(query.model, Linear):
+        return 5e-5 + query.model.outputs * (1e-5 + 1e-7 * steps)
+    return steps * (5e-3 + 5e-9 * len(query.model.weights + query.model.fixed))
+
+
+@seconds.register
+def _(query: TableCounts, emoji: int) -> float:
+    return 5e-5 + 5 * _AN_EMOJI * emoji
+
+
+@seconds.register
+def _(query: SuggestUpdate, emoji: int) -> float:
+    return 4e-3 + 2e-4 * query.local_steps + _AN_EMOJI / 2 * emoji
+
+
+@seconds.register
+def _(query: SuggestHits, emoji: int) -> float:
+    return 2e-2 + 15 * _AN_EMOJI * emoji

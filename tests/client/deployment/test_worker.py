@@ -1,0 +1,139 @@
+"""When a real node replies, by a fake clock."""
+
+import contextlib
+from concurrent.futures import Future
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fedmoji.client.answers.registry import answers
+from fedmoji.client.deployment import worker
+from fedmoji.client.deployment.size import NodeSize, within_capacity
+from fedmoji.client.ledger import Ledger
+from fedmoji.client.node import Node
+from fedmoji.client.work import Direct
+from fedmoji.common.errors import UserError
+from fedmoji.common.privacy import grid
+from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.timing import Capacity, Schedule
+from tests.federation import Federation, Tally, person, tally
+from tests.people import JANUARY_2025, Person, phones_of
+from tests.queries.core import EXAMPLES
+
+CAPACITY = Capacity(phones=50, emoji=1000)
+
+
+class Clock:
+    def __init__(self):
+        self.now = 1000.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+class Running(Future):
+    """Work that is done on the side, and takes `seconds`."""
+
+    def __init__(self, clock, seconds, work):
+        super().__init__()
+        self.set_running_or_notify_cancel()
+        self.clock, self.end = clock, clock.now + seconds
+        start, clock.now = clock.now, self.end
+        try:
+            self.set_result(work())
+        except Exception as error:
+            self.set_exception(error)
+        clock.now = start
+
+    def done(self):
+        return self.clock.now >= self.end
+
+
+@contextlib.contextmanager
+def timed(people, seconds, federation=None, ledger=None):
+    """Yields `answer(query)`, which gives the node's sum, in clip norms, and the time that its report took."""
+    clock, federation, phones = Clock(), federation or Federation.of(1), [phones_of(people)]
+    pool = SimpleNamespace(submit=lambda work, *given: Running(clock, seconds, lambda: work(*given)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(worker, "time", clock)
+        patch.setattr(worker, "_phones", Direct(phones, {}), raising=False)
+        patch.setattr(worker, "_stopped_at", lambda moment: contextlib.nullcontext())
+        patch.setattr(worker.Worker, "_started", lambda self: pool)
+        hosting = worker.Worker(phones, [], CAPACITY, print)
+        federation.nodes[0] = Node(federation.keys[0], federation.roster, ledger or Ledger.in_memory(), hosting)
+
+        def answer(plan, query, index=0):
+            start, report = clock.now, federation.say(0, federation.opened(plan, query, index, share=0.02))
+            return grid.from_grid(np.frombuffer(report.vector, "<u8"), 1), clock.now - start
+
+        yield answer
+
+
+def quiet():
+    return Federation.of(1).plan(trust="local", epsilon=1e6, holdout=0.5)  # a release has a noise of 0.007
+
+
+@given(st.lists(st.integers(0, 30), max_size=4), st.floats(0, 5), st.sampled_from(EXAMPLES[:3]))
+def test_a_reply_leaves_when_it_is_due_whatever_the_data_and_however_long_the_work(messages, seconds, query):
+    people, plan = [person(count, str(at)) for at, count in enumerate([0, *messages])], quiet()
+    with timed(people, seconds) as answer:
+        times = [answer(plan, query, index)[1] for index in range(2)]
+    assert times == pytest.approx([Schedule.of(query, CAPACITY, first).due for first in (True, False)], abs=1e-9)
+
+
+def test_a_failure_in_the_work_gives_zeros_at_the_same_moment(monkeypatch):
+    monkeypatch.setattr(worker, "rounded_sum", lambda *given: 1 / 0)
+    with timed([person(1)], 0) as answer:
+        total, seconds = answer(quiet(), Tally(size=1))
+    assert (total[0], seconds) == (
+        pytest.approx(0, abs=0.05),
+        pytest.approx(Schedule.of(Tally(), CAPACITY, True).due, abs=1e-5),
+    )
+
+
+@given(st.floats(0, 1.2))
+def test_one_phones_whole_allowance_of_time_moves_an_overrun_sum_by_one_phone_at_most(late):
+    schedule, people = Schedule.of(Tally(size=1), CAPACITY, True), [person(1, str(at)) for at in range(50)]
+
+    def total(seconds):
+        with timed(people, seconds) as answer:
+            return answer(quiet(), Tally(size=1))[0][0]
+
+    seconds = schedule.steady + late * schedule.fading
+    assert total(seconds) == pytest.approx(50 * max(1 - late, 0), abs=0.05)
+    assert total(seconds) - total(seconds + schedule.fading / 50) <= 1.07
+
+
+class Trainers(Tally):
+    audience = Audience.TRAINERS
+
+
+answers(Trainers)(tally)
+
+
+def test_a_role_holds_for_a_whole_run_when_a_node_gains_a_phone_or_renames_one():
+    seen = set()
+    for _ in range(24):
+        plan, ledger, trains = quiet(), Ledger.in_memory(), []
+        lives = [[person(1, "Ana")], [person(1, "Ana"), person(0, "Bo")], [person(1, "Ana Silva")]]
+        for index, people in enumerate(lives):
+            with timed(people, 0, ledger=ledger) as answer:
+                trains.append(round(answer(plan, Trainers(size=1), index)[0][0]))
+        seen.add(tuple(trains))
+    assert seen == {(1, 1, 0), (0, 0, 0)}
+
+
+def test_the_declared_size_follows_from_the_options_and_bounds_what_is_read():
+    assert [NodeSize().capacity(is_table).phones for is_table in (False, True)] == [1, 1000]
+    people, said = [Person(name, ((JANUARY_2025, "😂😂"), (JANUARY_2025 + 9, "⚽⚽"))) for name in "ab"], []
+    with pytest.raises(UserError, match="holds 2 people"):
+        within_capacity(phones_of(people), Capacity(phones=1, emoji=9), said.append)
+    (kept,) = within_capacity(phones_of(people), Capacity(phones=2, emoji=3), said.append)
+    assert kept.histories.messages.tolist() == [1, 1]
+    assert "Only their latest are read" in said[0]
