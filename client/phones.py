@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fedmoji.client.history import Histories
-from fedmoji.common.arrays import Integers, Words
-from fedmoji.common.labels import class_of
+from fedmoji.common.arrays import Floats, Integers, Words
+from fedmoji.common.labels import Bins, as_number
 from fedmoji.common.names import fold
 
 # Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
@@ -24,10 +25,19 @@ class Attribute:
     codes: Integers  # per phone: an index into `values`, or NOT_GIVEN
 
     def among(self, names: Sequence[str]) -> Integers:
-        """Per phone, the index of its value in `names`; any other value counts as not given."""
+        """Per phone, the index of its value in `names`, or of the bin that holds it. Any other counts as not given."""
         position = {fold(name): index for index, name in enumerate(names)}
-        found = (position[key] if (key := fold(value)) in position else class_of(value, names) for value in self.values)
-        return np.array([*(NOT_GIVEN if index is None else index for index in found), NOT_GIVEN])[self.codes]
+        named = np.array([*(position.get(fold(value), NOT_GIVEN) for value in self.values), NOT_GIVEN])
+        return np.where(named == NOT_GIVEN, Bins.among(tuple(names)).holding(self._numbers), named)[self.codes]
+
+    @property
+    def numbers(self) -> Floats:
+        """Per phone, its value as a number, or NaN."""
+        return self._numbers[self.codes]
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        return np.array([*map(as_number, self.values), np.nan])
 
     def take(self, phones: Integers) -> "Attribute":
         used, codes = np.unique(np.append(self.codes[phones], NOT_GIVEN), return_inverse=True)

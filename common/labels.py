@@ -1,13 +1,17 @@
 """Labels: what people may share besides emoji, and the classes that a study sorts them into."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
+from fedmoji.common.arrays import Floats, Integers, Mask
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import MAX_NAME, fold, tidy
 from fedmoji.common.options import Checked, from_text
@@ -42,14 +46,21 @@ def listed_names(given: Any) -> tuple[str, ...] | None:
     return names
 
 
-def _edges(bins: Any) -> tuple[float, ...] | None:
+def listed_edges(bins: Any) -> tuple[float, ...] | None:
+    """From numbers, or from text with commas between."""
     try:
-        edges = None if bins is None else tuple(map(float, bins))
-    except (TypeError, ValueError):
+        edges = None if bins is None else tuple(map(float, bins.split(",") if isinstance(bins, str) else bins))
+    except (TypeError, ValueError, OverflowError):
         edges = ()
+    edges = edges and tuple(float(f"{edge:.15g}") for edge in edges)  # as the names of the bins will have them
     if edges is not None and not (2 <= len(edges) <= MAX_GROUPS + 1 and all(a < b for a, b in pairwise(edges))):
-        raise ValueError("give the edges as rising numbers, such as [18, 30, 50, 100]")
+        raise ValueError(f"give 2 to {MAX_GROUPS + 1} edges as rising numbers, such as 18, 30, 50, 100")
     return edges
+
+
+def bin_names(edges: Sequence[float]) -> tuple[str, ...]:
+    *others, last = (f"[{low:.15g}, {high:.15g})" for low, high in pairwise(edges))
+    return (*others, f"{last[:-1]}]")
 
 
 @dataclass(frozen=True)
@@ -63,30 +74,51 @@ class Label(Checked):
     name: Annotated[str, AfterValidator(checked_name)]
     classes: Annotated[Sequence[str] | None, BeforeValidator(listed_names)] = None
     _: KW_ONLY
-    bins: Annotated[Sequence[float] | None, BeforeValidator(_edges)] = None
+    bins: Annotated[Sequence[float] | None, BeforeValidator(listed_edges)] = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.bins:
-            *others, last = (f"[{low:.15g}, {high:.15g})" for low, high in pairwise(self.bins))
-            intervals = (*others, f"{last[:-1]}]")
-            if self.classes not in (None, intervals):
+            if self.classes not in (None, bin_names(self.bins)):
                 raise UserError(f"the label “{self.name}” has both `classes=` and `bins=`; give one of them")
-            object.__setattr__(self, "classes", intervals)
+            object.__setattr__(self, "classes", bin_names(self.bins))
 
 
 BY_NAME = from_text(Label)  # lets a column's name stand for its label
 
 
-def class_of(value: str, classes: Sequence[str]) -> int | None:
-    """For a value that is no class's name: the first class that is an interval, as `bins` makes, and holds it."""
+def as_number(value: str) -> float:
+    """NaN for a value that is none."""
     try:
-        number = float(value)
-        for index, name in enumerate(classes):
-            if interval := _INTERVAL.fullmatch(name):
-                low, high = float(interval[1]), float(interval[2])
-                if low <= number < high or (number == high and interval[3] == "]"):
-                    return index
+        return float(value.replace("−", "-"))
     except ValueError:
-        pass
-    return None
+        return math.nan
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The classes that are intervals, as `bins` names them. A plan carries only names, so a node reads them here."""
+
+    low: Floats  # NaN for any other class
+    high: Floats
+    closed: Mask  # at the upper end
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def among(classes: tuple[str, ...]) -> "Bins":
+        parts = [match.groups() if (match := _INTERVAL.fullmatch(name)) else ("", "", "") for name in classes]
+        low, high = (np.array([as_number(part[end]) for part in parts], float) for end in (0, 1))
+        return Bins(low, high, np.array([part[2] == "]" for part in parts], bool))
+
+    @property
+    def finite(self) -> bool:
+        """Whether every class is an interval with two ends."""
+        return bool(len(self.low) and np.isfinite(self.high - self.low).all())
+
+    def holding(self, numbers: Floats) -> Integers:
+        """For each number, the first class that holds it, or -1."""
+        found = np.full(len(numbers), -1)
+        for at in np.flatnonzero(self.low < self.high)[::-1]:
+            below = numbers <= self.high[at] if self.closed[at] else numbers < self.high[at]
+            found[(self.low[at] <= numbers) & below] = at
+        return found

@@ -22,6 +22,7 @@ _FIXED = 0.35  # for the ledger, and for what a batch costs however small it is
 _HANDOVER = 0.05
 _A_VALUE = 1e-7  # of the query's vector
 _AN_EMOJI = 1e-7  # for one pass over a history
+_A_LABEL = 1e-5  # to find the class of a value that no other phone has
 _FIRST_PASSES = 4  # a run's first release cuts the histories to its period, and computes their features
 _FUNCTION = 2e-3, 5e-7  # a user's own: for a call, and for an emoji
 
@@ -66,7 +67,7 @@ def seconds(query: Query, emoji: int) -> float:
 
 @seconds.register
 def _(query: Size, emoji: int) -> float:
-    return 5e-6
+    return 5e-6 + _A_LABEL * len(query.labels)
 
 
 @seconds.register

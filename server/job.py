@@ -65,7 +65,7 @@ class Job:
         if undeclared and self.find_names is None:
             raise UserError(
                 f"a real federation must be told the values of “{undeclared[0]}”: add `classes=A,B`, or for a group "
-                "`groups=A,B`"
+                "`groups=A,B`; for a number, add `bins=`"
             )
         return Plan(
             run=os.urandom(32),

@@ -13,7 +13,7 @@ import numpy as np
 from fedmoji.client import prediction
 from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.keyboard import Keyboard
-from fedmoji.client.phones import BATCH, Hosted, phone_ids
+from fedmoji.client.phones import BATCH, NOT_GIVEN, Hosted, phone_ids
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.roles import lots
 from fedmoji.common.arrays import Integers, Words
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 DEFAULT_PHONES = 20_000
 MAX_SYNTHETIC_PHONES = 5_000_000
+_FEW_NUMBERS = 12  # so many can be codes for classes, or the points of a scale
 
 Place = str | PathLike[str]
 S = TypeVar("S", bound=Settings)
@@ -69,7 +70,7 @@ class Phones:
 
     @staticmethod
     def synthetic(phones: int = DEFAULT_PHONES) -> "Phones":
-        """Invented people, with the labels gender and language."""
+        """Invented people, with the labels gender, language and age."""
         return Synthetic(phones)
 
     def __len__(self) -> int:
@@ -113,7 +114,18 @@ class Phones:
                     f"{'the synthetic population has' if self.source == 'synthetic' else 'these phones have'} no label "
                     f"“{label.name}”; {f'did you mean “{near[0]}”?' if near else way_out}"
                 )
+            if not label.classes and self._is_number(fold(label.name)):
+                raise UserError(
+                    f"“{label.name}” is a number with many values, which too few people share to compare. Cut it into "
+                    "bins, such as `bins=18,30,50,100` (for a group, `group_bins=`), or name its `classes=`"
+                )
         return iter(())
+
+    def _is_number(self, label: str) -> bool:
+        attributes = [part.shared[label] for part in self.parts()]
+        numbers = np.concatenate([[], *(each.numbers[each.codes != NOT_GIVEN] for each in attributes)])
+        known = numbers[np.isfinite(numbers)]
+        return len(known) > len(numbers) / 2 and len(np.unique(known)) > _FEW_NUMBERS
 
     def hosted(self, nodes: int, progress: Progress = silent) -> list[list[Hosted]]:
         """For each node, its phones."""
@@ -184,7 +196,7 @@ class Table(Phones):
 
 class Synthetic(Phones):
     source = "synthetic"
-    labels = (synthetic.LABEL, synthetic.GROUP)
+    labels = (synthetic.LABEL, synthetic.GROUP, synthetic.NUMBER)
 
     def __init__(self, phones: int) -> None:
         if not isinstance(phones, int | np.integer) or not 1 <= phones <= MAX_SYNTHETIC_PHONES:
@@ -205,6 +217,9 @@ class Synthetic(Phones):
     @property
     def known(self) -> Mapping[str, tuple[str, ...]]:
         return {synthetic.LABEL: synthetic.CLASSES, synthetic.GROUP: synthetic.GROUPS}
+
+    def _is_number(self, label: str) -> bool:
+        return label == synthetic.NUMBER
 
     def declaring(self, settings: S) -> S:
         size = settings.expected_phones or self._count

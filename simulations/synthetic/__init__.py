@@ -3,7 +3,7 @@
 Beside the generator, this exports what was planted in it, for tests of what an analysis should find.
 """
 
-from fedmoji.simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL
+from fedmoji.simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL, NUMBER
 from fedmoji.simulations.synthetic.population import batches, generate, ids, user_id
 from fedmoji.simulations.synthetic.tastes import COMMUNITIES, DRIFTING, LEANING_MALE, TELLING
 from fedmoji.simulations.synthetic.year import FALLING, PERIOD, RISING, SEASONAL
@@ -17,6 +17,7 @@ __all__ = [
     "GROUPS",
     "LABEL",
     "LEANING_MALE",
+    "NUMBER",
     "PERIOD",
     "RISING",
     "SEASONAL",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from fedmoji.common.arrays import Floats, Integers, Mask, Words
 from fedmoji.simulations.synthetic.chance import branch, normal, stream, uniform
@@ -12,6 +12,8 @@ from fedmoji.simulations.synthetic.year import DAYS
 LABEL = "gender"
 CLASSES = ("female", "male")
 GROUP = "language"
+NUMBER = "age"
+AGES = range(16, 80)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ _WOMEN = 0.53
 _MOST_MESSAGES = 50_000  # approached, never reached: an unbounded log-normal has people who never sleep
 _NO_LABEL = 0.08
 _NO_GROUP = 0.03
+_NO_AGE = 0.05
+_YOUTH = 0.4  # the correlation, on normal scales, of being young with using emoji often
 _PART_OF_YEAR = 0.15  # so many join late and as many leave early, which keeps the months level
 
 
@@ -66,8 +70,10 @@ class People:
     key: Words
     gender: Integers  # known to the generator even where the owner does not give it
     language: Integers
+    age: Integers  # an index into AGES
     gives_gender: Mask
     gives_language: Mask
+    gives_age: Mask
     emoji_messages: Integers
     plain_messages: Integers
     first_day: Integers  # of the year, from 0
@@ -87,14 +93,17 @@ def people_at(indices: Integers) -> People:
     language = np.searchsorted(shares[:-1], uniform(stream(key, "language")))
     messages, emoji_messages = _message_counts(key, gender, language)
 
+    seniority = np.sqrt(1 - _YOUTH**2) * normal(stream(key, "age")) - _YOUTH * normal(stream(key, "rate"))
     stay = uniform(stream(key, "stay"))
     turn = (30 + uniform(stream(key, "turn")) * (DAYS - 60)).astype(np.int64)
     return People(
         key=key,
         gender=gender,
         language=language,
+        age=(len(AGES) * ndtr(seniority) ** 1.5).astype(np.int64),
         gives_gender=uniform(stream(key, "gives gender")) >= _NO_LABEL,
         gives_language=uniform(stream(key, "gives language")) >= _NO_GROUP,
+        gives_age=uniform(stream(key, "gives age")) >= _NO_AGE,
         emoji_messages=emoji_messages,
         plain_messages=messages - emoji_messages,
         first_day=np.where(stay < _PART_OF_YEAR, turn, 0),

@@ -8,7 +8,7 @@ import numpy as np
 from fedmoji.client.history import Histories
 from fedmoji.client.phones import BATCH, NOT_GIVEN, Attribute, Hosted, phone_ids
 from fedmoji.common.arrays import Integers, Words, offsets
-from fedmoji.simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL, people_at
+from fedmoji.simulations.synthetic.people import AGES, CLASSES, GROUP, GROUPS, LABEL, NUMBER, people_at
 from fedmoji.simulations.synthetic.writing import histories_of
 
 # Emoji messages made at a time: few enough for the temporaries to stay in the processor's cache.
@@ -33,6 +33,7 @@ def generate(indices: Integers) -> Hosted:
     shared = {
         LABEL: Attribute(CLASSES, np.where(people.gives_gender, people.gender, NOT_GIVEN)),
         GROUP: Attribute(GROUPS, np.where(people.gives_language, people.language, NOT_GIVEN)),
+        NUMBER: Attribute(tuple(map(str, AGES)), np.where(people.gives_age, people.age, NOT_GIVEN)),
     }
     everyone = np.arange(len(indices))
     return Hosted(

@@ -14,12 +14,12 @@ from fedmoji.client.readers.tables.columns import SYNTHETIC
 from fedmoji.common.arrays import Integers, owners
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.simulations.synthetic.chance import branch, uniform
-from fedmoji.simulations.synthetic.people import GROUP, LABEL
+from fedmoji.simulations.synthetic.people import GROUP, LABEL, NUMBER
 from fedmoji.simulations.synthetic.population import generate, user_id
 from fedmoji.simulations.synthetic.year import MESSAGES_BY_HOUR
 
 MESSAGES_HEADER = f"user,time,text,{SYNTHETIC}\n".encode()
-USERS_HEADER = f"user,{LABEL},{GROUP},{SYNTHETIC}\n".encode()
+USERS_HEADER = f"user,{LABEL},{GROUP},{NUMBER},{SYNTHETIC}\n".encode()
 BYTES_A_PHONE = 150_000  # on average
 
 _WORDS = "lorem ipsum"
@@ -36,7 +36,7 @@ def write_rows(indices: Integers, messages: BinaryIO, users: BinaryIO) -> int:
         column: pa.array(attribute.values, pa.string()).take(
             pa.array(attribute.codes, mask=attribute.codes == NOT_GIVEN)
         )
-        for column, attribute in ((column, phones.shared[column]) for column in (LABEL, GROUP))
+        for column, attribute in phones.shared.items()
     }
     csv.write_csv(pa.table({"user": names, **shared, SYNTHETIC: pa.nulls(len(names))}), users, _ROWS_ONLY)
 

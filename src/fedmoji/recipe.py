@@ -10,7 +10,7 @@ from pydantic import BeforeValidator
 from fedmoji.api import Atlas, Keyboard, Label, Phones, Simulation, Trait
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.common.errors import UserError
-from fedmoji.common.labels import checked_name, listed_names
+from fedmoji.common.labels import checked_name, listed_edges, listed_names
 from fedmoji.common.names import fold
 from fedmoji.common.options import Checked, Option, declared
 from fedmoji.server.agenda import CLASSES_OF
@@ -22,9 +22,11 @@ from fedmoji.simulations.simulation import Staging
 
 Options = Mapping[str, Any]  # None stands for "not given"
 Names = Annotated[Sequence[str] | None, BeforeValidator(listed_names)]
+Edges = Annotated[Sequence[float] | None, BeforeValidator(listed_edges)]
 
 TASKS: Sequence[type[Task[Any]]] = (Atlas, Trait, Keyboard)  # in the order that they run
 _KINDS = [task.kind for task in TASKS]
+_BINS_OF = {"label": "bins", "group": "group_bins"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,16 +47,20 @@ class Choice(Checked):
     tasks: Annotated[Names, Option("A,B", f"Of {', '.join(_KINDS)}.", "stats,trait; stats without a label")] = None
     classes: Annotated[Names, Option("A,B", "The classes. Other values count as not given.", "found privately")] = None
     groups: Annotated[Names, Option("A,B", "The groups, likewise.", "found privately")] = None
+    bins: Annotated[Edges, Option("A,B,C", "For a label that is a number: the edges of its bins.")] = None
+    group_bins: Annotated[Edges, Option("A,B,C", "The same for the group.")] = None
 
 
 def tasks_of(options: Options) -> list[Task[Any]]:
     choice, labels = Choice.of(options), dict[str, Label | None]()
     for option, classes in CLASSES_OF.items():
-        column, names = options.get(option), getattr(choice, classes)
-        if column is None and names:
-            raise UserError(f"`{classes}=` needs `{option}=`, the column that holds them")
+        column, names, edges = options.get(option), getattr(choice, classes), getattr(choice, _BINS_OF[option])
+        if column is None and (names or edges):
+            raise UserError(
+                f"`{classes if names else _BINS_OF[option]}=` needs `{option}=`, the column that holds them"
+            )
         try:
-            labels[option] = None if column is None else Label(checked_name(str(column)), names)
+            labels[option] = None if column is None else Label(checked_name(str(column)), names, bins=edges)
         except ValueError as error:
             raise UserError(f"`{option}=`: {error}") from None
     wanted = [fold(name) for name in choice.tasks or _KINDS[: 2 if labels["label"] else 1]]

@@ -31,7 +31,9 @@ def test_read_back_it_gives_the_same_phones(cli, tmp_path):
 
 def test_one_phone_is_enough(cli, tmp_path):
     assert cli("population", "--phones", 1, "--out", tmp_path).status == 0
-    assert (tmp_path / "users.csv").read_text() == "user,gender,language,fedmoji_synthetic\nsynthetic-000000,,pt,\n"
+    assert (
+        tmp_path / "users.csv"
+    ).read_text() == "user,gender,language,age,fedmoji_synthetic\nsynthetic-000000,,pt,63,\n"
 
 
 def test_the_tables_stay_marked_as_synthetic(cli, tmp_path):
@@ -44,7 +46,7 @@ def test_the_tables_stay_marked_as_synthetic(cli, tmp_path):
     bare = messages[["user", "time", "text"]]
     reading = read(bare, ReadOptions(), users=users, columns=None)
     assert reading.synthetic
-    assert list(reading.shared) == ["gender", "language"]
+    assert list(reading.shared) == ["gender", "language", "age"]
     # The ids still say "synthetic", but they are rows. So are the keys of a JSON record.
     messages.head(3).to_json(tmp_path / "messages.jsonl", orient="records", lines=True)
     for source in (bare.assign(synthetic=True), tmp_path / "messages.jsonl"):

@@ -18,7 +18,7 @@ app = typer.Typer(add_completion=False)
 @app.command()
 @taking(
     declared_by("Privacy", Privacy, without=["seed"]),
-    declared_by("Tasks", recipe.Choice, *recipe.TASKS, without=["label", "group"]),
+    declared_by("Tasks", recipe.Choice, *recipe.TASKS, without=["label", "group", "bins", "group_bins"]),
     declared_by("Cohort and questions", Proposal, without=["seed", "expected_phones", "insist"]),
 )
 def plan(
