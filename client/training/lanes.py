@@ -9,7 +9,7 @@ import numpy as np
 from fedmoji.common.arrays import Integers, Words
 
 EMPTY = -1
-_MOST = 256
+_MOST = 1024
 _IN_A_BLOCK = 2**19  # values
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -18,10 +17,13 @@ from fedmoji.client.training.method import Method
 from fedmoji.client.vectors import Joined, Vectors
 from fedmoji.common.arrays import Floats, Integers, Words
 from fedmoji.common.code import Code
-from fedmoji.common.networks.chance import seeded
+from fedmoji.common.networks.chance import reseed, seeded
 from fedmoji.common.networks.coordinates import Centred, Coordinates
 from fedmoji.common.networks.modules import anatomy_of
 from fedmoji.common.queries.trait import NeuralUpdate
+
+if TYPE_CHECKING:
+    from fedmoji.client.training.stack import Stack
 
 _IN_A_PART = 2**21  # values
 _MILD = 1.5  # the largest scaled centre that can be taken out of a norm afterwards, with nothing cancelling
@@ -54,9 +56,12 @@ class Training:
             raise ValueError("the size does not fit the module")
         self._query, self._gains = query, dict(zip(coordinates.shapes, query.gains, strict=True))
         self._method = Method(anatomy, coordinates, query.local_steps, together=True)
-        # Opacus takes seconds to load, so only a run that needs it does.
-        stacked = query.model.layers and set(anatomy.products) == {*self._method.direct, *self._method.ghosts}
-        self._stack = import_module("fedmoji.client.training.stack") if stacked and query.local_steps == 1 else None
+        self._stack: Stack | None = None
+        factored = set(anatomy.products) == {*self._method.direct, *self._method.ghosts}
+        if query.model.layers and query.local_steps == 1 and factored:
+            from fedmoji.client.training import stack  # Opacus takes seconds to load
+
+            self._stack = stack.Stack(self._method)
         invented = np.zeros(1, np.uint64), sparse.csr_array(anatomy.row[None].double().numpy()), np.zeros(1, int)
         try:
             list(self.changes(*invented))
@@ -75,7 +80,7 @@ class Training:
             seats = np.where(taken, np.cumsum(taken).reshape(taken.shape) - 1, lanes.EMPTY)
             yield phones, self._part(seats, ids[phones], inputs[phones], labels[phones])
 
-    @torch.inference_mode(False)
+    @seeded(0)
     def _part(self, blocks: Integers, ids: Words, inputs: sparse.csr_array, labels: Integers) -> Vectors:
         method = self._method
         scaled = {name: _scaled(inputs, method.coordinates.entries[name]) for name in method.direct}
@@ -88,8 +93,8 @@ class Training:
                 torch.from_numpy(labels[seats]),
             )
             # Each lane draws other random numbers. For a phone on its own, its id sees to that.
-            with seeded(self._query.seed ^ (0 if method.together else int(ids[seats[0]]))):
-                found.append(self._gradients(block))
+            reseed(self._query.seed ^ (0 if method.together else int(ids[seats[0]])))
+            found.append(self._gradients(block))
         taken = torch.from_numpy(np.flatnonzero(blocks.ravel() != lanes.EMPTY))
         factors = {
             name: [torch.cat(each).detach()[taken] for each in zip(*(block[name] for block in found), strict=True)]
@@ -106,7 +111,7 @@ class Training:
 
     def _gradients(self, block: Block) -> Gradients:
         if self._stack:
-            return self._stack.gradients(self._method, block)
+            return self._stack.gradients(block)
         rates = {name: self._query.learning_rate * gain**2 for name, gain in self._gains.items()}
         return alone.gradients(self._method, block, rates)
 
@@ -117,9 +122,7 @@ class Training:
         if rows is None:
             return _Outer(np.ones((len(gradients), 1)), gradients, _norms(gradients))
         method = self._method
-        norms = (
-            self._stack.ghost_norms(method, name, rows, gradients) if self._stack else _norms(rows) * _norms(gradients)
-        )
+        norms = self._stack.ghost_norms(name, rows, gradients) if self._stack else _norms(rows) * _norms(gradients)
         by_output = method.anatomy.products[name].by_output and name not in method.coordinates.entries
         return _Outer(gradients, rows, norms) if by_output else _Outer(rows, gradients, norms)
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from fedmoji.client.training import lanes, seating
 from fedmoji.common.arrays import Floats, Words
 from fedmoji.common.code import Code
-from fedmoji.common.networks.chance import seeded
+from fedmoji.common.networks.chance import reseed, seeded
 from fedmoji.common.networks.forward import Forward, vectorises
 from fedmoji.common.networks.modules import anatomy_of
 from fedmoji.common.queries.trait import Neural
@@ -27,12 +27,14 @@ class Scoring:
         self._read = not self._together or anatomy.reads_row_beyond(self._direct)
         self._lanes = lanes.count(anatomy.activations + self._read * model.inputs) if self._together else 1
 
+    @seeded(0)
     def logits(self, ids: Words, inputs: sparse.csr_array) -> Floats:
         found = np.zeros((len(ids), self._anatomy.outputs))
         products = seating.products(self._anatomy, self._direct, inputs)
         for seats in lanes.blocks(ids, self._lanes):
             given = {name: seating.seated(values, seats) for name, values in products.items()}
-            with seeded(0), torch.no_grad():
+            reseed(0)
+            with torch.no_grad():
                 logits = Forward(self._anatomy, self._together)(seating.rows(inputs, seats, self._read), {}, given)[0]
             found[seats[seats != lanes.EMPTY]] = logits.numpy()[seats != lanes.EMPTY]
         return found

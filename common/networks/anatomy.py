@@ -6,7 +6,7 @@ gradient of the product. A phone's gradient then need not be written out in full
 
 import copy
 import math
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -39,6 +39,10 @@ class Anatomy:
         self.module = module
         self.parameters = {name: values.detach() for name, values in module.named_parameters()}
         self.trained = [name for name, values in module.named_parameters() if values.requires_grad]
+        self._names = {id(values): name for name, values in module.named_parameters()}
+        # Each layer has eleven of these, for its hooks. Left to `deepcopy`, they take most of a block's time.
+        held = (each for part in module.modules() for each in vars(part).values())
+        self._empty = [each for each in held if type(each) is OrderedDict and not each]
         with seeded(0):
             self.row = torch.rand(inputs, dtype=torch.float32) / math.sqrt(inputs)
         with seeded(seed):
@@ -58,7 +62,8 @@ class Anatomy:
 
     def instance(self, parameters: Tensors) -> nn.Module:
         """A copy with these parameters and with fresh buffers, so that nothing it keeps can reach another phone."""
-        return copy.deepcopy(self.module, {id(each): parameters[name] for name, each in self.module.named_parameters()})
+        made: dict[int, Any] = {key: parameters[name] for key, name in self._names.items()}
+        return copy.deepcopy(self.module, made | {id(each): OrderedDict() for each in self._empty})
 
 
 def logits_in(output: object) -> Tensor:

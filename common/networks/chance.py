@@ -19,12 +19,17 @@ def seeded(seed: int) -> Iterator[None]:
     """
     with _ONE_AT_A_TIME, torch.inference_mode(False), torch.enable_grad():
         before = torch.get_rng_state(), np.random.get_state(), random.getstate()
-        torch.default_generator.manual_seed(seed)
-        np.random.seed(seed % 2**32)
-        random.seed(seed)
+        reseed(seed)
         try:
             yield
         finally:
             torch.set_rng_state(before[0])
             np.random.set_state(before[1])
             random.setstate(before[2])
+
+
+def reseed(seed: int) -> None:
+    """Within `seeded`, at a tenth of its cost."""
+    torch.default_generator.manual_seed(seed)
+    np.random.seed(seed % 2**32)
+    random.seed(seed)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from unittest.mock import patch
 
 import numpy as np
 import onnx
@@ -46,7 +47,9 @@ class _Probabilities(torch.nn.Module):
 def _traced(module: torch.nn.Module, row: torch.Tensor) -> onnx.ModelProto:
     file = io.BytesIO()
     names = {"input_names": [graphs.INPUT], "output_names": [graphs.OUTPUT]}
-    torch.onnx.export(module, (row,), file, **names, opset_version=_TRACED_OPSET, dynamo=False)  # type: ignore[arg-type]
+    # On a failure it prints the graph from C++, whatever `verbose` says.
+    with patch.object(torch._C, "_jit_onnx_log", create=True):
+        torch.onnx.export(module, (row,), file, **names, opset_version=_TRACED_OPSET, dynamo=False)  # type: ignore[arg-type]
     return onnx.load_from_string(file.getvalue())
 
 

@@ -45,22 +45,18 @@ class Forward:
 
 
 def vectorises(anatomy: Anatomy) -> bool:
-    """Not if the module branches on its data, or writes it into a buffer."""
-    own = {name: anatomy.parameters[name] for name in anatomy.trained if name not in anatomy.products}
+    """With weights that all phones share. Not if the module branches on its data, or writes it into a tensor."""
     try:
         with seeded(0):
-            Forward(anatomy, together=True)(anatomy.row.expand(2, -1), for_each(own, 2), {})
+            Forward(anatomy, together=True)(anatomy.row.expand(2, -1), {}, {})
     except Exception:
         return False
     return True
 
 
 def for_each(parameters: Tensors, phones: int) -> dict[str, Tensor]:
-    """As `own`. One phone's is a copy, and torch refuses to write to the others."""
-    return {
-        name: each.expand(phones, *each.shape) if phones > 1 else each[None].clone()
-        for name, each in parameters.items()
-    }
+    """As `own`. They are copies: under `vmap`, a module that writes to an expanded tensor writes to every phone's."""
+    return {name: each.repeat(phones, *[1] * each.dim()) for name, each in parameters.items()}
 
 
 def _first(tensors: Tensors) -> Tensors:

@@ -35,6 +35,11 @@ def require_separable(module: Any) -> None:
                 f"`model=`: {type(part).__name__} ({name or 'the module'}) keeps statistics of a batch, so one "
                 "person's data would change what the others send; use LayerNorm or GroupNorm"
             )
+        if any(type(each).__name__.endswith("SpectralNorm") for each in (part, *part._forward_pre_hooks.values())):
+            raise UserError(
+                "`model=`: spectral normalisation keeps an estimate in a buffer, which no phone sends back, so the "
+                "trained model would divide by a stale one; use `parametrizations.weight_norm`"
+            )
     if any(isinstance(part, torch.jit.ScriptModule) or hasattr(part, "_orig_mod") for part in module.modules()):
         raise UserError("`model=`: it is compiled; give the module as it was before `torch.compile` or `torch.jit`")
     if any(nn.parameter.is_lazy(values) for values in module.parameters()):

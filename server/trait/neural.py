@@ -42,7 +42,11 @@ def check(module: Any, inputs: int, classes: int | None) -> int:
             f"and {MAX_PARAMETERS:,}; under this much noise, a smaller model also learns better"
         )
     try:
-        outputs = min(Anatomy(own_copy(module).train(training), inputs).outputs for training in (True, False))
+        copied = own_copy(module)
+    except Exception as error:
+        raise UserError(f"`model=`: each phone trains a copy of it, and `copy.deepcopy` fails: {error}") from error
+    try:
+        outputs = min(Anatomy(copied.train(training), inputs).outputs for training in (True, False))
     except Exception as error:
         raise UserError(
             f"`model=`: it must map one phone's [1, {inputs}] inputs to [1, classes] logits: {error}"

@@ -7,6 +7,7 @@ import random
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -218,6 +219,8 @@ REFUSED = {
     "BatchNorm1d \\(1\\) keeps statistics of a batch": lambda: nn.Sequential(
         nn.Linear(fm.FEATURES, 2), nn.BatchNorm1d(2)
     ),
+    "spectral normalisation keeps": lambda: nn.utils.parametrizations.spectral_norm(nn.Linear(fm.FEATURES, 2)),
+    "spectral normalisation": lambda: nn.utils.spectral_norm(nn.Linear(fm.FEATURES, 2)),
     "SyncBatchNorm": lambda: nn.Sequential(nn.SyncBatchNorm(fm.FEATURES, track_running_stats=False), *plain()),
     "InstanceNorm1d": lambda: Custom(None, rest=plain(), norm=nn.InstanceNorm1d(2, track_running_stats=True)),
     "an instance of torch.nn.Module": lambda: nn.Linear,
@@ -232,6 +235,7 @@ REFUSED = {
     "must map one phone's \\[1, 1944\\] inputs": lambda: plain(7),
     "it gives tuple": lambda: Custom(lambda s, x: (s.rest(x), x), rest=plain()),
     "it gives 3 logits": lambda: nn.Linear(fm.FEATURES, 3),
+    "`copy.deepcopy` fails": lambda: Custom(None, rest=plain(), lock=threading.Lock()),
     "a lambda that holds `self`": holding_itself,
     "do not depend on any parameter": lambda: Custom(lambda s, x: s.rest(x).detach(), rest=plain()),
 }

@@ -156,6 +156,9 @@ UNRULY = {
     "dropout in code": Case(lambda: two(lambda s, x: s.b(nn.functional.dropout(s.a(x), 0.5, s.training)))),
     "Python's random": Case(lambda: two(lambda s, x: s.b(s.a(x) * random.random() + np.random.rand()))),
     "writes its weights": Case(lambda: two(lambda s, x: s.b(s.a(x)) + s.b.bias.data.add_(x[0, :3])), together=False),
+    "max_norm": Case(
+        lambda: two(lambda s, x: s.b(s.a(x)) + s.table(x.argmax(1)), table=nn.Embedding(INPUTS + 1, 3, max_norm=0.1)),
+    ),
     "writes frozen weights": Case(
         lambda: frozen(two(lambda s, x: s.b(s.a(x)) + s.kept.add_(x[0, :3]), kept=weights(3)), "kept"), together=False
     ),

@@ -27,7 +27,7 @@ from tests.client.training.modules import (
 )
 from tests.people import batch_of
 
-PHONES = 400  # more than one block
+PHONES = 400  # some share a lane, so there are several blocks
 
 
 def chaotic(width):
@@ -84,6 +84,17 @@ def test_the_amplifying_modules_would_show_an_error_in_the_last_bit(name):
     first, second = (vectors(query, module, ids, each, labels)[0] for each in (rows, rows * (1 + 2**-23)))
     moved = np.linalg.norm(first - second, axis=1) / np.linalg.norm(first, axis=1).clip(1e-300)
     assert moved.max() > 1000 * 2**-23
+
+
+@pytest.mark.parametrize("name", ["sin", "tan", "tanh", "exp", "log", "erf", "lgamma", "sigmoid", "sqrt"])
+def test_torch_rounds_a_value_alike_whatever_lies_beside_it(name):
+    """A vectorised function could take another path when one of its values is huge, tiny or no number."""
+    values = torch.randn(600, generator=torch.Generator().manual_seed(0)).abs() * torch.logspace(-3, 1.5, 600)
+    expected = getattr(torch, name)(values)[::3]
+    for factor in (0, -1, 1e-40, 1e12, torch.inf, torch.nan):
+        beside = values * factor
+        beside[::3] = values[::3]
+        assert getattr(torch, name)(beside)[::3].equal(expected)
 
 
 def hours(history):

@@ -84,8 +84,9 @@ def test_inputs_far_from_their_centre(name, steps):
 @pytest.mark.parametrize("name", CASES | UNRULY)
 def test_only_a_module_that_needs_it_goes_one_phone_at_a_time(name):
     case = (CASES | UNRULY)[name]
-    method = Training(query_for(case.module(), case), case.module())._method
-    assert method.together == case.together
+    query = query_for(case.module(), case)
+    training = Training(query, case.module())
+    assert (training._method.together, bool(training._stack)) == (case.together, bool(query.model.layers))
 
 
 @pytest.mark.parametrize("name", CASES)
