@@ -1,10 +1,10 @@
-"""Phone updates per CPU second on synthetic phones: fedmoji beside pfl and beside stock Flower.
+"""Phone updates per CPU second on synthetic phones: fedmoji beside jax-privacy, pfl and stock Flower.
 
-All three train the same network (1,400 inputs, 32 hidden units) on the same phones, with clipping and noise; fedmoji
-also masks. Each rival first shows that, without noise, it computes fedmoji's update. Start-up is not timed, and a
-figure is that of the fastest of ten rounds. The rivals go one phone at a time, so they are timed on fewer phones.
+All train a user's network (1,400 inputs, 32 tanh units, 2 classes) on the same phones, with clipping and noise; fedmoji
+also masks. It gets the network twice: as standard layers, and as a module of raw parameters that Opacus does not cover.
+Each rival shows that, without noise, it computes fedmoji's update. Start-up is not timed, and the fastest lap counts.
 
-The first run installs pfl, whose pins conflict with ours, in an environment of its own.
+The first run installs pfl and jax-privacy, whose pins conflict with ours, each in an environment of its own.
 
 Example: python benchmarks/speed.py --json
 """
@@ -21,8 +21,8 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -32,9 +32,8 @@ from fedmoji.common import offline
 offline.switch_off()
 
 import numpy as np
-from rivals import batched
-from rivals.workload import CHECKED, ROUNDS, Workload
-from speed_product import HIDDEN, INPUTS, Product
+from rivals.workload import Workload
+from speed_product import HIDDEN, INPUTS, KINDS, Product
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.processes import kept
@@ -42,43 +41,49 @@ from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.simulations.populations import MAX_SYNTHETIC_PHONES
 from fedmoji.simulations.synthetic.study import USERS
 
-PFL = "0.6.0"
-PFL_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fedmoji", f"pfl-{PFL}")
+RELEASES = {"jax-privacy": "2.0.0", "pfl": "0.6.0"}
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fedmoji")
 RIVALS_PHONES = 4000
 FEWEST_PHONES = 1000
-AGREEMENT = 1e-3  # of the update's norm: the rivals compute in float32
+AGREEMENT = 1e-3  # of the update's norm: all compute in float32
+
+
+@dataclass(frozen=True)
+class Run:
+    rate: float
+    setting: dict[str, Any] | None = None
 
 
 def main() -> None:
     options = parse()
-    pfl_python = pfl_environment(options.pfl_env)
+    pythons = {
+        "jax_privacy": environment("jax-privacy", options.jax_privacy_env),
+        "pfl": environment("pfl", options.pfl_env),
+        "flower": Path(sys.executable),
+    }
     tell(f"Generating {options.phones:,} synthetic phones")
-    product = Product.of(options.phones)
-    workload = product.workload(RIVALS_PHONES)
+    product, runs = Product(options.phones), {}
+    for kind in KINDS:
+        tell(f"Timing fedmoji: {kind}")
+        runs[kind] = [Run(rate(*product.timed(kind, steps))) for steps in options.local_steps]
+    for name, python in pythons.items():
+        tell(f"Timing {name}")
+        runs[name] = rival(python, name, product, product.workload(RIVALS_PHONES), options.local_steps)
 
-    tell("Timing pfl")
-    pfl = rival(pfl_python, "pfl", product, workload, options.local_steps)
-    tell("Timing fedmoji")
-    fedmoji = [rate(product.phones, product.clock(steps)) for steps in options.local_steps]
-    kernels = kernel_rates(product, workload)
-    tell("Timing Flower")
-    flower = rival(Path(sys.executable), "flower", product, workload, options.local_steps)
-
-    rows = [
-        {
-            "local_steps": steps,
-            "updates_per_cpu_second": {"fedmoji": round(ours), "pfl": round(by_pfl), "flower": round(by_flower, 1)},
-            "ratio_to_pfl": round(ours / by_pfl, 1),
-            "ratio_to_flower": round(ours / by_flower, 1),
-        }
-        for steps, ours, by_pfl, by_flower in zip(options.local_steps, fedmoji, pfl, flower, strict=True)
-    ]
+    rows = []
+    for at, steps in enumerate(options.local_steps):
+        rates = {name: each[at].rate for name, each in runs.items()}
+        row = {"local_steps": steps, "updates_per_cpu_second": {"fedmoji": round(rates["stack"])}}
+        row["updates_per_cpu_second"] |= {name: round(each, 1) for name, each in rates.items() if name != "stack"}
+        for prefix, kind in (("", "stack"), ("custom_", "custom")):
+            row |= {f"{prefix}ratio_to_{name}": round(rates[kind] / rates[name], 1) for name in pythons}
+        rows.append(row | {"jax_privacy_setting": runs["jax_privacy"][at].setting})
     if not options.json:
-        show(rows, kernels, product.phones)
+        show(rows, product.trainers)
         return
-    about = {"data": "synthetic", "phones": options.phones, "training_phones": product.phones}
-    about |= {"inputs": INPUTS, "hidden": HIDDEN, "pfl": PFL, "flower": version("flwr")}
-    print(json.dumps(rows[0] | about | {"by_local_steps": rows, "kernels_at_one_step": kernels}))
+    about = {"data": "synthetic", "phones": options.phones, "training_phones": product.trainers}
+    about |= {"inputs": INPUTS, "hidden": HIDDEN, **RELEASES, "flower": version("flwr")}
+    print(json.dumps(rows[0] | about | {"by_local_steps": rows}))
 
 
 def parse() -> argparse.Namespace:
@@ -88,15 +93,16 @@ def parse() -> argparse.Namespace:
         "--phones", type=int, default=USERS, help="fedmoji's cohort (default: %(default)s, the study's)"
     )
     parser.add_argument(
-        "--local-steps", type=int, nargs="+", default=[1, 5, 20], metavar="N", help="the first is the headline"
+        "--local-steps", type=int, nargs="+", default=[1, 5], metavar="N", help="the first is the headline"
     )
-    parser.add_argument(
-        "--pfl-env",
-        type=Path,
-        default=PFL_HOME,
-        metavar="DIR",
-        help="a virtual environment with pfl, or a new folder for one (default: %(default)s)",
-    )
+    for package, release in RELEASES.items():
+        parser.add_argument(
+            f"--{package}-env",
+            type=Path,
+            default=CACHE / f"{package}-{release}",
+            metavar="DIR",
+            help=f"a virtual environment with {package}, or a new folder for one (default: %(default)s)",
+        )
     options = parser.parse_args()
     if not FEWEST_PHONES <= options.phones <= MAX_SYNTHETIC_PHONES:
         parser.error(f"--phones: must be from {FEWEST_PHONES:,} to {MAX_SYNTHETIC_PHONES:,}")
@@ -105,39 +111,46 @@ def parse() -> argparse.Namespace:
     return options
 
 
-def pfl_environment(folder: Path) -> Path:
-    """Its Python. It gets our release of PyTorch, so that the two rivals share one."""
-    python = folder.absolute() / "bin" / "python"
-    ask = [str(python), "-c", "import importlib.metadata as m; print(m.version('pfl')); m.version('torch')"]
-    if python.exists() and not (found := subprocess.run(ask, capture_output=True, text=True)).returncode:
-        if found.stdout.strip() != PFL:
-            sys.exit(f"{folder}: this has pfl {found.stdout.strip()}, not {PFL}; give --pfl-env a new folder")
+def environment(package: str, folder: Path) -> Path:
+    """Its Python. pfl gets our release of PyTorch, so that the rivals share one."""
+    python, release, flag = folder.absolute() / "bin" / "python", RELEASES[package], f"--{package}-env"
+    script = f"from importlib.metadata import version as v; print(v({package!r}))" + "; v('torch')" * (package == "pfl")
+    if (
+        python.exists()
+        and not (found := subprocess.run([python, "-c", script], capture_output=True, text=True)).returncode
+    ):
+        if found.stdout.strip() != release:
+            sys.exit(f"{folder}: this has {package} {found.stdout.strip()}, not {release}; give {flag} a new folder")
         return python
-    if folder != PFL_HOME and folder.exists():
-        sys.exit(f"{folder}: no pfl and PyTorch here; give --pfl-env an environment with both, or a new folder")
+    if folder.parent != CACHE and folder.exists():
+        sys.exit(f"{folder}: no whole {package} here; give {flag} an environment with it, or a new folder")
 
-    tell(f"Installing pfl {PFL} in {folder}")
+    tell(f"Installing {package} {release} in {folder}")
     install, torch = [str(python), "-m", "pip", "install", "--quiet"], f"torch=={version('torch')}"
     try:
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         # PyPI has no CPU build of PyTorch for Linux, and its default one brings gigabytes of CUDA.
-        if subprocess.run([*install, torch], capture_output=True).returncode:
+        if package == "pfl" and subprocess.run([*install, torch], capture_output=True).returncode:
             from_pytorch = [*install, "--index-url", "https://download.pytorch.org/whl/cpu", torch]
             subprocess.run(from_pytorch, stdout=sys.stderr, check=True)
-        subprocess.run([*install, f"pfl=={PFL}"], stdout=sys.stderr, check=True)
+        subprocess.run([*install, f"{package}=={release}"], stdout=sys.stderr, check=True)
     except subprocess.CalledProcessError:
-        sys.exit(f"{folder}: could not install {torch} and pfl (it needs Python 3.10 to 3.12); see --pfl-env")
+        sys.exit(f"{folder}: could not install {package} (the rivals need Python 3.11 or 3.12); see {flag}")
     return python
 
 
-def rival(python: Path, name: str, product: Product, workload: Workload, local_steps: Sequence[int]) -> list[float]:
-    """Its rate for each number of local steps."""
+def rival(python: Path, name: str, product: Product, workload: Workload, local_steps: Sequence[int]) -> list[Run]:
+    """For each number of local steps."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+", errors="replace") as log:
         source, result = Path(folder, "workload.npz"), Path(folder, "result.json")
         workload.save(source)
         command = [python, "-P", "-m", f"rivals.with_{name}", source, result, *map(str, local_steps)]
-        # Naming the device spares pfl a search for one at every step.
-        variables = {"PYTHONPATH": str(Path(__file__).resolve().parent), "PFL_PYTORCH_DEVICE": "cpu"}
+        # Naming the device spares pfl a search for one at every step, and JAX its search for a cloud's accelerators.
+        variables = {
+            "PYTHONPATH": str(Path(__file__).resolve().parent),
+            "PFL_PYTORCH_DEVICE": "cpu",
+            "JAX_PLATFORMS": "cpu",
+        }
         with kept(command, env=os.environ | variables | {"RAY_ADDRESS": "local"}, stdout=log, stderr=log) as process:
             process.wait()
         if not result.exists():
@@ -145,28 +158,9 @@ def rival(python: Path, name: str, product: Product, workload: Workload, local_s
             sys.exit(f"{log.read()}\n{name} gave no result; its log is above")
         runs = json.loads(result.read_text())
     for steps, run in zip(local_steps, runs, strict=True):
-        require_same(name, np.array(run["change"]), product.change(steps))
-    return [rate(run["phones"], run["clock"]) for run in runs]
-
-
-def kernel_rates(product: Product, workload: Workload) -> dict[str, int]:
-    """Training, clipping and summing alone, with one idea added at a time."""
-
-    def timed(phones: int, work: Callable[[], object]) -> int:
-        clock = []
-        for _ in range(1 + ROUNDS):
-            work()
-            clock.append(time.process_time())
-        return round(rate(phones, clock))
-
-    for kernel in (batched.dense, batched.factored):
-        require_same(f"the {kernel.__name__} kernel", kernel(workload, CHECKED).numpy(), product.change(1))
-    phones = len(workload.labels)
-    return {
-        "batched": timed(phones, lambda: batched.dense(workload, phones)),
-        "one_example": timed(phones, lambda: batched.factored(workload, phones)),
-        "sparse": timed(len(product.trainers[0]), product.kernel()),
-    }
+        for kind in ("stack", "custom"):
+            require_same(name, np.array(run["change"]), product.change(kind, steps))
+    return [Run(rate(run["phones"], run["clock"]), run.get("setting")) for run in runs]
 
 
 def require_same(name: str, theirs: Floats, ours: Floats) -> None:
@@ -180,17 +174,17 @@ def rate(phones: int, clock: Sequence[float]) -> float:
     return phones / float(np.diff(clock).min())
 
 
-def show(rows: list[dict[str, Any]], kernels: dict[str, int], phones: int) -> None:
+def show(rows: list[dict[str, Any]], phones: int) -> None:
     print(f"Phone updates per CPU second; {phones:,} synthetic phones train in each of fedmoji's rounds.\n")
-    print("| Kernel alone, one local step | Updates |\n| --- | --- |")
-    print(f"| Batched, each phone's gradient formed (float32) | {kernels['batched']:,} |")
-    print(f"| One example a phone: no gradient formed (float32) | {kernels['one_example']:,} |")
-    print(f"| Sparse inputs too: fedmoji's kernel (float64) | {kernels['sparse']:,} |\n")
-    print("| Local steps | fedmoji | pfl | Flower | ratio_to_pfl | ratio_to_flower |\n" + "| --- " * 6 + "|")
+    print("| Local steps | " + " | ".join(str(row["local_steps"]) for row in rows) + " |")
+    print("| --- " * (1 + len(rows)) + "|")
+    for name in rows[0]["updates_per_cpu_second"]:
+        print(f"| {name} | " + " | ".join(f"{row['updates_per_cpu_second'][name]:,.0f}" for row in rows) + " |")
+    for name in (name for name in rows[0] if "ratio" in name):
+        print(f"| {name} | " + " | ".join(f"{row[name]:,.1f}" for row in rows) + " |")
+    print("\n`fedmoji` has standard layers, `custom` raw parameters, and `built_in` is the linear model.")
     for row in rows:
-        rates = row["updates_per_cpu_second"].values()
-        cells = (row["local_steps"], *rates, row["ratio_to_pfl"], row["ratio_to_flower"])
-        print("| " + " | ".join(f"{cell:,.0f}" for cell in cells) + " |")
+        print(f"jax-privacy's best setting at {row['local_steps']} local steps: {row['jax_privacy_setting']}")
 
 
 def tell(stage: str) -> None:

@@ -1,126 +1,147 @@
-"""fedmoji's side of benchmarks/speed.py: the synthetic phones, the network, and timed rounds of the private sum."""
+"""fedmoji's side of benchmarks/speed.py: a user's module on synthetic phones, in timed rounds of `fedmoji.simulate`."""
 
-import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from rivals.workload import CHECKED, ROUNDS, Workload
-from scipy import sparse
+import torch
+from own_models import Raw, stack
+from rivals.workload import CHECKED, Workload
 
-from fedmoji.client.answers.trait import labels
-from fedmoji.client.app import client_app
-from fedmoji.client.batch import Batch, batches_for
+import fedmoji as fm
+from fedmoji.client.batch import Batch
 from fedmoji.client.contribution import rounded_sum
-from fedmoji.client.features import inputs
-from fedmoji.common import features
-from fedmoji.common.arrays import Floats, Integers
-from fedmoji.common.privacy import accounting, grid
-from fedmoji.common.queries.trait import CONSTANT_INPUT, Network, TraitUpdate, hidden_scale, layer_shapes
-from fedmoji.common.wire import pack, unpack
-from fedmoji.server.averaging import Schedule, average
-from fedmoji.server.job import Job
-from fedmoji.server.link import Link
-from fedmoji.server.private_sum import PrivateSum
-from fedmoji.server.run import plan_for
+from fedmoji.client.functions import inputs_of
+from fedmoji.client.phones import NOT_GIVEN, Hosted
+from fedmoji.common.arrays import Floats
+from fedmoji.common.networks.modules import as_neural
+from fedmoji.common.privacy import grid
+from fedmoji.common.queries.trait import CONSTANT_INPUT, Entry, NeuralUpdate, Scaling, Update
+from fedmoji.common.vocabulary import EMOJI
 from fedmoji.server.study import Study
-from fedmoji.simulations.embedded import EmbeddedGrid
-from fedmoji.simulations.engine import Hosted, everyone
-from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import Synthetic
-from fedmoji.simulations.simulation import DEFAULT_NODES
-from fedmoji.simulations.synthetic import CLASSES
+from fedmoji.simulations import synthetic
 
-INPUTS = 1400  # the most used ones: the study has 1,384
+INPUTS = 1400  # the study has 1,384
 HIDDEN = 32
-CLIP_NORM = 0.4
+CLIP_NORM = 1.5  # of the round that the rivals repeat: it clips some phones and not others
+KINDS = ("stack", "custom", "built_in")
+_LAP = 4  # rounds that are timed together, since the server tries the module anew once in so many
+_LAPS = 3
+_HABITS = 14  # inputs that nearly every phone has, as among the built-in ones
 
-_READ = {"classes": CLASSES, "min_emoji_messages": 1}
+LABEL = fm.Label(synthetic.LABEL, synthetic.CLASSES)
 
 
-@dataclass(frozen=True)
-class Product:
-    cast: Cast
-    job: Job
-    hosted: Hosted
-    trainers: list[Batch]  # not held out, with a label and an emoji; the others attend, but are not counted
-    centre: Floats
-    scale: Floats
-    weights: Floats
+@dataclass
+class _Clocked:
+    """A study's sums, with the CPU time at the end of each round of training."""
 
-    @classmethod
-    def of(cls, phones: int) -> "Product":
-        population, cast = Synthetic(phones), Cast(DEFAULT_NODES, os.urandom(32), bytes(32))
-        job = Job(population.declared(tasks="trait"), cast.roster, "synthetic")
-        hosted = population.hosted(cast, range(cast.nodes))
-        batches = batches_for(plan_for(job), everyone(hosted), cast.split)
-        trainers = [batch.take(np.flatnonzero(~batch.evaluates & (_labels(batch) >= 0))) for batch in batches]
+    sums: Any
+    clock: list[float]
 
-        # Read straight from the phones, which only a benchmark on synthetic data may do.
-        centre = sparse.vstack([inputs(batch.histories) for batch in trainers]).mean(axis=0)
-        scale = np.zeros(features.COUNT)
-        scale[np.argsort(-centre, kind="stable")[:INPUTS]] = 1
-        # Of sizes at which every layer has a gradient, and some phones are clipped and others not.
-        random, (first, top) = np.random.default_rng(0), layer_shapes(INPUTS, HIDDEN, len(CLASSES))
-        weights = np.append(random.normal(0, 0.5, first), random.normal(0, 10, top))
-        return cls(cast, job, hosted, trainers, unpack(pack(centre)), scale, unpack(pack(weights)))
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.sums, name)
 
-    @property
-    def phones(self) -> int:
-        return sum(map(len, self.trainers))
-
-    def query(self, steps: int, weights: Floats) -> TraitUpdate:
-        arrays = {"centre": pack(self.centre), "scale": pack(self.scale), "weights": pack(weights)}
-        network = Network(hidden=HIDDEN, outputs=len(CLASSES), **arrays)
-        return TraitUpdate(**_READ, network=network, local_steps=steps, learning_rate=1 / steps, clip_norm=CLIP_NORM)
-
-    def clock(self, steps: int) -> list[float]:
-        """The CPU time at the end of each round of a private run, on the nodes and the server together."""
-        nodes = [self.cast.node(partition, phones) for partition, phones in enumerate(self.hosted)]
-        client = client_app(lambda body, context: nodes[int(context.node_config["partition-id"])].handle(body))
-        link = Link(EmbeddedGrid(client, len(nodes)), self.cast.roster, plan_for(self.job), self.job.patience)
-        link.connect(self.job.wait, lambda reached: None)
-        sums, readings = PrivateSum(link), []
-
-        def progress(stage: str, done: int, total: int) -> None:
-            if done:  # the first round computes the features, which the rivals are given ready
-                readings.append(time.process_time())
-
-        study = Study(sums, self.job.settings, self.phones, CLASSES, (), 0, "", progress)
-        schedule = Schedule(1 + ROUNDS)
-        average(study, "speed", self.weights, partial(self.query, steps), self.phones, schedule, link.plan.rho)
-        if sums.lost:
+    def ask(self, name: str, query: Any, rho: float) -> Any:
+        total = self.sums.ask(name, query, rho)
+        if total is None:
             raise RuntimeError("a release was lost, so its round was not timed whole")
-        return readings
+        if isinstance(query, Update):
+            self.clock.append(time.process_time())
+        return total
 
-    def kernel(self) -> Callable[[], object]:
-        """One local step, clipping and the sum, for the first batch of phones, with no node around them."""
-        return partial(rounded_sum, self.query(1, self.weights), self.trainers[:1])
 
-    def change(self, steps: int) -> Floats:
-        """The mean clipped change of the first phones, with no noise."""
-        total = rounded_sum(self.query(steps, self.weights), [self.trainers[0].take(np.arange(CHECKED))])
-        return grid.from_grid(total, CLIP_NORM) / CHECKED
+@dataclass(frozen=True, eq=False)
+class _Timed(fm.Trait):
+    def run(self, study: Study, rho: float) -> fm.TraitResult:
+        return super().run(replace(study, sums=_Clocked(study.sums, self.clock)), rho)
+
+    @cached_property
+    def clock(self) -> list[float]:
+        return []
+
+
+class Product:
+    def __init__(self, phones: int) -> None:
+        self._phones = fm.Phones.synthetic(phones)
+        self._sample = synthetic.generate(np.arange(min(phones, 8000)))
+        self._sample = self._sample.take(np.flatnonzero(_trains(self._sample)))
+        used = (self._sample.histories.emoji_counts > 0).sum(axis=0)
+        self._features = _features([EMOJI[index] for index in np.argsort(-used, kind="stable")[: INPUTS - _HABITS]])
+        torch.manual_seed(0)
+        self._custom = Raw(INPUTS, len(synthetic.CLASSES), HIDDEN)
+        self._stack = stack(INPUTS, len(synthetic.CLASSES), HIDDEN)
+        for own, same in zip(self._stack.parameters(), self._custom.parameters(), strict=True):
+            own.data = same.data.t().clone(memory_format=torch.contiguous_format)
+
+    @cached_property
+    def trainers(self) -> int:
+        """Those with a label and an emoji. The others attend, but are not counted."""
+        return sum(int(_trains(part).sum()) for part in self._phones.parts())
+
+    def timed(self, kind: str, steps: int) -> tuple[int, list[float]]:
+        """The updates in a lap, and the CPU time of the nodes and the server together at the end of each."""
+        own = {} if kind == "built_in" else {"model": self._module(kind), "features": self._features}
+        trait = _Timed(LABEL, rounds=1 + _LAP * _LAPS, local_steps=steps, **own)
+        fm.simulate(self._phones, [trait], holdout=0, progress=False)
+        return _LAP * self.trainers, trait.clock[::_LAP]
+
+    def change(self, kind: str, steps: int) -> Floats:
+        """The mean clipped change of the first phones with no noise, in the rivals' order.
+
+        With this scale and gain, the coordinates are the weights themselves. A timed round has other numbers there.
+        """
+        module, classes = self._module(kind), len(synthetic.CLASSES)
+        scaling = Scaling.of(np.zeros(INPUTS), np.full(INPUTS, CONSTANT_INPUT))
+        query = NeuralUpdate(
+            label=LABEL.name,
+            classes=synthetic.CLASSES,
+            min_emoji_messages=1,
+            model=as_neural(module, INPUTS, classes, "module" if kind == "custom" else None, "features"),
+            local_steps=steps,
+            learning_rate=1 / steps,
+            entries=(Entry(weight=0, bias=1, by_output=kind == "stack", scaling=scaling),),
+            gains=(1 / CONSTANT_INPUT, 1, 1),
+            seed=0,
+            size=sum(each.numel() for each in module.parameters()),
+            clip_norm=CLIP_NORM,
+        )
+        few, code = self._sample.take(np.arange(CHECKED)), {"module": module, "features": self._features}
+        batch = Batch(few.ids, few.histories, few.shared, np.zeros(CHECKED, bool), code)
+        change = grid.from_grid(rounded_sum(query, [batch]), CLIP_NORM) / CHECKED
+        if kind == "stack":
+            top = slice((INPUTS + 1) * HIDDEN, -classes)
+            change[top] = change[top].reshape(classes, HIDDEN).T.flatten()
+        return change
 
     def workload(self, phones: int) -> Workload:
         """The same network and the first of the same phones, for the rivals."""
-        rows = sparse.vstack([inputs(batch.histories) for batch in self.trainers], format="csr")[:phones]
-        centred = (rows.toarray() - self.centre)[:, self.scale > 0]
-        first, top = (layer.astype(np.float32) for layer in self.query(1, self.weights).network.layers)
-        return Workload(
-            np.column_stack([centred, np.full(len(centred), CONSTANT_INPUT)]).astype(np.float32, order="C"),
-            np.concatenate([_labels(batch) for batch in self.trainers])[:phones],
-            first,
-            top[:-1],
-            top[-1],
-            hidden_scale(HIDDEN),
-            CONSTANT_INPUT,
-            CLIP_NORM,
-            accounting.noise_multiplier(plan_for(self.job).rho / (1 + ROUNDS)),
-        )
+        some = self._sample.take(np.arange(min(phones, len(self._sample))))
+        rows = inputs_of(self._features, some.histories, INPUTS)[0].toarray().astype(np.float32)
+        weights = (each.detach().numpy() for each in self._custom.parameters())
+        return Workload(rows, some.among(LABEL.name, synthetic.CLASSES), *weights, CLIP_NORM, noise_multiplier=1.0)
+
+    def _module(self, kind: str) -> torch.nn.Module:
+        return self._custom if kind == "custom" else self._stack
 
 
-def _labels(batch: Batch) -> Integers:
-    return labels(TraitUpdate.model_construct(**_READ), batch)
+def _trains(phones: Hosted) -> np.ndarray:
+    return (phones.among(LABEL.name, synthetic.CLASSES) != NOT_GIVEN) & (phones.histories.emoji_messages > 0)
+
+
+def _features(emoji: list[str]) -> Callable[[fm.History], Floats]:
+    column = {each: at for at, each in enumerate(emoji, _HABITS)}
+
+    def features(history: fm.History) -> Floats:
+        row, total = np.zeros(INPUTS), history.lengths.sum()
+        row[: _HABITS - 2] = np.bincount(history.hours // 2, minlength=12) / len(history.times)
+        row[_HABITS - 2 : _HABITS] = len(history.times) / history.messages, len(history.times) / total
+        for each, count in history.counts.items():
+            if each in column:
+                row[column[each]] = (count / total) ** 0.5
+        return row
+
+    return features

@@ -1,1 +1,1 @@
-"""What benchmarks/speed.py compares fedmoji with. Nothing here imports the product, so pfl's environment can run it."""
+"""What benchmarks/speed.py compares fedmoji with. Nothing here imports the product, so any environment can run it."""

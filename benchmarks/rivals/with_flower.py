@@ -18,7 +18,8 @@ from flwr.clientapp import ClientApp
 from flwr.serverapp import Grid, ServerApp
 from flwr.serverapp.strategy import DifferentialPrivacyServerSideFixedClipping, FedAvg
 from flwr.simulation import run_simulation
-from rivals.workload import CHECKED, ROUNDS, Network, Workload
+from rivals.network import Network
+from rivals.workload import CHECKED, ROUNDS, Workload
 
 NODES = CHECKED  # few, since Flower takes longer over each phone the more nodes it has
 WORKERS = 2

@@ -21,7 +21,8 @@ from pfl.hyperparam import NNTrainHyperParams
 from pfl.metrics import Metrics
 from pfl.model.pytorch import PyTorchModel
 from pfl.privacy import CentrallyAppliedPrivacyMechanism, GaussianMechanism
-from rivals.workload import CHECKED, ROUNDS, Network, Workload
+from rivals.network import Network
+from rivals.workload import CHECKED, ROUNDS, Workload
 
 STEPS_A_ROUND = 1000  # of all phones together: enough that the server's work is lost in theirs
 

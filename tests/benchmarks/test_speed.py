@@ -12,7 +12,7 @@ import torch
 def product():
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-        yield import_module("speed_product").Product.of(200)
+        yield import_module("speed_product").Product(200)
 
 
 @pytest.mark.parametrize("steps", [1, 3])
@@ -21,7 +21,7 @@ def test_the_rivals_network_and_data_give_the_products_update(product, tmp_path,
     product.workload(shared.CHECKED).save(tmp_path / "workload.npz")
     workload, changes = shared.Workload.load(tmp_path / "workload.npz"), []
     for inputs, label in zip(torch.tensor(workload.inputs), torch.tensor(workload.labels), strict=True):
-        network = shared.Network(workload)
+        network = import_module("rivals.network").Network(workload)
         optimizer = torch.optim.SGD(network.parameters(), lr=1 / steps)
         for _ in range(steps):
             optimizer.zero_grad()
@@ -29,17 +29,12 @@ def test_the_rivals_network_and_data_give_the_products_update(product, tmp_path,
             optimizer.step()
         changes.append(workload.change_to(network.arrays()))
     norms = np.linalg.norm(changes, axis=1)
-    assert norms.min() < workload.clip_norm < norms.max()
+    assert steps > 1 or norms.min() < workload.clip_norm < norms.max()
     clipped = np.minimum(1, workload.clip_norm / norms) @ np.array(changes) / len(changes)
-    np.testing.assert_allclose(product.change(steps), clipped, atol=1e-5)
+    for kind in ("stack", "custom"):
+        np.testing.assert_allclose(product.change(kind, steps), clipped, atol=1e-5)
 
 
-@pytest.mark.parametrize("kernel", ["dense", "factored"])
-def test_the_steps_in_between_give_the_products_update(product, kernel):
-    checked = import_module("rivals.workload").CHECKED
-    change = getattr(import_module("rivals.batched"), kernel)(product.workload(checked), checked)
-    np.testing.assert_allclose(change, product.change(1), atol=1e-6)
-
-
-def test_every_round_but_the_first_is_timed(product):
-    assert len(np.diff(product.clock(1))) == import_module("speed_product").ROUNDS
+def test_a_lap_counts_the_updates_of_its_rounds(product):
+    updates, clock = product.timed("built_in", 1)
+    assert (updates, len(clock)) == (4 * product.trainers, 4)
