@@ -1,62 +1,37 @@
-"""Time and bytes of one private sum among one-phone nodes, a tenth of which drop out part-way.
+"""The cost of a whole default run among nodes of one synthetic phone each.
 
-python benchmarks/secure_sum.py --nodes 10,100,1000
+python benchmarks/secure_sum.py --nodes 500,1000,2000
 """
 
 import argparse
-import os
 import time
 
 import numpy as np
-from flwr.app import Context
 
-from fedmoji.client.app import client_app
-from fedmoji.common.privacy.graph import degree
-from fedmoji.common.queries.trait import InputMean
-from fedmoji.server.job import Job
-from fedmoji.server.link import Link
-from fedmoji.server.private_sum import PrivateSum
-from fedmoji.server.run import plan_for
-from fedmoji.simulations import synthetic
-from fedmoji.simulations.embedded import EmbeddedGrid
-from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import Synthetic
+import fedmoji as fm
+from fedmoji import recipe
+from fedmoji.common.progress import silent
+from fedmoji.simulations.engine import serve
 
 
 def measure(count: int) -> str:
-    cast = Cast(count, os.urandom(32), os.urandom(32), dropout=0.1)
-    phones = synthetic.generate(np.arange(count))
-    nodes = [cast.node(partition, [phones.take(np.array([partition]))]) for partition in range(count)]
-    on_nodes = [0.0]
-
-    def handle(body: bytes, context: Context) -> bytes | None:
-        partition, start = int(context.node_config["partition-id"]), time.process_time()
-        reply = cast.handle(partition, nodes[partition], body)
-        on_nodes[0] += time.process_time() - start
-        return reply
-
-    plan = plan_for(Job(Synthetic(count).declared(), cast.roster, "synthetic"))
-    link = Link(EmbeddedGrid(client_app(handle), count), cast.roster, plan, patience=60)
-    link.connect(0, lambda connected: None)
-    sums, query = PrivateSum(link), InputMean(classes=synthetic.CLASSES, min_emoji_messages=1)
-
-    on_nodes[0], start = 0.0, time.process_time()
-    assert sums.ask("input mean", query, plan.rho)
-    server = time.process_time() - start - on_nodes[0]
-    up, down = (total / count / 1000 for total in (link.traffic.received, link.traffic.sent))
-    return (
-        f"{count:6,} {degree(count):10} {sums.spent[0].nodes:7,} {1000 * on_nodes[0] / count:11.1f} "
-        f"{up:8.1f} {down:8.1f} {server:9.2f}"
-    )
+    simulation = recipe.simulation_of({"phones": count, "nodes": count})
+    hosted = [[part.take(np.array([phone]))] for part in simulation.phones.parts() for phone in range(len(part))]
+    start = time.process_time()
+    result: fm.Result = serve(simulation.job(silent, None), simulation.cast, hosted).result
+    seconds, saw = time.process_time() - start, result.server_saw
+    cells = f"{count:,}", saw.sums, f"{seconds:.0f}", f"{1000 * seconds / count / saw.sums:.2f}"
+    return "| {} | {} | {} | {} | {:.0f} | {:.0f} |".format(*cells, saw.received / count / 1e3, saw.sent / count / 1e3)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", default="10,100,1000")
-    print(" nodes neighbours  summed CPU ms/node    kB up  kB down  server s")
-    for count in parser.parse_args().nodes.split(","):
+    parser.add_argument("--nodes", default="500,1000,2000")
+    counts = parser.parse_args().nodes.split(",")
+    print("| Nodes | Releases | CPU s | CPU ms a report | kB up, a node | kB down, a node |")
+    print("| --- " * 6 + "|")
+    for count in counts:
         print(measure(int(count)), flush=True)
-    print(f"A million nodes have {degree(10**6)} neighbours each.")
 
 
 if __name__ == "__main__":

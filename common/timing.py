@@ -10,8 +10,9 @@ from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.cohort import Size
-from fedmoji.common.queries.suggest import SuggestHits, SuggestUpdate, TableCounts
+from fedmoji.common.queries.suggest import SCORED_OFFERS, SuggestHits, SuggestUpdate, TableCounts
 from fedmoji.common.queries.trait import Linear, ModelQuery, Update
+from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import Wire
 
 MAX_EMOJI = 10_000_000  # of one phone
@@ -23,6 +24,7 @@ _HANDOVER = 0.05
 _A_VALUE = 1e-7  # of the query's vector
 _AN_EMOJI = 1e-7  # for one pass over a history
 _A_LABEL = 1e-5  # to find the class of a value that no other phone has
+_AN_OFFER = 1e-6  # of the keyboard, for one kind of emoji at one place
 _FIRST_PASSES = 4  # a run's first release cuts the histories to its period, and computes their features
 _FUNCTION = 2e-3, 5e-7  # a user's own: for a call, and for an emoji
 
@@ -80,7 +82,8 @@ def _(query: ModelQuery, emoji: int) -> float:
     steps = query.local_steps if isinstance(query, Update) else 1
     if isinstance(query.model, Linear):
         return 5e-5 + query.model.outputs * (1e-5 + 1e-7 * steps)
-    return steps * (5e-3 + 5e-9 * len(query.model.weights + query.model.fixed))
+    size = len(query.model.weights + query.model.fixed)
+    return steps * (5e-3 + 5e-9 * size if query.model.code else 1e-4 + 2e-9 * size)
 
 
 @seconds.register
@@ -90,9 +93,10 @@ def _(query: TableCounts, emoji: int) -> float:
 
 @seconds.register
 def _(query: SuggestUpdate, emoji: int) -> float:
-    return 4e-3 + 2e-4 * query.local_steps + _AN_EMOJI / 2 * emoji
+    offers = query.examples * min(emoji, len(EMOJI))
+    return 2e-3 + 2e-4 * query.local_steps + _AN_OFFER * offers + 5 * _AN_EMOJI * emoji
 
 
 @seconds.register
 def _(query: SuggestHits, emoji: int) -> float:
-    return 2e-2 + 15 * _AN_EMOJI * emoji
+    return 2e-3 + _AN_OFFER * min(emoji**2, SCORED_OFFERS) + 15 * _AN_EMOJI * emoji

@@ -17,6 +17,8 @@ from fedmoji.common.queries.suggest import (
     OUTCOMES,
     PARTS,
     ROWS,
+    SCORED,
+    SCORED_OFFERS,
     TABLE_WEIGHTS,
     FrequentEmoji,
     SuggestHits,
@@ -24,8 +26,6 @@ from fedmoji.common.queries.suggest import (
     TableCounts,
 )
 from fedmoji.common.suggest_model import SHOWN
-
-SCORED = 512  # a phone with more emoji is scored on this many, spread over its history, which bounds its work
 
 
 @answers(FrequentEmoji)
@@ -76,17 +76,18 @@ def suggest_hits(query: SuggestHits, batch: Batch) -> Vectors:
     population, layers = Population.of(query.model.tables), query.model.layers
     layout = population.layout
     label, group = batch.among(layout.label, layout.classes), batch.among(layout.group, layout.groups)
+    most = np.minimum(SCORED, SCORED_OFFERS // np.maximum(np.diff(batch.histories.emoji_counts.indptr), 1))
     shares = np.zeros((len(batch), len(PARTS), len(ROWS), len(OUTCOMES)))
     for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
-        shares[phones] = _outcomes(Experts(population, typed, label[phones], group[phones]), layers)
+        shares[phones] = _outcomes(Experts(population, typed, label[phones], group[phones]), layers, most[phones])
     return Rows(shares[:, : len(query.parts)].reshape(len(batch), -1))
 
 
-def _outcomes(experts: Experts, layers: list[Floats]) -> Floats:
-    """By phone, part, row and outcome."""
+def _outcomes(experts: Experts, layers: list[Floats], most: Integers) -> Floats:
+    """By phone, part, row and outcome, on at `most` so many of each phone's emoji."""
     typed, early = experts.typed, experts.number < FIRST
     sampled = np.zeros_like(early)
-    sampled[typed.spread(np.minimum(typed.lengths, SCORED))] = True
+    sampled[typed.spread(np.minimum(typed.lengths, most))] = True
 
     place = np.zeros((len(ROWS), len(sampled)), np.int64)
     for at, offers in experts.in_turn(np.flatnonzero(sampled | early)):

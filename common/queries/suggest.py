@@ -16,6 +16,9 @@ TABLE_WEIGHTS = {"after": 0.55, "month": 0.15, "weekday": 0.02, "hour": 0.06, "c
 MINIBATCHES = 4  # at most; the local steps take them in turn
 EXAMPLE_STEP = 12  # a phone's examples then divide evenly into any number of minibatches
 MAX_EXAMPLES = 96
+# A phone is scored on so many of its emoji, spread over its history. Each costs an offer for every kind of emoji that
+# the phone knows, so one of many kinds is scored on fewer. That bounds its work.
+SCORED, SCORED_OFFERS = 512, 2**16
 
 FIRST = 20
 PARTS = ("all", "first_of_message", f"first_{FIRST}")
