@@ -1,10 +1,9 @@
-"""The time of an exchange on fedmoji's server and nodes, and on Flower's stock programs.
+"""A default run on real server and client processes, and an exchange there beside one on Flower's stock programs.
 
-    python benchmarks/deployment.py [--nodes 5] [--phones 20000] [--skip-stock]
+    python benchmarks/deployment.py [--nodes 5] [--phones 500] [--skip-stock] [-- options of `fedmoji client`]
 
-Both carry the same ServerApp and ClientApp and the same synthetic phones, on loopback. What is compared is a
-run's first release, which counts the phones in four exchanges. The stock programs run without TLS and node
-authentication, and stop after that release; fedmoji's go on to the end of a default run.
+The phones are synthetic, and everything is on loopback. The exchange is a greeting, for which no node waits. The stock
+programs carry the same ClientApp, without TLS and node authentication.
 """
 
 import argparse
@@ -19,80 +18,61 @@ import time
 from pathlib import Path
 from typing import Any
 
-import psutil
+import pandas
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
-from fedmoji.client.deployment.folder import NodeFolder
-from fedmoji.client.deployment.hosting import host
-from fedmoji.client.ledger import Ledger
-from fedmoji.common.privacy import accounting
+import fedmoji as fm
+from fedmoji import recipe
 from fedmoji.common.processes import kept
-from fedmoji.server.deployment.folder import ServerFolder
-from fedmoji.server.deployment.launch import launch
-from fedmoji.server.job import Job
-from fedmoji.server.run_folder import read_result
-from fedmoji.simulations import apps
+from fedmoji.common.progress import silent
+from fedmoji.common.protocol import Hello
+from fedmoji.server.deployment.grid import run_on
+from fedmoji.server.post import Post
 from fedmoji.simulations.flwr_run import free_port, stock_superlink
-from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import DEFAULT_PHONES, Synthetic
 
-FEDMOJI = (sys.executable, "-m", "fedmoji")
+FEDMOJI = (sys.executable, "-P", "-m", "fedmoji")
 QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-EXCHANGES = 4
 
 
-class Timed(Exception):
-    """Ends a run after its first release."""
+def exchange(grid: Grid, nodes: int, times: int) -> float:
+    """The least seconds for a message to every node and every reply."""
+    while len(ids := list(grid.get_node_ids())) < nodes:
+        time.sleep(0.2)
+    hello = Hello(plan=recipe.simulation_of({}).job(silent, None).plan(), challenge=bytes(32))
+    post, seconds = Post(grid), []
+    for _ in range(times):
+        time.sleep(0.05)
+        start, pending = time.perf_counter(), post.push(dict.fromkeys(ids, hello), 0, None)
+        while list(post.pull(pending)) or pending:
+            time.sleep(0.001)
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
 
 
-class Stopwatch:
-    """A `Progress` that notes when the first release begins and ends."""
-
-    def __init__(self, stop: bool) -> None:
-        self.stop, self.start, self.start_cpu, self.exchange = stop, 0.0, 0.0, 0.0
-        accounting.rho_of(1, 1e-6)  # loads Opacus, which the server would otherwise do inside the release
-
-    def __call__(self, stage: str, done: float, total: float) -> None:
-        if stage != "Counting the phones":
-            return
-        if not done:
-            self.start, self.start_cpu = time.perf_counter(), cpu_seconds()
-            return
-        self.exchange = (time.perf_counter() - self.start) / EXCHANGES
-        if self.stop:
-            raise Timed
-
-
-def cpu_seconds() -> float:
-    """Of this process and all that it has running."""
-    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    return sum(times.user + times.system for times in map(psutil.Process.cpu_times, processes))
-
-
-def deployed(folder: Path, nodes: int, phones: int) -> dict[str, float]:
-    subprocess.run([*FEDMOJI, "init", str(folder), f"--clients={nodes}", f"--port={free_port()}"], check=True, **QUIET)
-    server, watch = ServerFolder.open(folder / "server"), Stopwatch(stop=False)
+def deployed(folder: Path, nodes: int, phones: int, options: list[str]) -> float:
+    subprocess.run([*FEDMOJI, "population", f"--phones={phones}", f"--out={folder / 'all'}"], check=True, **QUIET)
+    subprocess.run([*FEDMOJI, "init", folder, f"--clients={nodes}", f"--port={free_port()}"], check=True, **QUIET)
+    messages = pandas.merge(
+        *(pandas.read_csv(folder / "all" / name) for name in ("messages.csv", "users.csv")), on="user"
+    )
+    federation, seconds, app = fm.connect(folder / "server"), [], ServerApp()
+    app.main()(lambda grid, context: seconds.append(exchange(grid, nodes, 20)))
     with contextlib.ExitStack() as running:
-        running.enter_context(kept([*FEDMOJI, "server", server.path], **QUIET))
-        for partition in range(nodes):
-            node = [f"--nodes={nodes}", f"--phones={phones}", "--be-node", str(partition), str(folder)]
-            running.enter_context(kept([sys.executable, Path(__file__).resolve(), *node], stdout=subprocess.DEVNULL))
-        settings, roster = Synthetic(phones).declared(), server.enrolment().roster
-        launch(server, Job(settings, roster, "trial", folder / "run", checkpoint=True, progress=watch), False)
-        whole, cpu = time.perf_counter() - watch.start, cpu_seconds() - watch.start_cpu
-    exchanges = read_result(folder / "run")["server_saw"]["exchanges"]
-    return {"exchange": watch.exchange, "run": whole, "exchanges": exchanges, "cpu": cpu}
+        running.enter_context(kept([*FEDMOJI, "server", folder / "server"], **QUIET))
+        for node, own in messages.groupby(messages["user"].factorize()[0] % nodes + 1):
+            own.to_parquet(data := folder / f"{node}.parquet")
+            client = ["client", folder / f"client-{node}", "--data", data, "--share-column", "gender"]
+            running.enter_context(kept([*FEDMOJI, *client, *options], **QUIET))
+        run_on(federation.server.control, app, 30)
+        time.sleep(0.5)  # for the server to notice that this run is over
+        gender, start = fm.Label("gender", ["female", "male"]), time.perf_counter()
+        saw = federation.run([fm.Atlas(gender), fm.Trait(gender)], progress=False).server_saw
+    print(f"fedmoji, a default run: {time.perf_counter() - start:.0f} s for {saw.sums} releases")
+    return seconds[0]
 
 
-def be_node(folder: Path, partition: int, nodes: int, phones: int) -> None:
-    """`fedmoji client`, with generated phones in place of a file."""
-    node = NodeFolder.open(folder / f"client-{partition + 1}")
-    (own,) = Synthetic(phones).hosted(Cast(nodes, bytes(32), bytes(32)), [partition])
-    host(node, Ledger.open(node.ledger_file), own, None, print)
-
-
-def stock(folder: Path, nodes: int, phones: int) -> dict[str, float]:
+def stock(folder: Path, nodes: int) -> float:
     """This file is the bundle's ServerApp."""
     folder.mkdir()
     shutil.copy(__file__, folder / "timed.py")
@@ -101,8 +81,8 @@ def stock(folder: Path, nodes: int, phones: int) -> dict[str, float]:
         project = {{ name = "timed", version = "1.0.0" }}
         [tool.flwr.app]
         publisher = "fedmoji"
-        components = {{ serverapp = "timed:server", clientapp = "fedmoji.simulations.apps:client" }}
-        config = {{ nodes = {nodes}, phones = {phones}, out = {json.dumps(str(folder / "run"))} }}
+        components = {{ serverapp = "timed:server", clientapp = "fedmoji.flower:client" }}
+        config = {{ nodes = {nodes}, phones = {nodes}, out = {json.dumps(str(folder / "seconds"))} }}
         """
     )
     with stock_superlink() as link, contextlib.ExitStack() as running:
@@ -111,42 +91,31 @@ def stock(folder: Path, nodes: int, phones: int) -> dict[str, float]:
             config = ["--node-config", f"partition-id={partition} num-partitions={nodes}"]
             running.enter_context(kept(["flower-supernode", "--insecure", *options, *config], **QUIET))
         link.run(folder, [])
-    return {"exchange": float((folder / "run.seconds").read_text())}
+    return float((folder / "seconds").read_text())
 
 
 server = ServerApp()
 
 
 @server.main()
-def first_release(grid: Grid, context: Context) -> None:
-    while len(list(grid.get_node_ids())) < int(context.run_config["nodes"]):
-        time.sleep(0.5)
-    watch = Stopwatch(stop=True)
-    with contextlib.suppress(Timed):
-        apps.serve({}, grid, context, watch, print)
-    Path(f"{context.run_config['out']}.seconds").write_text(str(watch.exchange))
+def timed(grid: Grid, context: Context) -> None:
+    Path(str(context.run_config["out"])).write_text(str(exchange(grid, int(context.run_config["nodes"]), 3)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--nodes", type=int, default=5)
-    parser.add_argument("--phones", type=int, default=DEFAULT_PHONES)
+    parser.add_argument("--phones", type=int, default=500)
     parser.add_argument("--skip-stock", action="store_true")
-    parser.add_argument("--be-node", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("options", nargs="*")
     given = parser.parse_args()
-    # The nodes share this machine's cores.
-    os.environ["OMP_NUM_THREADS"] = "1"
-    if given.be_node:
-        be_node(Path(given.be_node[1]), int(given.be_node[0]), given.nodes, given.phones)
     with tempfile.TemporaryDirectory() as scratch:
-        ours = deployed(Path(scratch, "fedmoji"), given.nodes, given.phones)
-        print(f"{given.nodes} nodes, {given.phones:,} synthetic phones, load average {os.getloadavg()[0]:.1f}")
-        print(f"fedmoji, a default run: {ours['run']:.1f} s, {ours['cpu']:.1f} CPU s, {ours['exchanges']} exchanges")
-        print(f"fedmoji, first release: {ours['exchange']:.3f} s an exchange", flush=True)
+        ours = deployed(Path(scratch, "fedmoji"), given.nodes, given.phones, given.options)
+        print(f"fedmoji, an exchange: {ours:.3f} s", flush=True)
         if not given.skip_stock:
-            theirs = stock(Path(scratch, "stock"), given.nodes, given.phones)["exchange"]
-            print(f"stock,   first release: {theirs:.1f} s an exchange, {theirs / ours['exchange']:.0f} times as long")
-            print(f"load average {os.getloadavg()[0]:.1f}")
+            theirs = stock(Path(scratch, "stock"), given.nodes)
+            print(f"stock,   an exchange: {theirs:.1f} s, {theirs / ours:.0f} times as long")
+    print(f"{given.nodes} nodes, {given.phones:,} synthetic phones, load average {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """From histories to a node's integer vector: clip each phone, sum, and round once."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,12 +15,17 @@ from fedmoji.common.queries.base import Query
 _log = logging.getLogger(__name__)
 
 
-def rounded_sum(query: Query, batches: Sequence[Batch], weight: Callable[[], float] = lambda: 1) -> Words:
-    """One phone moves this by at most `grid.sensitivity(query.dimension)`. `weight` is asked when the work is done."""
+def rounded_sum(query: Query, batches: Sequence[Batch], room: Callable[[], float] = lambda: math.inf) -> Words:
+    """One phone moves this by at most `grid.sensitivity(query.dimension)`.
+
+    `room` is asked when the work is done, for the most that the sum may measure, in clip norms.
+    """
     total = np.zeros(query.dimension)
     for batch in batches:
         total += _clipped_sum(query, batch.asked_of(query.audience))
-    return grid.to_grid(total * weight(), query.clip_norm)
+    if (norm := np.linalg.norm(total) / query.clip_norm) > (most := room()):
+        total *= most / norm
+    return grid.to_grid(total, query.clip_norm)
 
 
 def _clipped_sum(query: Query, batch: Batch) -> Floats:

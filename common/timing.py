@@ -1,5 +1,6 @@
 """When a node replies. It follows from the request and from what the node's owner declared, and never from its data."""
 
+import math
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Annotated
@@ -41,13 +42,14 @@ class Capacity(Wire):
 class Schedule:
     """In seconds from the request. The worst case is done by `steady`.
 
-    A slower machine gets as long again for its phones, over which the node's sum fades to zeros. So a phone that
-    delays it by its whole allowance takes one phone's weight off the sum. With a sharp cut, it could take all.
+    A machine that stalls gets as long again for its phones. Over that time the norm that its sum may have shrinks from
+    its declared phones to zero, by one for each phone's allowance. With a sharp cut, one phone's delay could take all.
     """
 
     steady: float
     fading: float
     due: float  # when the reply leaves
+    phones: int
 
     @classmethod
     def of(cls, query: Query, capacity: Capacity, first: bool) -> "Schedule":
@@ -55,10 +57,11 @@ class Schedule:
         each += bool(query.code) * (_FUNCTION[0] + _FUNCTION[1] * capacity.emoji)
         phones, values = capacity.pace * capacity.phones * each, capacity.pace * _A_VALUE * query.dimension
         steady = capacity.pace * _FIXED + values + phones
-        return cls(steady, phones, steady + phones + capacity.pace * _HANDOVER + values)
+        return cls(steady, phones, steady + phones + capacity.pace * _HANDOVER + values, capacity.phones)
 
-    def weight(self, elapsed: float) -> float:
-        return 1.0 if elapsed <= self.steady else max(1 - (elapsed - self.steady) / self.fading, 0)
+    def room(self, elapsed: float) -> float:
+        """In clip norms."""
+        return math.inf if elapsed <= self.steady else self.phones * max(1 - (elapsed - self.steady) / self.fading, 0)
 
 
 @singledispatch

@@ -107,18 +107,18 @@ def _introduce(plan: Plan) -> None:
 
 
 def _sum(work: Work, schedule: Schedule, start: float) -> Words:
-    def weight() -> float:
-        return schedule.weight(time.monotonic() - start)
+    def room() -> float:
+        return schedule.room(time.monotonic() - start)
 
     total = np.zeros(work.query.dimension, np.uint64)
     with contextlib.suppress(KeyboardInterrupt), _stopped_at(start + schedule.steady + schedule.fading):
         batches = _phones.batches(work)
         for batch in batches * work.first:  # later releases are given no time for this
             inputs(batch.histories)
-        total = rounded_sum(work.query, batches, weight)
-    if weight() < 1:
+        total = rounded_sum(work.query, batches, room)
+    if room() < schedule.phones:
         _log.warning(
-            "This machine overran a release's time, so its phones counted in part or not at all. Raise `pace=`."
+            "This machine overran a release's time, so its phones may have counted in part only. Raise `pace=`."
         )
     return total
 

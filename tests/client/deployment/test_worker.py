@@ -3,12 +3,15 @@
 import contextlib
 from concurrent.futures import Future
 from types import SimpleNamespace
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
+from fedmoji.client import contribution
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.deployment import worker
 from fedmoji.client.deployment.size import NodeSize, within_capacity
@@ -60,11 +63,11 @@ def timed(people, seconds, federation=None, ledger=None):
     """Yields `answer(query)`, which gives the node's sum, in clip norms, and the time that its report took."""
     clock, federation, phones = Clock(), federation or Federation.of(1), [phones_of(people)]
     pool = SimpleNamespace(submit=lambda work, *given: Running(clock, seconds, lambda: work(*given)))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(worker, "time", clock)
-        patch.setattr(worker, "_phones", Direct(phones, {}), raising=False)
-        patch.setattr(worker, "_stopped_at", lambda moment: contextlib.nullcontext())
-        patch.setattr(worker.Worker, "_started", lambda self: pool)
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setattr(worker, "time", clock)
+        patched.setattr(worker, "_phones", Direct(phones, {}), raising=False)
+        patched.setattr(worker, "_stopped_at", lambda moment: contextlib.nullcontext())
+        patched.setattr(worker.Worker, "_started", lambda self: pool)
         hosting = worker.Worker(phones, [], CAPACITY, print)
         federation.nodes[0] = Node(federation.keys[0], federation.roster, ledger or Ledger.in_memory(), hosting)
 
@@ -108,6 +111,16 @@ def test_one_phones_whole_allowance_of_time_moves_an_overrun_sum_by_one_phone_at
     seconds = schedule.steady + late * schedule.fading
     assert total(seconds) == pytest.approx(50 * max(1 - late, 0), abs=0.05)
     assert total(seconds) - total(seconds + schedule.fading / 50) <= 1.07
+
+
+@given(arrays(float, 2, elements=st.floats(-7, 7)), st.floats(0, 7), st.floats(0, 12), st.floats(0, 1))
+def test_in_an_overrun_a_phone_and_its_delay_together_move_the_sum_by_root_two_at_most(others, angle, room, delay):
+    def summed(total, room):
+        with patch.object(contribution, "_clipped_sum", lambda query, batch: total):
+            return grid.from_grid(contribution.rounded_sum(Tally(size=2), [Mock()], lambda: max(room, 0)), 1)
+
+    own = np.array([np.cos(angle), np.sin(angle)])
+    assert np.linalg.norm(summed(others + own, room - delay) - summed(others, room)) <= 2**0.5 + 1e-6
 
 
 class Trainers(Tally):
