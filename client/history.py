@@ -76,6 +76,13 @@ class Histories:
         typed.sum_duplicates()
         return typed.copy()  # the copy drops the room that the duplicates took
 
+    def first_days(self) -> Integers:
+        """Per phone, the day of its first message of any kind. For one with none, the last day that there is."""
+        first, wrote, typed = np.full(len(self), 2**16 - 1), np.diff(self.plain_start) > 0, self.emoji_messages > 0
+        first[wrote] = self.plain_day[self.plain_start[:-1][wrote]]
+        first[typed] = np.minimum(first[typed], np.minimum.reduceat(self.time, self.message_start[:-1][typed]) // DAY)
+        return first
+
     def take(self, phones: Integers) -> "Histories":
         """The histories of these phones, in this order."""
         return self._keeping(*select(self.message_start, phones), *select(self.plain_start, phones))
@@ -83,7 +90,7 @@ class Histories:
     def between(self, first_day: int, last_day: int) -> "Histories":
         """The same phones, with only what they typed on these days, both included."""
         day = self.time // DAY
-        return self._where(
+        return self.where(
             (first_day <= day) & (day <= last_day), (first_day <= self.plain_day) & (self.plain_day <= last_day)
         )
 
@@ -95,9 +102,10 @@ class Histories:
         np.maximum.at(since, phone[~kept], self.time[~kept] // DAY)
         of_day = owners(self.plain_start)
         recent = (self.plain_day >= since[of_day]) & (self.plain_start[1:][of_day] - np.arange(len(of_day)) <= most)
-        return self._where(kept, recent)
+        return self.where(kept, recent)
 
-    def _where(self, messages: Mask, days: Mask) -> "Histories":
+    def where(self, messages: Mask, days: Mask) -> "Histories":
+        """The same phones, with only these emoji messages, and the other messages of these days."""
         if messages.all() and days.all():
             return self
         at, on = np.flatnonzero(messages), np.flatnonzero(days)
@@ -123,7 +131,9 @@ class Histories:
         first, last = self.message_start[phone : phone + 2]
         starts = self.emoji_start[first : last + 1].astype(np.int64)
         times = self.time[first:last].astype("datetime64[s]")
-        return History(times, np.diff(starts), int(self.messages[phone]), self.emoji[starts[0] : starts[-1]].copy())
+        return History(
+            times, starts[1:] - starts[:-1], int(self.messages[phone]), self.emoji[starts[0] : starts[-1]].copy()
+        )
 
     def phone_of_message(self) -> Integers:
         """Per emoji message, the phone that typed it."""

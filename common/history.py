@@ -14,7 +14,7 @@ from fedmoji.common.arrays import Integers, offsets
 from fedmoji.common.errors import UserError
 from fedmoji.common.vocabulary import EMOJI, INDEX
 
-_THURSDAY = 3  # the weekday of 1970-01-01, from Monday
+THURSDAY = 3  # the weekday of 1970-01-01, from Monday
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class History:
     @property
     def weekdays(self) -> Integers:
         """From 0 for Monday to 6 for Sunday."""
-        return (self.times.astype(np.int64) // 86_400 + _THURSDAY) % 7
+        return (self.times.astype(np.int64) // 86_400 + THURSDAY) % 7
 
     @cached_property
     def emoji(self) -> list[tuple[str, ...]]:

@@ -78,6 +78,14 @@ class Checked:
         return {each.name: getattr(self, each.field) for each in declared(type(self))}
 
 
+class Spelled(Checked):
+    """Refuses an unknown keyword with the nearest match, where Python would only name it."""
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        _require_known(cls, options)
+        return super().__new__(cls)
+
+
 def as_function(name: str, kind: Callable[P, T], then: Callable[[T], R]) -> Callable[P, R]:
     """A function that takes the dataclass's fields as its arguments, and has its documentation."""
 
@@ -122,7 +130,7 @@ ANY_CASE = from_text(fold)
 
 
 def _require_known(kind: Any, options: Mapping[str, Any]) -> None:
-    known = list(_hints(kind))
+    known = [field.name for field in fields(kind) if field.init]
     for name in options.keys() - known:
         near = get_close_matches(name, known, 1)
         raise UserError(

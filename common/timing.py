@@ -11,6 +11,7 @@ from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.cohort import Size
+from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.suggest import SCORED_OFFERS, SuggestHits, SuggestUpdate, TableCounts
 from fedmoji.common.queries.trait import Linear, ModelQuery, Update
 from fedmoji.common.vocabulary import EMOJI
@@ -73,6 +74,14 @@ def seconds(query: Query, emoji: int) -> float:
 @seconds.register
 def _(query: Size, emoji: int) -> float:
     return 5e-6 + _A_LABEL * len(query.labels)
+
+
+@seconds.register
+def _(query: Question, emoji: int) -> float:
+    selection, periods = query.selection, query.selection.period_count
+    each = 5e-5 + _A_LABEL * (2 * len(selection.by) + len(selection.where)) + 5e-6 * periods + 3 * _AN_EMOJI * emoji
+    # A function is called on each period's part of the history. The schedule allows for one call.
+    return each + bool(query.code) * (periods * _AN_EMOJI / 4 * emoji + (periods - 1) * _FUNCTION[0])
 
 
 @seconds.register

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from typing import Any, Self
@@ -24,6 +24,7 @@ from fedmoji.server.task import KINDS, Task
 
 MAX_TASKS = 200
 _LEAST_PART = 1e-4  # of the budget, for a task
+_KEPT = 0.1  # of the budget, for the tasks that go by weight, however much the others need
 
 Tasks = Task[Any] | Iterable[Task[Any]] | Mapping[Task[Any], float]
 # Where a label stands among the settings, its classes stand under another name.
@@ -86,9 +87,20 @@ class Agenda:
 
     def parts(self, study: Study) -> Iterator[tuple[Item, float]]:
         """The tasks that can run, in turn, each with its part of what is then left."""
-        able = [item for item in self.items if not item.task.obstacle(study)]
+        able = self.in_turn(study)
         for at, item in enumerate(able):
-            yield item, item.weight / sum(later.weight for later in able[at:])
+            yield item, item.weight and item.weight / sum(later.weight for later in able[at:])
+
+    def in_turn(self, study: Study) -> list[Item]:
+        """The tasks that can run. Those that spend only what they need come first, and leave the rest to the others."""
+        able = [item for item in self.items if not item.task.obstacle(study)]
+        needs = [(item, item.task.need(study)) for item in able]
+        sized = [replace(item, weight=need) for item, need in needs if need is not None]
+        others = [item for item, need in needs if need is None]
+        if not others and not any(item.weight for item in sized):
+            return able
+        scale = _KEPT * sum(item.weight for item in sized) / (1 - _KEPT) / (sum(item.weight for item in others) or 1)
+        return [*sized, *(replace(item, weight=item.weight * (scale or 1)) for item in others)]
 
     @property
     def asked(self) -> list[Asked]:

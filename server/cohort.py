@@ -17,7 +17,7 @@ from fedmoji.server import estimates
 from fedmoji.server.estimates import Estimate, Z
 from fedmoji.server.job import Job
 from fedmoji.server.report.wording import listed, quoted
-from fedmoji.server.sums import Account, NoisySum, Spent
+from fedmoji.server.sums import Account, NoisySum, Spent, pooled
 
 SIZE_SHARE = 0.01  # of the run's ρ
 SECOND_SHARE = 0.04  # to count again, where the first count leaves it open whether the run can learn anything
@@ -59,7 +59,7 @@ def survey(sums: Account, job: Job) -> Cohort:
         sums.copies = _copies(settings.expected_phones / sums.nodes, plan.rho)
     counted = _count(sums, "cohort size", SIZE_SHARE, job)
     if not settings.insist and any(each.doubtful for each in _counts(counted, sums, job)):
-        counted = _pooled(counted, _count(sums, "cohort size, again", SECOND_SHARE, job))
+        counted = pooled(counted, _count(sums, "cohort size, again", SECOND_SHARE, job)) or counted
     size = estimates.count(counted.values[0], counted.sigma)
     phones = float(settings.expected_phones or max(counted.values[0], counted.sigma, 1))
     missing = [] if settings.insist else [each.missing for each in _counts(counted, sums, job) if each.too_few]
@@ -85,11 +85,6 @@ def _count(sums: Account, name: str, share: float, job: Job) -> NoisySum:
 
 def _label_weight(labels: Sequence[Declared]) -> float:
     return _LABELS_WEIGHT / math.sqrt(len(labels) or 1)
-
-
-def _pooled(first: NoisySum, second: NoisySum) -> NoisySum:
-    weight = second.sigma**2 / (first.sigma**2 + second.sigma**2)
-    return NoisySum(weight * first.values + (1 - weight) * second.values, first.sigma * math.sqrt(weight))
 
 
 def _counts(counted: NoisySum, sums: Account, job: Job) -> Iterator[_Count]:

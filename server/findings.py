@@ -1,6 +1,6 @@
 """What a task gives back. It is stored as JSON, and makes its own table, summary and part of the report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -72,6 +72,14 @@ class Findings(Record):
     def check(self) -> None:
         """Raises a `UserError` that names a file which is damaged."""
 
+    def chances(self) -> list[float]:
+        """The p-values of its planned tests, which are corrected together with those of the run's other tasks."""
+        return []
+
+    def corrected(self, family: Sequence[float], remark: str) -> Self:
+        """For the p-values of the whole run."""
+        return self
+
     def figures(self) -> dict[str, Figure]:
         """The main ones, by name."""
         fields = type(self).model_fields.items()
@@ -109,6 +117,12 @@ class Findings(Record):
 
     def _repr_html_(self) -> str:
         return fragment(self.sections(), remark=self._remark, notes=self.notes)
+
+
+def together(found: Mapping[str, Findings], remark: str) -> dict[str, Findings]:
+    """The findings of one run, each with its tests corrected for all."""
+    family = [p for each in found.values() for p in each.chances()]
+    return {key: each.corrected(family, remark) for key, each in found.items()}
 
 
 def numbers(estimate: Figure) -> tuple[float, ...]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
@@ -55,6 +55,13 @@ class Job:
     expected: int = 0  # the nodes to wait for at the start, if more than the helpers
     progress: Progress = silent
     find_names: NameFinder | None = None
+
+    def __post_init__(self) -> None:
+        tasks = [item.task for item in self.agenda.items]
+        for task in tasks:
+            task.check(self.settings)
+        if tasks and not any(task.holds_out for task in tasks):
+            object.__setattr__(self, "settings", replace(self.settings, holdout=0))
 
     @property
     def simulated(self) -> bool:

@@ -13,7 +13,7 @@ from fedmoji.common.plan import Trust
 from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server import transcript
 from fedmoji.server.cohort import Cohort, survey
-from fedmoji.server.findings import Findings
+from fedmoji.server.findings import Findings, together
 from fedmoji.server.guarantee import guarantee, remark_on
 from fedmoji.server.job import Job, Outcome
 from fedmoji.server.journal import Begun, Journal
@@ -92,7 +92,7 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
         server_saw=_server_saw(sums),
         tasks=asked,
     )
-    return result.holding(found, tasks)
+    return result.holding(together({key: found[key] for key in tasks if key in found}, study.remark), tasks)
 
 
 def _notes(sums: PrivateSum, cohort: Cohort, job: Job) -> list[str]:

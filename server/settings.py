@@ -46,6 +46,12 @@ def _in_order(period: tuple[date, date] | None) -> tuple[date, date] | None:
     return period
 
 
+def dates_of(period: str) -> tuple[date, date]:
+    """The first and the last day of FROM:TO."""
+    days = _days(period)
+    return _in_order(days) or days
+
+
 @dataclass(frozen=True, kw_only=True)
 class Privacy(Checked):
     epsilon: Annotated[

@@ -19,6 +19,14 @@ class NoisySum:
     sigma: float
 
 
+def pooled(first: NoisySum | None, second: NoisySum | None) -> NoisySum | None:
+    """Two answers to one query, each weighted by its precision. A ratio within it is a weighted mean of theirs."""
+    if first is None or second is None or not second.sigma:
+        return second or first
+    weight = second.sigma**2 / (first.sigma**2 + second.sigma**2)
+    return NoisySum(weight * first.values + (1 - weight) * second.values, first.sigma * math.sqrt(weight))
+
+
 class Sums(Protocol):
     def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
         """None if the release was lost, as to a crash. It is paid for all the same."""

@@ -16,6 +16,7 @@ from fedmoji.common.options import Checked, Option, declared, within
 from fedmoji.common.plan import Package
 from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.server.findings import Figure, Findings
+from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
 from fedmoji.server.sums import Exact, StandIn
 
@@ -54,6 +55,7 @@ class Expected:
     name: str
     errors: dict[str, float]  # empty where the noise would swamp it
     unit: str = "share"
+    wanted: float | None = None  # the error that its task asks for
 
     @classmethod
     def of(cls, name: str, figure: Figure, unit: str = "share") -> "Expected":
@@ -61,9 +63,22 @@ class Expected:
 
 
 @dataclass(frozen=True)
+class Prospect:
+    """Some tests that are alike, and the difference that they are to find."""
+
+    name: str
+    count: int
+    effect: float
+    unit: str
+    # From a number of phones, the σ of the difference from noise, and with sampling. None where they are too few.
+    errors: Callable[[float], tuple[float, float] | None]
+
+
+@dataclass(frozen=True)
 class Outlook:
     statistics: Sequence[Expected]
     too_small: Sequence[str] = ()  # what the cohort would not get
+    tests: Sequence[Prospect] = ()
 
 
 @dataclass(frozen=True)
@@ -97,6 +112,13 @@ class Task(Checked, Generic[F]):
     def run(self, study: Study, rho: float) -> F:
         """It may spend `rho` on the trainers, and the same again on the evaluators."""
         raise NotImplementedError
+
+    def need(self, study: Study) -> float | None:
+        """The ρ that it expects to take, if it spends only what it needs. None if it goes by its weight."""
+        return None
+
+    def check(self, settings: Settings) -> None:
+        """Raises a `UserError` if it makes no sense in such a run. Nothing has been spent yet."""
 
     def obstacle(self, study: Study) -> str | None:
         """Why it cannot run on this cohort, in a sentence. Its part of the budget then goes to the others."""
@@ -168,6 +190,8 @@ class Task(Checked, Generic[F]):
 def _plain(value: Any) -> Any:
     if isinstance(value, Label):
         return {"name": value.name, "classes": value.classes and list(value.classes)}
+    if isinstance(value, Task):
+        return {"kind": value.kind, **value.description}
     if isinstance(value, tuple | list):
         return list(map(_plain, value))
     return name_of(value) if callable(value) else to_jsonable_python(value, fallback=repr)

@@ -15,6 +15,7 @@ from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.cohort import Size
 from fedmoji.server import estimates
 from fedmoji.server.agenda import Agenda
+from fedmoji.server.findings import together
 from fedmoji.server.job import Outcome
 from fedmoji.server.result import ExactResult
 from fedmoji.server.sums import NoisySum
@@ -65,4 +66,4 @@ def figures(outcome: Outcome, agenda: Agenda, phones: Sequence[Hosted], role_sec
     found = {key: tasks[key].exact(study, sums, each) for key, each in result.findings.items()}
     if result.stopped:  # exact sums need no crowd
         found |= {item.key: item.task.run(study, 1) for item, _ in agenda.parts(study)}
-    return exact.holding(found, agenda.given)
+    return exact.holding(together(found, exact.remark), agenda.given)

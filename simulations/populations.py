@@ -1,6 +1,5 @@
 """The phones of a simulation: from a file, from data frames, or synthetic."""
 
-import difflib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -20,7 +19,7 @@ from fedmoji.common.arrays import Integers, Words
 from fedmoji.common.errors import UserError
 from fedmoji.common.history import History
 from fedmoji.common.labels import Label
-from fedmoji.common.names import fold
+from fedmoji.common.names import fold, nearest
 from fedmoji.common.progress import Progress, silent, tell
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
 from fedmoji.common.trait_model import TraitModel
@@ -108,11 +107,10 @@ class Phones:
         """Refuses a label that they lack, and gives notes for the person running it."""
         for label in labels:
             if fold(label.name) not in self.labels:
-                near = difflib.get_close_matches(fold(label.name), self.labels, 1)
                 way_out = f"choose among {', '.join(self.labels)}" if self.labels else "give a table of `users=`"
                 raise UserError(
                     f"{'the synthetic population has' if self.source == 'synthetic' else 'these phones have'} no label "
-                    f"“{label.name}”; {f'did you mean “{near[0]}”?' if near else way_out}"
+                    f"“{label.name}”; {nearest(label.name, self.labels, way_out)}"
                 )
             if not label.classes and self._is_number(fold(label.name)):
                 raise UserError(

@@ -21,12 +21,14 @@ from fedmoji.server.sums import Spent
 from fedmoji.simulations.nodes import DEFAULT_HELPERS, Cast
 from fedmoji.simulations.planner.needs import phones_needed
 from fedmoji.simulations.planner.outlook import Rehearsal
+from fedmoji.simulations.planner.power import powers
 from fedmoji.simulations.planner.result import Forecast, Release, Runs, Statistic
 from fedmoji.simulations.planner.stand_in import ASSUMED
 from fedmoji.simulations.populations import Phones
 from fedmoji.simulations.simulation import Helpers
 
 MAX_RUNS = 10_000
+_SPARE = 0.05  # of the budget: enough to speak of
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,25 @@ def forecast(proposal: Proposal) -> Forecast:
     run = Rehearsal.of(job, proposal.phones)
     sums, plan = run.sums, run.sums.plan
     releases, statistics, too_small = list(_releases("cohort", sums.spent, plan)), [], list[str]()
+    prospects = []
     for item, part in agenda.parts(run.study):
         before, outlook = len(sums.spent), run.outlook(item, part)
         releases += _releases(item.key, sums.spent[before:], plan)
         too_small += outlook.too_small
+        prospects += [(item.key, each) for each in outlook.tests]
         errors, needs = {each.name: each for each in outlook.statistics}, phones_needed(job, item, proposal.error)
         needed = {each.name: phones for each, phones in needs}
         for name, each in ({each.name: each for each, _ in needs} | errors).items():
             error = errors[name].errors if name in errors else {}
             statistics.append(
-                Statistic(task=item.key, name=name, unit=each.unit, error=error, phones_needed=needed.get(name, {}))
+                Statistic(
+                    task=item.key,
+                    name=name,
+                    unit=each.unit,
+                    error=error,
+                    phones_needed=needed.get(name, {}),
+                    wanted_error=each.wanted,
+                )
             )
     label, group = (len(run.study.classes(agenda.first(option))) for option in ("label", "group"))
     return Forecast(
@@ -90,6 +101,10 @@ def forecast(proposal: Proposal) -> Forecast:
         phones_error=(run.size.high - run.size.low) / 2 if run.size else None,
         wanted_error=proposal.error,
         statistics=statistics,
+        tests=powers(prospects, proposal.phones),
+        epsilon_needed=accounting.epsilon_of(plan.rho - sums.remaining, plan.delta)
+        if sums.remaining > _SPARE * plan.rho
+        else None,
         too_small=too_small,
         runs=_runs(plan, proposal.runs),
     ).of_tasks(agenda.given)

@@ -28,9 +28,9 @@ def phones_needed(job: Job, item: Item, error: float) -> list[tuple[Expected, Ne
     def errors(size: int) -> dict[str, dict[str, float]]:
         return {each.name: each.errors for each in Rehearsal.of(job, size).alone(item).statistics}
 
-    def needed(name: str, whom: str) -> int | None:
+    def needed(name: str, whom: str, error: float) -> int | None:
         def enough(size: int) -> bool:
-            return errors(size).get(name, {}).get(whom, 2 * error) <= error
+            return errors(size).get(name, {}).get(whom, 2 * error) <= error * (1 + 1e-9)
 
         if largest.sums.sampled:  # too slow to try at every size
             place = bisect_left(SIZES, True, key=enough)
@@ -39,6 +39,11 @@ def phones_needed(job: Job, item: Item, error: float) -> list[tuple[Expected, Ne
         return min(takewhile(enough, reversed(SIZES)), default=None)
 
     return [
-        (each, {} if each.unit in _OF_THEIR_OWN else {whom: needed(each.name, whom) for whom in each.errors})
+        (
+            each,
+            {}
+            if each.unit in _OF_THEIR_OWN
+            else {whom: needed(each.name, whom, each.wanted or error) for whom in each.errors},
+        )
         for each in statistics
     ]

@@ -35,4 +35,9 @@ class Rehearsal:
 
     def alone(self, item: Item) -> Outlook:
         """Of one task, with the part of the budget that it would get among the others."""
-        return self.outlook(item, item.weight / sum(each.weight for each in self.job.agenda.items))
+        left = self.sums.remaining
+        for each, part in self.job.agenda.parts(self.study):
+            if each.key == item.key:
+                return item.task.forecast(self.study, self.sums, left * part)
+            left -= min(left * part, each.task.need(self.study) or left)
+        return Outlook([])

@@ -14,6 +14,7 @@ from fedmoji.server.findings import Record
 from fedmoji.server.report.blocks import folded, table
 from fedmoji.server.report.page import Section, fragment
 from fedmoji.server.task import Task
+from fedmoji.simulations.planner.power import ASSUMPTIONS, HEAD, Power, in_unit
 
 if TYPE_CHECKING:
     import pandas
@@ -34,6 +35,11 @@ class Statistic(Record):
     unit: str
     error: dict[str, float]
     phones_needed: dict[str, int | None]
+    wanted_error: float | None = None  # where its task asks for an error of its own
+
+    @property
+    def heading(self) -> str:
+        return self.name + (f" (phones for ±{in_unit(self.wanted_error, self.unit)})" if self.wanted_error else "")
 
     def error_for(self, whom: str) -> str:
         if whom not in self.error:
@@ -75,6 +81,8 @@ class Forecast(Record):
     phones_error: float | None
     wanted_error: float
     statistics: list[Statistic]
+    tests: list[Power]
+    epsilon_needed: float | None  # where the tasks would leave part of the budget unspent
     too_small: list[str]
     runs: Runs
 
@@ -103,19 +111,28 @@ class Forecast(Record):
         frame = pandas.DataFrame(rows, columns=["task", "statistic", "for", "unit", "error", "phones_needed"])
         return frame.astype({"error": float, "phones_needed": "Int64"})
 
+    def power(self) -> "pandas.DataFrame":
+        """A row for each comparison that the questions plan."""
+        import pandas
+
+        frame = pandas.DataFrame([dict(each) for each in self.tests], columns=list(Power.model_fields))
+        return frame.astype({"noise": float, "error": float, "phones_needed": "Int64"})
+
     def __repr__(self) -> str:
         budget = [f"{'Budget':<54}{'of ρ':>7}{'multiplier':>12}  paid by"]
-        budget += ["  {:<9}{:<43}{:>7}{:>12}  {}".format(*row) for row in self._budget()]
+        budget += ["  {:<8.20} {:<43.43}{:>7}{:>12}  {}".format(*row) for row in self._budget()]
         if any(release.audience == "evaluators" for release in self.releases):
             budget.append("  A phone is a trainer or an evaluator, so those two costs do not add.")
         count, wanted = len(self._whom()), f"phones for ±{100 * self.wanted_error:g}"
         errors = [f"{'Errors: 95% intervals, in points':<44}{'to expect':>{10 * count}}{wanted:>{max(12 * count, 18)}}"]
         for name, *cells in [["", *[_WHOM[whom] for whom in self._whom()] * 2], *self._errors()]:
             widths = [10] * count + [12] * count
-            errors.append(f"  {name:<42}{''.join(map(str.rjust, cells, widths))}".rstrip())
+            errors += _row(name, cells, widths)
         errors += [textwrap.fill(note, 100, initial_indent="  ", subsequent_indent="  ") for note in self._notes()]
         noise, runs = (textwrap.fill(text, 100) for text in (self._noise(), self._runs()))
-        return "\n\n".join([noise, "\n".join(budget), "\n".join(errors), runs])
+        tests = [line for name, *cells in [HEAD, *self._tests()] for line in _row(name, cells, [7, 9, 10, 7, 20])]
+        tests = [f"{HEAD[0]:<44}{tests[0][44:]}", *tests[1:], textwrap.indent(textwrap.fill(ASSUMPTIONS, 98), "  ")]
+        return "\n\n".join([noise, *map("\n".join, [budget, errors, *[tests] * bool(self.tests)]), runs])
 
     __str__ = __repr__
 
@@ -125,6 +142,7 @@ class Forecast(Record):
         blocks = [
             table(["95% intervals, in points", *(f"For {each}" for each in whom), *needs], self._errors()),
             *self._notes(),
+            *([table(HEAD, self._tests()), ASSUMPTIONS] if self.tests else []),
             folded("The budget", table(["Task", "Release", "Of ρ", "Multiplier", "Paid by"], self._budget())),
             self._runs(),
         ]
@@ -154,7 +172,10 @@ class Forecast(Record):
 
     def _errors(self) -> list[list[str]]:
         whom = self._whom()
-        return [[each.name, *map(each.error_for, whom), *map(each.phones_for, whom)] for each in self.statistics]
+        return [[each.heading, *map(each.error_for, whom), *map(each.phones_for, whom)] for each in self.statistics]
+
+    def _tests(self) -> list[list[str]]:
+        return [each.row for each in self.tests]
 
     def _notes(self) -> list[str]:
         notes = [
@@ -163,6 +184,11 @@ class Forecast(Record):
         ]
         if any(each.unit == "value" and each.error for each in self.statistics):
             notes.append(f"* In the figure's own unit, in which the phones are for ±{self.wanted_error:g}.")
+        if self.epsilon_needed:
+            notes.append(
+                f"These errors take only ε = {self.epsilon_needed:.2g}, or more where cells differ in size. A run "
+                "claims the ε that it is given, spent or not."
+            )
         if self.phones_error is None:
             notes.append("The cohort is so small that even the number of phones is lost in the noise.")
         return notes + [f"Too few phones for: {'; '.join(self.too_small)}."] * bool(self.too_small)
@@ -178,3 +204,8 @@ class Forecast(Record):
             f"A node's default budget of ε = {runs.node_budget:g} allows {runs.within_node_budget:,} of these runs."
         )
         return together * (runs.count > 1) + allowed
+
+
+def _row(name: str, cells: list[str], widths: list[int]) -> list[str]:
+    *above, last = textwrap.wrap(name, 42, subsequent_indent="  ") or [""]
+    return [*(f"  {line}" for line in above), f"  {last:<42}{''.join(map(str.rjust, cells, widths))}".rstrip()]

@@ -3,7 +3,7 @@ import numpy as np
 from fedmoji.common import features
 from fedmoji.common.networks.layers import Layer
 from fedmoji.common.queries.cohort import Declared, Size
-from fedmoji.common.queries.own import Breakdown, Moments, Vector
+from fedmoji.common.queries.own import Breakdown, Vector
 from fedmoji.common.queries.trait import (
     Brier,
     Confusion,
@@ -86,5 +86,4 @@ EXAMPLES = [
     ScoreHistogram(**READS, model=network(0), edges=pack([-1, 0, 1])),
     ScoreHistogram(**READS | {"classes": ("female", "male", "other")}, model=network(2, 3), edges=pack([0, 1, -1])),
     Vector(function="counts", size=3, by=_BY),
-    Moments(function="count", low=0, high=10, by=_BY[:1]),
 ]
