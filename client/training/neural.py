@@ -100,8 +100,6 @@ class Training:
             name: [torch.cat(each).detach()[taken] for each in zip(*(block[name] for block in found), strict=True)]
             for name in self._gains
         }
-        for name in set(method.ghosts) & set(method.coordinates.entries):
-            factors[name][1] = method.coordinates.entries[name].scaled(factors[name][1])
         wide = {name: [each.double().numpy() for each in parts] for name, parts in factors.items()}
         # In float64, a sum of float32 numbers cannot overflow.
         broken = ~np.isfinite(sum(each.sum(axis=1) for parts in wide.values() for each in parts))
@@ -110,10 +108,12 @@ class Training:
         return Joined([self._change(name, scaled.get(name), *parts) for name, parts in wide.items()])
 
     def _gradients(self, block: Block) -> Gradients:
-        if self._stack:
-            return self._stack.gradients(block)
+        method, entries = self._method, self._method.coordinates.entries
         rates = {name: self._query.learning_rate * gain**2 for name, gain in self._gains.items()}
-        return alone.gradients(self._method, block, rates)
+        found = self._stack.gradients(block) if self._stack else alone.gradients(method, block, rates)
+        for name in entries.keys() & method.ghosts:  # within the block, since centring can magnify a rounding error
+            found[name] = found[name][0], entries[name].scaled(found[name][1])
+        return found
 
     def _change(self, name: str, scaled: Scaled | None, gradients: Floats, rows: Floats | None = None) -> Vectors:
         gradients *= -self._query.learning_rate * self._gains[name]
@@ -147,4 +147,5 @@ def _scaled(inputs: sparse.csr_array, entry: Centred) -> Scaled:
     far[columns] = entry.centre[columns]
     if len(columns):
         inputs = inputs - sparse.csr_array(ones[:, None]) @ sparse.csr_array(far[None])
+        inputs.sort_indices()  # SciPy's order depends on the other rows, and a sum's rounding on the order
     return Scaled(inputs, entry.centre - far, entry.scale, ones)

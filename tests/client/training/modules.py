@@ -94,6 +94,7 @@ CASES = {
     "LayerNorm": Case(lambda: stack(nn.LayerNorm(5, eps=0.01), nn.ReLU(inplace=True)), FIRST),
     "LayerNorm first": Case(lambda: nn.Sequential(nn.LayerNorm(INPUTS), *stack(nn.Tanh())), [("1.weight", "1.bias")]),
     "no bias": Case(lambda: stack(nn.LayerNorm(5, bias=False), bias=False), [("0.weight", None)]),
+    "no bias, after an activation": Case(lambda: nn.Sequential(nn.Tanh(), *stack(bias=False)), [("1.weight", None)]),
     "frozen bias": Case(lambda: frozen(stack(nn.Tanh()), "0.bias", "2.weight"), [("0.weight", None)]),
     "frozen first": Case(lambda: frozen(stack(nn.LayerNorm(5)), "0.weight", "1.weight"), [("2.weight", "2.bias")]),
     "tied": Case(tied, FIRST),

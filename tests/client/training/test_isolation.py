@@ -65,7 +65,8 @@ def test_a_phones_lane_follows_from_its_id_alone():
 @pytest.mark.parametrize("name", [name for name in ALL if name != "fails on some"])
 def test_a_phone_gives_the_same_bits_alone_as_in_any_company(name, steps):
     module, count = ALL[name].module(), PHONES if ALL[name].together else 6
-    (ids, rows, labels), query = examples(count), query_for(module, ALL[name], steps)
+    offset = 30 if "no bias" in name else 0.3
+    (ids, rows, labels), query = examples(count), query_for(module, ALL[name], steps, offset=offset)
     wanted = [0, count // 2, count - 1]
     together = vectors(query, module, ids, rows, labels, wanted)
     assert together[0].any()
