@@ -2,18 +2,23 @@
 
     python benchmarks/reply_time.py days
     python benchmarks/reply_time.py worst
+    python benchmarks/reply_time.py networks
 
 `days` is a server that asks a node of one invented person about each of 60 days in turn, at ε = 0.01, and guesses from
 the time of the replies on which days they typed an emoji. `worst` times every query of real runs on invented phones
-that fill the declared size in the costliest ways that we know, as a run's first release and as a later one.
+that fill the declared size in the costliest ways that we know, as a run's first release and as a later one. `networks`
+times random stacks of layers, such as a server could send to make a node overrun.
 """
 
 import argparse
 import contextlib
+import math
 import os
 import time
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import groupby
+from typing import get_args
 from unittest.mock import patch
 
 import numpy as np
@@ -22,7 +27,6 @@ from scipy import stats
 from torch import Tensor, nn
 
 import fedmoji as fm
-from fedmoji.client import packages
 from fedmoji.client.app import client_app
 from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.deployment.size import NodeSize
@@ -30,16 +34,19 @@ from fedmoji.client.deployment.worker import Worker
 from fedmoji.client.features import inputs
 from fedmoji.client.history import DAY, Histories
 from fedmoji.client.keys import NodeKeys
-from fedmoji.client.ledger import Ledger
+from fedmoji.client.ledger import Ledger, Standing
 from fedmoji.client.node import Node
-from fedmoji.client.phones import Attribute, Hosted
+from fedmoji.client.phones import Attribute, Hosted, phone_ids
 from fedmoji.client.work import Direct, Hosting, Work
+from fedmoji.common.networks.layers import Kind, Layer, shapes
+from fedmoji.common.progress import silent
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.queries.base import Query
-from fedmoji.common.queries.trait import Neural
+from fedmoji.common.queries.trait import Brier, Neural, NeuralUpdate
 from fedmoji.common.roster import Roster
 from fedmoji.common.timing import Capacity, Schedule
 from fedmoji.common.vocabulary import EMOJI
+from fedmoji.common.wire import pack
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.job import Job
 from fedmoji.server.link import Link
@@ -142,24 +149,24 @@ def crowded(capacity: Capacity, length: int, kinds: np.ndarray) -> Hosted:
     )
     shared = {"gender": synthetic.CLASSES, "language": synthetic.GROUPS}
     labels = {name: Attribute(values, np.arange(phones) % 2) for name, values in shared.items()}
-    return Hosted(np.arange(phones, dtype=np.uint64), histories, labels)
+    return Hosted(phone_ids(map(str, range(phones))), histories, labels)
 
 
 def used(work: Work, hosting: Direct, phones: Hosted, capacity: Capacity) -> Iterator[float]:
     """As a run's first release, and as a later one: the CPU time, over the time allowed for it."""
     holdout = 0.999 if work.query.audience == "evaluators" else 0
     own = Direct(list(phones.take(np.arange(len(phones))).batches()), hosting.code)
-    work = Work(work.plan.model_copy(update={"holdout": holdout}), work.query, work.standing, True)
+    own.prepare(work.plan, work.query)
+    work = Work(work.plan.model_copy(update={"holdout": holdout}), work.query, work.standing)
     for first in (True, False):
         start = time.process_time()
         for batch in own.batches(work) * first:
             inputs(batch.histories)
         rounded_sum(work.query, own.batches(work))
-        yield (time.process_time() - start) / Schedule.of(work.query, capacity, first).steady
+        yield (time.process_time() - start) / Schedule.of(work.query, capacity, work.plan if first else None).steady
 
 
 def worst() -> None:
-    packages.load(["torch", "opacus"])
     works = asked()
     common = np.unique(np.concatenate([work.query.emoji for work, _ in works if isinstance(work.query, Pairs)]))
     sizes = [NodeSize(max_phones=1), NodeSize(max_phones=100), NodeSize(max_phones=1000, max_emoji=100)]
@@ -173,8 +180,53 @@ def worst() -> None:
         print(f"| {kind(work.query)} | {' | '.join(cells)} |", flush=True)
 
 
+def hostile(random: np.random.Generator) -> Query:
+    """Weights of 1e-20 give products too small for a float32's normal range, which processors are slow at."""
+    widths = random.choice([1, 4, 64, 1024, 8192], random.integers(1, 4))
+    others = [Layer(kind=kind, number=0.5 if kind == "Dropout" else None) for kind in get_args(Kind)[1:]]
+    layers = []
+    for width in widths:
+        layers += [
+            Layer(kind="Linear", width=int(width)),
+            *[others[random.integers(len(others))]] * random.choice([1, 20]),
+        ]
+    parts = shapes(layers := [*layers, Layer(kind="Linear", width=2)], fm.FEATURES)
+    size = sum(map(math.prod, parts))
+    weights = pack(random.normal(size=size) * random.choice([1e-20, 1e-2, 3]))
+    model = Neural(
+        inputs=fm.FEATURES,
+        outputs=2,
+        layers=layers,
+        code=None,
+        features=None,
+        trained=[True] * len(parts),
+        weights=weights,
+        fixed=b"",
+    )
+    reads = {"label": "gender", "classes": synthetic.CLASSES, "min_emoji_messages": 1, "model": model}
+    if steps := int(random.choice([0, 1, 3])):
+        return NeuralUpdate(
+            **reads, local_steps=steps, learning_rate=0.1, entries=(), gains=[1] * len(parts), seed=0, size=size
+        )
+    return Brier(**reads)
+
+
+def networks() -> None:
+    random, capacity, found = np.random.default_rng(0), Capacity(phones=100, emoji=2000), []
+    simulation = fm.Simulation(fm.Phones.synthetic(1), fm.Trait("gender", hidden=1))
+    plan, phones = simulation.job(silent, None).plan(), crowded(capacity, 1, np.arange(len(EMOJI)))
+    while len(found) < 100:
+        with contextlib.suppress(ValueError):  # too large for a query
+            query = hostile(random)
+            _, share = used(Work(plan, query, Standing(bytes(32), None)), Direct([], {}), phones, capacity)
+            kinds = [f"{layer.kind} {layer.width or ''}".strip() for layer, _ in groupby(query.model.layers)]
+            found.append((share, kind(query), getattr(query, "local_steps", 0), len(query.model.layers), *kinds))
+    for share, *about in sorted(found, reverse=True)[:8]:
+        print(f"{share:.0%}", *about, sep="; ")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["days", "worst"])
-    {"days": days, "worst": worst}[parser.parse_args().what]()
+    parser.add_argument("what", choices=["days", "worst", "networks"])
+    {"days": days, "worst": worst, "networks": networks}[parser.parse_args().what]()
     print(f"Load average {os.getloadavg()[0]:.1f}")

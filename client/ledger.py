@@ -23,6 +23,7 @@ from fedmoji.common.protocol import Reason, Refusal
 FILE_NAME = "ledger.sqlite"
 DEFAULT_LIMIT = 8.0
 DELTA = 1e-6
+_FULL = 100_000  # releases. They can cost next to nothing, so the budget alone would not bound the file
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class Ledger:
         with self.store.transaction():
             self._admit(plan, plan.digest())
 
-    def charge(self, request: Request, audience: Audience, ids: Words | None) -> bytes | None:
+    def charge(self, request: Request, audience: Audience) -> bytes | None:
         """Pays for a release. Releases only go forward, and never past the plan's ρ or the owner's limit.
 
         Asked the very same again, it charges nothing, and gives the report that was kept for it, if one was.
@@ -141,7 +142,7 @@ class Ledger:
                 if position >= request.index:
                     raise Refusal(Reason.REPLAY)
             if not joined:
-                self._join(request.plan, plan, ids)
+                self._join(request.plan, plan)
             store.put("releases", plan, request.index, audience.value, request.rho)
             store.put("outbox", plan, request.index, context, None)
             costs, (limit, delta, _) = self._costs(), self._budget()
@@ -156,28 +157,33 @@ class Ledger:
         with self.store.transaction():
             self.store.put("outbox", request.plan.digest(), request.index, request.context, report)
 
-    def standing(self, plan: Plan) -> Standing:
-        query = "SELECT role_secret, ids FROM runs JOIN members USING (plan) WHERE plan = ?"
-        ((secret, ids),) = self.store.rows(query, plan.digest())
-        return Standing(secret, None if ids is None else np.frombuffer(ids, "<u8"))
+    def standing(self, plan: Plan, ids: Words | None) -> Standing:
+        """In a run that it has paid for. The first `ids` that it is given stay."""
+        digest, query = plan.digest(), "SELECT role_secret, ids FROM runs JOIN members USING (plan) WHERE plan = ?"
+        with self.store.transaction():
+            if not self.store.rows(query, digest):
+                self.store.put("members", digest, None if ids is None else ids.astype("<u8").tobytes())
+            ((secret, kept),) = self.store.rows(query, digest)
+        return Standing(secret, None if kept is None else np.frombuffer(kept, "<u8"))
 
     def _admit(self, plan: Plan, digest: bytes) -> bool:
         """Whether the node has joined this run already."""
         limit, delta, trust = self._budget()
         if trust is Trust.LOCAL and plan.trust is not Trust.LOCAL:
             raise Refusal(Reason.NOT_LOCAL)
-        if self.store.rows("SELECT 1 FROM members WHERE plan = ?", digest):
+        if self.store.rows("SELECT 1 FROM outbox WHERE plan = ?", digest):
             return True
         if self.store.rows("SELECT 1 FROM runs WHERE plan = ?", digest):
             raise Refusal(Reason.REPLAY)
+        if self.store.rows("SELECT count(*) FROM releases")[0][0] >= _FULL:
+            raise Refusal(Reason.LEDGER)
         if plan.rho + math.fsum(self._costs().values()) > accounting.rho_of(limit, delta):
             raise Refusal(Reason.BUDGET)
         return False
 
-    def _join(self, plan: Plan, digest: bytes, ids: Words | None) -> None:
+    def _join(self, plan: Plan, digest: bytes) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         self.store.put("runs", digest, plan.run, now, 0.0, os.urandom(32))
-        self.store.put("members", digest, None if ids is None else ids.astype("<u8").tobytes())
         for table in ("members", "outbox"):
             newest = "SELECT plan FROM runs ORDER BY rowid DESC LIMIT ?"
             self.store.rows(f"DELETE FROM {table} WHERE plan NOT IN ({newest})", OPEN_RUNS)

@@ -5,12 +5,11 @@ import logging
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from fedmoji.client import packages
-from fedmoji.client.answers.registry import KINDS, prepare
+from fedmoji.client.answers.registry import KINDS
 from fedmoji.client.duties import Duties
 from fedmoji.client.helper import Helper
 from fedmoji.client.keys import NodeKeys
-from fedmoji.client.ledger import Ledger, Standing
+from fedmoji.client.ledger import Ledger
 from fedmoji.client.report import report_of, require_helpers
 from fedmoji.client.work import Hosting, Work
 from fedmoji.common import protocol, vocabulary
@@ -45,7 +44,6 @@ class Node:
         self.ledger = ledger
         self._keys, self._roster, self._phones, self._rehearsal = keys, roster, phones, rehearsal
         self._noise_seed = rehearsal.noise_seed if rehearsal else None
-        self._standing: tuple[Plan, Standing] | None = None
         self._told: list[object] = []
         member = roster.members.get(keys.card) if roster else None
         self._helper = None if member is None else Helper(keys, member, Duties(ledger.store), self._noise_seed)
@@ -95,7 +93,6 @@ class Node:
         except Refusal as refusal:
             self._tell(f"Its phones stay out of run {hello.plan.run.hex()[:16]}: {refusal.reason.explanation}.")
             return Welcome(seat=seat, phones=refusal.reason)
-        self._phones.introduce(hello.plan)
         return Welcome(seat=seat, phones=self._phones.capacity)
 
     def _report(self, ask: Ask) -> bytes:
@@ -110,21 +107,17 @@ class Node:
             query = _query(request.kind, request.query, ask.query)
             if query.dimension != request.dimension or not set(query.code) <= set(plan.code):
                 raise ValueError("the query does not fit the request")
-            prepare(query, phones.code)
+            phones.prepare(plan, query)
         except Exception:
             raise Refusal(Reason.MALFORMED) from None
 
-        summed = phones.begin()
-        if kept := self.ledger.charge(request, query.audience, phones.ids):
+        if kept := self.ledger.charge(request, query.audience):
             return kept
-        if first := self._standing is None or self._standing[0] != plan:
-            standing = self.ledger.standing(plan)
-            self._standing = (
-                plan,
-                replace(standing, role_secret=self._rehearsal.role_secret) if self._rehearsal else standing,
-            )
-        assert self._standing
-        vector = summed(Work(plan, query, self._standing[1], first))
+        summed = phones.begin()  # from here on, the time taken depends on the phones
+        standing = self.ledger.standing(plan, phones.ids)
+        if self._rehearsal:
+            standing = replace(standing, role_secret=self._rehearsal.role_secret)
+        vector = summed(Work(plan, query, standing))
         report = protocol.encode(report_of(request, vector, self._noise_seed))
         self.ledger.keep(request, report)
         return report
@@ -144,7 +137,7 @@ class Node:
             self._tell(f"The run needs code that `allow=` does not name: {sorted(missing)!r}.")
             raise Refusal(Reason.CODE)
         try:
-            packages.load(plan.packages)
+            phones.prepare(plan)
         except ImportError:
             raise Refusal(Reason.PACKAGE) from None
 

@@ -6,6 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from fedmoji.client import packages
+from fedmoji.client.answers import registry
 from fedmoji.client.batch import Batch, batches_for
 from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.ledger import Standing
@@ -25,7 +27,6 @@ class Work:
     plan: Plan
     query: Query
     standing: Standing
-    first: bool  # the node's last work was for another plan, or it has done none since it started
 
 
 class Hosting(Protocol):
@@ -35,8 +36,8 @@ class Hosting(Protocol):
     code: Code
     ids: Words | None  # None where they cannot change during a run
 
-    def introduce(self, plan: Plan) -> None:
-        """Gets ready for a plan. It returns at once."""
+    def prepare(self, plan: Plan, query: Query | None = None) -> None:
+        """Does what needs no data, and raises if the plan or the query cannot be run here."""
 
     def begin(self) -> Callable[[Work], Words]:
         """Starts the clock of one release, and gives the function that then returns its sum."""
@@ -51,8 +52,10 @@ class Direct:
         self.phones, self.code, self.capacity = phones, code, capacity
         self._batches: tuple[Plan, list[Batch]] | None = None
 
-    def introduce(self, plan: Plan) -> None:
-        """There is no owner to tell, and no deadline to prepare for."""
+    def prepare(self, plan: Plan, query: Query | None = None) -> None:
+        packages.load(plan.packages)
+        if query:
+            registry.prepare(query, self.code)
 
     def begin(self) -> Callable[[Work], Words]:
         return lambda work: rounded_sum(work.query, self.batches(work))

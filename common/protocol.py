@@ -70,12 +70,12 @@ class Reason(enum.StrEnum):
     REPLAY = "replay", "the node has answered this release before, or a later one"
     SIGNATURE = "signature", "a signature does not match the roster"
     TOO_FEW = "too few", "a release had too few helpers"
-    LEDGER = "ledger", "the node's ledger cannot be written"
+    LEDGER = "ledger", "the node's ledger is full, or cannot be written"
     INTERNAL = "internal", "a fault on the node; see its log"
     # These are the server's own findings.
     GARBLED = "garbled", "the node's reply was malformed"
     LARGE = "large", "the node declares more phones than `max_phones=` allows"
-    SLOW = "slow", "the node's declared size would take longer than `wait=` for a release"
+    SLOW = "slow", "the node's declared size would take longer than `wait=`, or it kept two releases waiting in vain"
 
 
 class Refusal(Exception):

@@ -7,13 +7,15 @@ from typing import Annotated
 
 from pydantic import Field
 
+from fedmoji.common.networks import layers
+from fedmoji.common.plan import Plan
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.cohort import Size
 from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.suggest import SCORED_OFFERS, SuggestHits, SuggestUpdate, TableCounts
-from fedmoji.common.queries.trait import Linear, ModelQuery, Update
+from fedmoji.common.queries.trait import Linear, ModelQuery, Neural, Update
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import Wire
 
@@ -26,8 +28,9 @@ _HANDOVER = 0.05
 _A_VALUE = 1e-7  # of the query's vector
 _AN_EMOJI = 1e-7  # for one pass over a history
 _A_LABEL = 1e-5  # to find the class of a value that no other phone has
+_AN_ACTIVATION = 5e-8  # of a layer, forward and back
 _AN_OFFER = 1e-6  # of the keyboard, for one kind of emoji at one place
-_FIRST_PASSES = 4  # a run's first release cuts the histories to its period, and computes their features
+_FIRST_PASSES = 4  # a run's first release cuts the histories to its period, computes features and checks the labels
 _FUNCTION = 2e-3, 5e-7  # a user's own: for a call, and for an emoji
 
 
@@ -53,11 +56,14 @@ class Schedule:
     phones: int
 
     @classmethod
-    def of(cls, query: Query, capacity: Capacity, first: bool) -> "Schedule":
-        each = seconds(query, capacity.emoji) + first * _FIRST_PASSES * _AN_EMOJI * capacity.emoji
+    def of(cls, query: Query, capacity: Capacity, opens: Plan | None) -> "Schedule":
+        """`opens` is the plan, if this is the node's first work for it."""
+        each = seconds(query, capacity.emoji)
+        if opens:
+            each += _FIRST_PASSES * _AN_EMOJI * capacity.emoji + _FIRST_PASSES * _A_LABEL * len(opens.labels)
         each += bool(query.code) * (_FUNCTION[0] + _FUNCTION[1] * capacity.emoji)
         phones, values = capacity.pace * capacity.phones * each, capacity.pace * _A_VALUE * query.dimension
-        steady = capacity.pace * _FIXED + values + phones
+        steady = capacity.pace * (_FIXED + _empty_seats(query, capacity.phones)) + values + phones
         return cls(steady, phones, steady + phones + capacity.pace * _HANDOVER + values, capacity.phones)
 
     def room(self, elapsed: float) -> float:
@@ -95,7 +101,17 @@ def _(query: ModelQuery, emoji: int) -> float:
     if isinstance(query.model, Linear):
         return 5e-5 + query.model.outputs * (1e-5 + 1e-7 * steps)
     size = len(query.model.weights + query.model.fixed)
-    return steps * (5e-3 + 5e-9 * size if query.model.code else 1e-4 + 2e-9 * size)
+    if query.model.layers is None:
+        return steps * (5e-3 + 5e-9 * size)
+    return steps * (1e-4 + 6e-9 * size + _AN_ACTIVATION * layers.activations(query.model.layers, query.model.inputs))
+
+
+def _empty_seats(query: Query, phones: int) -> float:
+    """A module is given blocks of one shape, and a few may be all but empty."""
+    if not (isinstance(query, ModelQuery) and isinstance(query.model, Neural)):
+        return 0
+    block = 3e-2 + 1e-3 * len(query.model.layers or ()) + 5e-9 * len(query.model.weights + query.model.fixed)
+    return min(phones, 8) * block * (query.local_steps if isinstance(query, Update) else 1)
 
 
 @seconds.register

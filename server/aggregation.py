@@ -22,6 +22,8 @@ _TAIL = 40  # a Gaussian's norm passes its root mean square by √(2 × this) σ
 @dataclass(frozen=True)
 class Aggregate:
     total: Words
+    sigma: float  # in grid steps
+    distorted: bool  # someone lied, by less than the test of size can pin on a node
     nodes: int  # whose reports are in it
     rejected: list[int]
 
@@ -64,9 +66,13 @@ def aggregate(link: Link, request: Request, inbox: Inbox, seed: bytes | None) ->
     if request.plan.trust in (Trust.DISTRIBUTED, Trust.CENTRAL):
         total += discrete_gaussian(noise, request.share_of(request.sigma), request.dimension)
     sigma = request.sigma * math.sqrt(variance(request.plan.trust, len(request.keys), len(senders), request.copies))
-    if not _within(total[None], bounds[passed].sum(), sigma).all():
+    norm, honest = np.linalg.norm(total.view(np.int64).astype(float)), _reach(bounds[passed].sum(), sigma, len(total))
+    if norm > honest + size_test.largest_lies(bounds[passed], request.test_sigma or 0).sum():
         raise Lost("the sum is larger than its nodes could have made it")
-    return Aggregate(total, int(passed.sum()), [node for (node, *_), ok in zip(senders, passed, strict=True) if not ok])
+    # All that is known of a lie is its least size, so it counts as noise in every value.
+    sigma = math.hypot(sigma, math.sqrt(max(norm**2 - honest**2, 0) / len(total)))
+    rejected = [node for (node, *_), ok in zip(senders, passed, strict=True) if not ok]
+    return Aggregate(total, sigma, bool(norm > honest), int(passed.sum()), rejected)
 
 
 def _tested(link: Link, request: Request, inbox: Inbox, seeds: dict[int, np.ndarray], bounds: Floats) -> _Tested:
@@ -118,4 +124,9 @@ def _consistent(request: Request, share: Words, projections: Words, project: Pro
 
 def _within(vectors: Words, bound: float, sigma: float) -> Mask:
     norms = np.linalg.norm(vectors.view(np.int64).astype(float), axis=1)
-    return np.asarray(norms <= bound + sigma * (math.sqrt(vectors.shape[1]) + math.sqrt(2 * _TAIL)))
+    return np.asarray(norms <= _reach(bound, sigma, vectors.shape[1]))
+
+
+def _reach(bound: float, sigma: float, dimension: int) -> float:
+    """The most that a vector within this bound can measure under noise."""
+    return bound + sigma * (math.sqrt(dimension) + math.sqrt(2 * _TAIL))

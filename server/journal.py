@@ -50,7 +50,7 @@ class Entry:
     total: Floats | None
     sigma: float
     nodes: int
-    cause: str = ""  # why it was lost, and has no total
+    cause: str = ""  # why it was lost and has no total, or is in doubt
 
 
 class Journal:

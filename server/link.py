@@ -46,6 +46,7 @@ class Link:
     _greeted: set[int] = field(default_factory=set)
     _greetings: Pending = field(default_factory=dict)
     _refusals: dict[int, Reason] = field(default_factory=dict)  # by Flower node id, the latest
+    _in_vain: Counter[int] = field(default_factory=Counter)  # releases in a row that it was online for, and silent
     _late: set[int] = field(default_factory=set)
 
     def connect(self, expected: int, show: Callable[[int], None]) -> None:
@@ -83,10 +84,11 @@ class Link:
 
     def reports(self, ask: Ask, query: Query, arrived: Collection[int]) -> Iterator[tuple[int, int, Report]]:
         """From each guest whose report has not `arrived` yet: its node, its cap on phones, and the report."""
-        due = {each: Schedule.of(query, each, first=True).due for each in set(self.guests.values())}
+        due = {each: Schedule.of(query, each, self.plan).due for each in set(self.guests.values())}
         guests = {node: each for node, each in self.guests.items() if node not in arrived}
-        self._refusals |= {node: Reason.SLOW for node, each in guests.items() if due[each] > self.limits.wait}
-        asked = [node for node, each in guests.items() if due[each] <= self.limits.wait][: MAX_REPORTS - len(arrived)]
+        slow = {node for node, each in guests.items() if due[each] > self.limits.wait or self._in_vain[node] > 1}
+        self._refusals |= dict.fromkeys(slow, Reason.SLOW)
+        asked = [node for node in guests if node not in slow][: MAX_REPORTS - len(arrived)]
         sizes = 8 * ask.request.dimension, SEALED_BYTES * len(ask.request.keys)
         now, unanswered = time.monotonic(), set(asked)
         ends = {node: now + due[guests[node]] + self._slack(node) for node in asked}
@@ -98,6 +100,7 @@ class Link:
             for node, reply in self.post.pull(pending):
                 if isinstance(reply, Report) and (len(reply.vector), len(reply.seeds)) == sizes:
                     self._refusals.pop(node, None)
+                    self._in_vain.pop(node, None)
                     unanswered.remove(node)
                     yield node, guests[node].phones, reply
                 elif reply is not None:
@@ -107,6 +110,7 @@ class Link:
             time.sleep(_POLL)
         self._late = (self._late - set(asked)) | unanswered
         self.missed.update(unanswered)
+        self._in_vain.update(pending.values())
 
     def insist(
         self, messages: Mapping[int, Wire], kind: type[R], size: int, valid: Callable[[int, R], bool]

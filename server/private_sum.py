@@ -1,12 +1,11 @@
 """The one door: the server asks a query, pays for it, and gets a noisy sum."""
 
 import hashlib
-import math
 from collections import Counter
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
-from fedmoji.common.plan import Request, variance
+from fedmoji.common.plan import Request
 from fedmoji.common.privacy import accounting, grid
 from fedmoji.common.protocol import Ask
 from fedmoji.common.queries.base import Query
@@ -15,6 +14,8 @@ from fedmoji.server.inbox import Inbox
 from fedmoji.server.journal import Entry, Journal
 from fedmoji.server.link import Link, Lost
 from fedmoji.server.sums import Account, NoisySum, Spent
+
+_DISTORTED = "distorted"
 
 
 class PrivateSum(Account):
@@ -25,6 +26,7 @@ class PrivateSum(Account):
         self.link, self.journal, self.seed = link, journal, seed
         self.inbox = journal.inbox if journal else Inbox()
         self.losses, self.rejected = Counter[str](), Counter[int]()  # by cause; by node
+        self.distorted: list[str] = []  # releases, by name
         self._lost_in_a_row = 0
         if journal:  # a resumed run plans as it did before, whoever is online now
             self.nodes = journal.nodes
@@ -42,6 +44,7 @@ class PrivateSum(Account):
         if entry.total is None:
             self.losses[entry.cause] += 1
             return None
+        self.distorted += [name] * (entry.cause == _DISTORTED)
         return NoisySum(entry.total, entry.sigma)
 
     def require_budget(self, release: Spent) -> None:
@@ -87,7 +90,7 @@ class PrivateSum(Account):
         self.inbox.begin(ask := Ask(request=request, query=encoded))
         return ask
 
-    def _summed(self, ask: Ask, query: Query) -> tuple[Floats, float, int]:
+    def _summed(self, ask: Ask, query: Query) -> tuple[Floats, float, int, str]:
         request, inbox = ask.request, self.inbox
         if not inbox.closed:
             for node, phones, report in self.link.reports(ask, query, {node for node, *_ in inbox.senders()}):
@@ -95,5 +98,5 @@ class PrivateSum(Account):
             inbox.close()
         summed = aggregate(self.link, request, inbox, self.seed)
         self.rejected.update(summed.rejected)
-        steps = request.sigma * math.sqrt(variance(self.plan.trust, len(request.keys), summed.nodes, request.copies))
-        return grid.from_grid(summed.total, query.clip_norm), steps * query.clip_norm / grid.STEPS, summed.nodes
+        total, sigma = grid.from_grid(summed.total, query.clip_norm), summed.sigma * query.clip_norm / grid.STEPS
+        return total, sigma, summed.nodes, _DISTORTED * summed.distorted

@@ -127,6 +127,11 @@ def _on_the_nodes(sums: PrivateSum, job: Job) -> list[str]:
             f"{named(sums.rejected)} sent {counted(sums.rejected.total(), 'report')} that no honest node of that size "
             "could have. They are in no figure."
         )
+    if sums.distorted:
+        notes.append(
+            "A node or a helper lied, by too little to be named. Do not rely on the figures from these releases, whose "
+            f"intervals are widened: {listed(dict.fromkeys(sums.distorted))}."
+        )
     if link.left_out:
         helpers = listed(link.roster.cards[member].signing.hex()[:8] for member in link.left_out)
         notes.append(f"Helpers that failed, and were left out from then on: {helpers}.")

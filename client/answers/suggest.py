@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from fedmoji.client import packages
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
 from fedmoji.client.keyboard.experts import Experts
@@ -64,7 +65,7 @@ def table_counts(query: TableCounts, batch: Batch) -> Vectors:
     return Joined(tables)
 
 
-@answers(SuggestUpdate)
+@answers(SuggestUpdate, lambda query, code: packages.load(["torch"]))
 def suggest_update(query: SuggestUpdate, batch: Batch) -> Vectors:
     from fedmoji.client.keyboard.training import changes  # torch takes seconds to load
 

@@ -22,6 +22,7 @@ from fedmoji.common.privacy.stream import derive
 
 _KEY_FILE = "key.json"
 _HELPERS_FILE = "helpers.json"
+_RUNNING_FILE = "running"
 
 
 class _Key(Document):
@@ -75,6 +76,11 @@ class NodeFolder:
             link=self.link_key.public_key().public_bytes(Encoding.X962, PublicFormat.CompressedPoint),
             server=self.invitation.fingerprint,
         )
+
+    @property
+    def running(self) -> Path:
+        """It is there from the first connection until the owner stops the node."""
+        return self.path / _RUNNING_FILE
 
     def vouched(self) -> Enrolment | None:
         """The helpers whose fingerprint the owner has given. A roster that format 1 pinned was the server's word,

@@ -1,5 +1,6 @@
 """A deployed node: its folder, its phones and its ledger behind the `ClientApp`."""
 
+import time
 from collections.abc import Callable
 
 from flwr.app import Context
@@ -16,11 +17,21 @@ from fedmoji.common.plan import Plan, Trust
 from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of
 from fedmoji.common.protocol import Ask
 
+_RESTART_STEP = 15  # seconds, which is more than one person's data takes to read
+
 
 def host(
-    folder: NodeFolder, ledger: Ledger, phones: Hosting, fingerprint: bytes | None, say: Callable[[str], None]
+    folder: NodeFolder,
+    ledger: Ledger,
+    phones: Hosting,
+    fingerprint: bytes | None,
+    started: float,
+    say: Callable[[str], None],
 ) -> None:
-    """Until interrupted. `fingerprint` is that of the helpers, if the owner gives it now."""
+    """Until interrupted. `fingerprint` is that of the helpers, if the owner gives it now.
+
+    `started` is the monotonic time before the data was read.
+    """
     statement = ledger.statement()
     say(f"Budget: {_spent(statement)}. It never renews.")
     if statement.limit > HOLLOW_EPSILON:
@@ -53,7 +64,17 @@ def host(
 
         return client_app(handle)
 
-    attend(folder.invitation, folder.link_key, app_for, say)
+    if folder.running.exists():
+        # A server can end a node by turning it away. If something then restarts it, the gap would time its reading.
+        wait = (started - time.monotonic()) % _RESTART_STEP
+        say(f"This node was not stopped by its owner last time, so it connects in {wait:.0f} seconds.")
+        time.sleep(wait)
+    folder.running.touch()
+    try:
+        attend(folder.invitation, folder.link_key, app_for, say)
+    except KeyboardInterrupt:
+        folder.running.unlink()
+        raise
 
 
 def _described(plan: Plan, delta: float) -> str:

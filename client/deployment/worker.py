@@ -17,7 +17,6 @@ from typing import Any
 
 import numpy as np
 
-from fedmoji.client import packages
 from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.deployment.sharing import mismatches
 from fedmoji.client.features import inputs
@@ -26,6 +25,7 @@ from fedmoji.client.work import Direct, Work
 from fedmoji.common.arrays import Words
 from fedmoji.common.code import allowed
 from fedmoji.common.plan import Plan
+from fedmoji.common.queries.base import Query
 from fedmoji.common.timing import Capacity, Schedule
 
 _log = logging.getLogger(__name__)
@@ -33,14 +33,15 @@ _phones: Direct  # in the worker's process
 
 
 class Worker:
-    """The node's side. `prepare` is called first in the worker's process, to set up its log."""
+    """The node's side. `set_up_log` is called first in the worker's process."""
 
     def __init__(
-        self, phones: Sequence[Hosted], allow: Sequence[str], capacity: Capacity, prepare: Callable[[], None]
+        self, phones: Sequence[Hosted], allow: Sequence[str], capacity: Capacity, set_up_log: Callable[[], None]
     ) -> None:
         self.capacity, self.code = capacity, allowed(allow)
         self.ids: Words | None = np.concatenate([np.zeros(0, np.uint64), *(part.ids for part in phones)])
-        self._arguments, self._introduced = (phones, allow, prepare), b""
+        self._arguments, self._without_data = (phones, allow, set_up_log), Direct([], self.code)
+        self._plan: Plan | None = None  # of the last work
         self._pool = self._started()
         self._pool.submit(int).result()
 
@@ -49,20 +50,24 @@ class Worker:
         for process in multiprocessing.active_children():
             process.kill()
 
-    def introduce(self, plan: Plan) -> None:
-        if self._introduced != plan.run:
-            self._introduced = plan.run
-            self._submit(_introduce, plan)
+    def prepare(self, plan: Plan, query: Query | None = None) -> None:
+        """Both processes do the same, and this one allows the other twice its own time."""
+        start = time.monotonic()
+        self._submit(_prepare, plan, query)
+        try:
+            self._without_data.prepare(plan, query)
+        finally:
+            time.sleep(time.monotonic() - start)
 
     def begin(self) -> Callable[[Work], Words]:
         start = time.monotonic()
 
         def summed(work: Work) -> Words:
-            self.introduce(work.plan)
-            schedule = Schedule.of(work.query, self.capacity, work.first)
-            future = self._submit(_sum, work, schedule, start)
+            first, self._plan = self._plan != work.plan, work.plan
+            schedule = Schedule.of(work.query, self.capacity, work.plan if first else None)
+            future = self._submit(_sum, work, first, schedule, start)
             time.sleep(max(start + schedule.due - time.monotonic(), 0))
-            done = not future.cancel() and future.done() and future.exception() is None
+            done = future.done() and future.exception() is None
             return future.result() if done else np.zeros(work.query.dimension, np.uint64)
 
         return summed
@@ -79,17 +84,17 @@ class Worker:
         _log.warning("The process that works on the data has ended, perhaps for lack of memory. Starting another.")
         pool = self._started()
         pool.submit(int)
-        self._pool, self._introduced = pool, b""
+        self._pool = pool
 
     def _started(self) -> Executor:
         return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, self._arguments)
 
 
-def _start(phones: Sequence[Hosted], allow: Sequence[str], prepare: Callable[[], None]) -> None:
+def _start(phones: Sequence[Hosted], allow: Sequence[str], set_up_log: Callable[[], None]) -> None:
     global _phones
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_node, daemon=True).start()
-    prepare()
+    set_up_log()
     _phones = Direct(phones, allowed(allow))
 
 
@@ -100,21 +105,23 @@ def _end_with_the_node() -> None:
     os._exit(0)
 
 
-def _introduce(plan: Plan) -> None:
-    packages.load(plan.packages)
-    for note in mismatches(plan, _phones.phones):
-        _log.warning("%s", note)
+def _prepare(plan: Plan, query: Query | None) -> None:
+    _phones.prepare(plan, query)
 
 
-def _sum(work: Work, schedule: Schedule, start: float) -> Words:
+def _sum(work: Work, first: bool, schedule: Schedule, start: float) -> Words:
+    """Only this reads the data, so no work on it is done but what a release has paid for and allowed time for."""
+
     def room() -> float:
         return schedule.room(time.monotonic() - start)
 
-    total = np.zeros(work.query.dimension, np.uint64)
-    with contextlib.suppress(KeyboardInterrupt), _stopped_at(start + schedule.steady + schedule.fading):
-        batches = _phones.batches(work)
-        for batch in batches * work.first:  # later releases are given no time for this
+    total, batches = np.zeros(work.query.dimension, np.uint64), _phones.batches(work)
+    if first:  # never cut short, since later releases are given no time for it
+        for batch in batches:
             inputs(batch.histories)
+        for note in mismatches(work.plan, _phones.phones):
+            _log.warning("%s", note)
+    with contextlib.suppress(KeyboardInterrupt), _stopped_at(start + schedule.steady + schedule.fading):
         total = rounded_sum(work.query, batches, room)
     if room() < schedule.phones:
         _log.warning(

@@ -44,3 +44,8 @@ def shapes(layers: Sequence[Layer], inputs: int) -> list[tuple[int, ...]]:
 
 def outputs(layers: Sequence[Layer], inputs: int) -> int:
     return next((layer.width for layer in reversed(layers) if layer.kind == "Linear" and layer.width), inputs)
+
+
+def activations(layers: Sequence[Layer], inputs: int) -> int:
+    """How many values the layers give for one row, all together."""
+    return sum(outputs(layers[: end + 1], inputs) for end in range(len(layers)))

@@ -66,3 +66,8 @@ def passes(projected: Words, bounds: Floats, sigma: float) -> Mask:
     """Whether each row could come from a vector of its bound's norm, with this noise. An entry's variance is 1/2."""
     squares = np.square(projected.view(np.int64).astype(float)).sum(axis=1)
     return np.asarray(squares <= _SQUARES * (bounds**2 / 2 + sigma**2))
+
+
+def largest_lies(bounds: Floats, sigma: float) -> Floats:
+    """A vector of this norm next to never passes."""
+    return 5 * np.hypot(bounds, 2 * sigma)

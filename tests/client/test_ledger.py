@@ -31,7 +31,7 @@ def reason(action, *arguments):
 
 
 def spend(ledger, plan, share=1, index=0, audience=Audience.EVERYONE):
-    ledger.charge(ask_of(plan, index=index, share=share).request, audience, None)
+    ledger.charge(ask_of(plan, index=index, share=share).request, audience)
 
 
 def test_the_default_budget_is_three_default_runs_and_never_renews(path, cli):
@@ -65,6 +65,14 @@ def test_runs_joined_cheaply_side_by_side_still_stop_at_the_limit():
         spend(ledger, plan, 0.99, 1)
     assert reason(spend, ledger, plans[3], 0.99, 1) == Reason.BUDGET
     assert ledger.statement().spent < 8
+
+
+def test_releases_that_cost_next_to_nothing_cannot_grow_a_ledger_without_end(monkeypatch):
+    monkeypatch.setattr("fedmoji.client.ledger._FULL", 5)
+    ledger = Ledger.in_memory()
+    for _ in range(5):
+        spend(ledger, plan_of(**LOCAL), 1e-9)
+    assert reason(spend, ledger, plan_of(**LOCAL), 1e-9) == Reason.LEDGER
 
 
 def test_a_new_limit_is_kept_and_forgets_nothing(path):
@@ -158,7 +166,8 @@ def test_a_greeting_charges_nothing():
 
 
 @pytest.mark.parametrize(
-    ("table", "times", "charged"), [("runs", 1, 0), ("releases", 1, 0), ("outbox", 2, 1), (None, 0, 1)]
+    ("table", "times", "charged"),
+    [("runs", 1, 0), ("releases", 1, 0), ("members", 1, 1), ("outbox", 2, 1), (None, 0, 1)],
 )
 def test_after_kill_9_at_any_point_a_release_has_one_charge_and_one_report(path, tmp_path, table, times, charged):
     federation = Federation.of(1)

@@ -71,6 +71,7 @@ def come_and_go(federation, story):
     for killed in (HELPERS - 1, HELPERS):
         story.clients[killed].kill()
         story.clients[killed].wait()
+        (federation.nodes[killed] / "running").unlink()  # or it would wait before it connects
         if killed == HELPERS:
             federation.until_answered(run, 0, federation.answered(0) + 2)
             run.send_signal(signal.SIGSTOP)  # or the run would be over before the clients have started

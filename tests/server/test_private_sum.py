@@ -127,6 +127,31 @@ def test_at_the_default_epsilon_too_and_in_the_cheapest_release(trust, name):
     assert sums.rejected.total() == 1
 
 
+def test_a_lie_too_small_to_pin_on_a_node_neither_burns_the_run_nor_goes_unsaid():
+    sums = Federation.of(7).sums(altering(6, Report, claiming(400)))
+    for name in "ab":
+        lied = sums.ask(name, Tally(size=2000), 0.4 * sums.plan.rho)
+    assert (sums.distorted, sums.losses.total()) == (["a", "b"], 0)
+    assert lied.sigma > 3 * sums.sigma(0.4 * sums.plan.rho)
+
+
+def test_a_node_that_stays_online_and_silent_is_waited_for_twice():
+    sums = Federation.of(6).sums(**QUIET)
+    grid, asked = sums.link.post.grid, []
+    silent, pull = grid.get_node_ids()[-1], grid.pull_messages
+
+    def without_it(ids):
+        for reply in pull([each for each in ids if each in grid._sent]):
+            if reply.metadata.src_node_id == silent and b"Report" in reply.content["fedmoji"]["body"]:
+                asked.append(reply)
+            else:
+                yield reply
+
+    grid.pull_messages = without_it
+    assert [total(sums) for _ in range(4)] == [15] * 4
+    assert len(asked) == 2
+
+
 def test_the_copy_of_anothers_report_counts_once():
     reports = []
 

@@ -1,6 +1,7 @@
 """`fedmoji client`: one node of a real federation."""
 
 import enum
+import time
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -94,6 +95,7 @@ def client(
         from fedmoji.client.readers import ReadOptions, read
         from fedmoji.common.plan import Trust
 
+        started = time.monotonic()
         how, size = ReadOptions.of(options), NodeSize.of(options)
         values = declared_values(share or [], share_column or [])
         fingerprint = None if roster is None else parse_fingerprint(roster)
@@ -115,4 +117,4 @@ def client(
             with closing(Worker(hosted, allow or [], capacity, show_log)) as worker:
                 for name in worker.code:
                     say(f"Runs may use the code {name}.")
-                host(node, ledger, worker, fingerprint, say)
+                host(node, ledger, worker, fingerprint, started, say)

@@ -13,7 +13,8 @@ from hypothesis.extra.numpy import arrays
 
 from fedmoji.client import contribution
 from fedmoji.client.answers.registry import answers
-from fedmoji.client.deployment import worker
+from fedmoji.client.deployment import hosting, worker
+from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.client.deployment.size import NodeSize, within_capacity
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
@@ -21,7 +22,10 @@ from fedmoji.client.work import Direct
 from fedmoji.common.errors import UserError
 from fedmoji.common.privacy import grid
 from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.protocol import Hello
+from fedmoji.common.queries.cohort import Declared
 from fedmoji.common.timing import Capacity, Schedule
+from fedmoji.server.deployment.folder import ServerFolder
 from tests.federation import Federation, Tally, person, tally
 from tests.people import JANUARY_2025, Person, phones_of
 from tests.queries.core import EXAMPLES
@@ -68,8 +72,8 @@ def timed(people, seconds, federation=None, ledger=None):
         patched.setattr(worker, "_phones", Direct(phones, {}), raising=False)
         patched.setattr(worker, "_stopped_at", lambda moment: contextlib.nullcontext())
         patched.setattr(worker.Worker, "_started", lambda self: pool)
-        hosting = worker.Worker(phones, [], CAPACITY, print)
-        federation.nodes[0] = Node(federation.keys[0], federation.roster, ledger or Ledger.in_memory(), hosting)
+        hosted = worker.Worker(phones, [], CAPACITY, print)
+        federation.nodes[0] = Node(federation.keys[0], federation.roster, ledger or Ledger.in_memory(), hosted)
 
         def answer(plan, query, index=0):
             start, report = clock.now, federation.say(0, federation.opened(plan, query, index, share=0.02))
@@ -87,7 +91,48 @@ def test_a_reply_leaves_when_it_is_due_whatever_the_data_and_however_long_the_wo
     people, plan = [person(count, str(at)) for at, count in enumerate([0, *messages])], quiet()
     with timed(people, seconds) as answer:
         times = [answer(plan, query, index)[1] for index in range(2)]
-    assert times == pytest.approx([Schedule.of(query, CAPACITY, first).due for first in (True, False)], abs=1e-9)
+    assert times == pytest.approx([Schedule.of(query, CAPACITY, opens).due for opens in (plan, None)], abs=1e-9)
+
+
+def test_nothing_that_is_free_makes_the_node_read_its_data(monkeypatch):
+    federation, read = Federation.of(1), []
+    monkeypatch.setattr(Direct, "batches", lambda *given: read.append(given) or [])
+    monkeypatch.setattr(worker, "mismatches", lambda *given: read.append(given) or [])
+    with timed([person(1)], 0, federation) as answer:
+        plan = federation.plan(trust="local", labels=[Declared(label="gender", classes=("a", "b"))])
+        federation.say(0, Hello(plan=plan, challenge=bytes(32)))
+        federation.say(0, federation.opened(plan, share=2))
+        assert not read
+        answer(plan, Tally())
+        assert len(read) == 2
+
+
+def test_after_a_stop_that_the_server_caused_the_next_connection_does_not_time_the_reading(tmp_path, monkeypatch):
+    clock, connected = Clock(), []
+
+    def life(reading, end):
+        def attend(*given):
+            connected.append(clock.now - started)
+            raise end
+
+        monkeypatch.setattr(hosting, "attend", attend)
+        started, clock.now = clock.now, clock.now + reading
+        with pytest.raises(type(end)):
+            hosting.host(node, Ledger.in_memory(), None, None, started, print)
+
+    monkeypatch.setattr(hosting, "time", clock)
+    with (
+        ServerFolder.create(tmp_path / "server", "localhost", 9092, trial=False) as server,
+        NodeFolder.create(tmp_path / "node", server.invitation) as node,
+    ):
+        for reading, end in [
+            (1, UserError("refused")),
+            (2, UserError("refused")),
+            (9, KeyboardInterrupt()),
+            (3, KeyboardInterrupt()),
+        ]:
+            life(reading, end)
+    assert connected == [1, 15, 15, 3]
 
 
 def test_a_failure_in_the_work_gives_zeros_at_the_same_moment(monkeypatch):
@@ -96,13 +141,13 @@ def test_a_failure_in_the_work_gives_zeros_at_the_same_moment(monkeypatch):
         total, seconds = answer(quiet(), Tally(size=1))
     assert (total[0], seconds) == (
         pytest.approx(0, abs=0.05),
-        pytest.approx(Schedule.of(Tally(), CAPACITY, True).due, abs=1e-5),
+        pytest.approx(Schedule.of(Tally(), CAPACITY, quiet()).due, abs=1e-5),
     )
 
 
 @given(st.floats(0, 1.2))
 def test_one_phones_whole_allowance_of_time_moves_an_overrun_sum_by_one_phone_at_most(late):
-    schedule, people = Schedule.of(Tally(size=1), CAPACITY, True), [person(1, str(at)) for at in range(50)]
+    schedule, people = Schedule.of(Tally(size=1), CAPACITY, quiet()), [person(1, str(at)) for at in range(50)]
 
     def total(seconds):
         with timed(people, seconds) as answer:
