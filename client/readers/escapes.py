@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.resources import files
+from unicodedata import normalize
 
 # Each of these may write an emoji as its two UTF-16 units, which no parser of XML or HTML accepts.
 EXCEL = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)++")
@@ -37,24 +38,28 @@ def repaired(texts: list[str]) -> list[str]:
     """Each text by itself, so that one person's rows say nothing about another's."""
     from ftfy import fix_text  # slow to import, and only tables need it
 
-    worth_a_try = _worth_a_try().search
-    return [
-        fix_text(_R_OR_UNITS.sub(unescaped, text), unescape_html=True, remove_control_chars=False)
-        if (not text.isascii() or "&" in text or "<" in text) and worth_a_try(text)
-        else text
-        for text in texts
-    ]
+    def fixed(text: str) -> str:
+        if not (found := trace.search(text := normalize("NFC", text))):
+            return text
+        hinted = _R_OR_UNITS.sub(unescaped, text) + hints.get(found[0], "")
+        return fix_text(hinted, unescape_html=True, remove_control_chars=False)
+
+    trace, hints = _traces()
+    return [fixed(text) if not text.isascii() or "&" in text or "<" in text else text for text in texts]
 
 
 @cache
-def _worth_a_try() -> re.Pattern[str]:
-    """ftfy takes ten times as long as all the rest, so it is spared the texts in which no emoji could come back."""
+def _traces() -> tuple[re.Pattern[str], dict[str, str]]:
+    """What a lost emoji starts with: ftfy takes ten times as long as all the rest, so it is spared other texts.
+
+    And a hint for each start. ftfy takes "âš½" alone for a word, but not beside invisible marks garbled the same way.
+    """
     from ftfy.chardata import CHARMAP_ENCODINGS
 
-    starts = [r"<U\+", r"&(?:amp;)*+(?!(?:lt|gt|quot|nbsp);)#?\w{2,30};"]
-    for encoding in CHARMAP_ENCODINGS:
-        # How the first two bytes of an emoji look in each encoding that ftfy knows, and when garbled twice.
-        lead, symbol, second = (part.decode(encoding) for part in (b"\xf0\x9f", b"\xe2", bytes(range(0x80, 0xAE))))
-        starts += [f"{re.escape(symbol)}[{re.escape(second)}]", re.escape(lead)]
-        starts += [re.escape(once.encode().decode(encoding)) for once in (lead, symbol)]
-    return re.compile("|".join(dict.fromkeys(starts)))
+    traces, hints = [r"<U\+", r"&(?:amp;)*+(?!(?:lt|gt|quot|nbsp);)#?\w{2,30};", "Ã[°¢]"], dict[str, str]()
+    for encoding in reversed(CHARMAP_ENCODINGS):
+        for first, seconds in ((b"\xf0", b"\x9f"), (b"\xef", b"\xb8"), (b"\xe2", bytes(range(0x80, 0xAE)))):
+            lead, follows = first.decode(encoding), seconds.decode(encoding)
+            traces.append(f"{lead}[{re.escape(follows)}]")
+            hints |= {lead + second: "\u200b\u2060".encode().decode(encoding) for second in follows if second > "\x9f"}
+    return re.compile("|".join(dict.fromkeys(traces))), hints

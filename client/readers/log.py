@@ -2,14 +2,15 @@
 
 import enum
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import compress, count
 from operator import not_
+from typing import NamedTuple
 
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.readers.file import Source
+from fedmoji.client.readers.file import Place, Source
+from fedmoji.client.readers.patterns import pattern
 from fedmoji.client.readers.scanner import scan
 from fedmoji.client.readers.times import Times
 from fedmoji.common.arrays import Integers
@@ -30,25 +31,32 @@ class Skip(enum.StrEnum):
     REPEATED = "already read in an overlapping export"
 
 
+def notice(entry: str, text: str) -> Skip | None:
+    """The reason that an entry of wordings.toml gives, if it is the whole text."""
+    found = pattern(entry).fullmatch(text)
+    return Skip[found.lastgroup] if found and found.lastgroup else None
+
+
 class Kind(enum.Enum):
     TABLE = enum.auto()  # authors are user ids
     CHAT = enum.auto()  # authors are the names of the people in it
     ARCHIVE = enum.auto()  # the only author is its owner
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     id: str
     name: str
 
 
 class Log:
     time: Integers  # Unix seconds, once settled
+    people: dict[str, str]  # the person that each author is, once identified; the others are not read
 
-    def __init__(self, file: Source, options: ReadOptions, app: str, kind: Kind) -> None:
-        self.name, self.place, self.app, self.kind = file.name, file.place, app, kind
-        self.times = Times(file, options)
-        self.authors: dict[str, int] = {}
+    def __init__(self, file: Source, options: ReadOptions, app: str, kind: Kind, is_transcript: bool = False) -> None:
+        """A transcript is a chat as text: it runs forward in time, and has no ids for its messages or for itself."""
+        self.name, self.place, self.app, self.kind, self.is_transcript = file.name, file.place, app, kind, is_transcript
+        self.times = Times(file, options, options.epoch if kind is Kind.TABLE else "unix")
+        self.authors: dict[str, int] = defaultdict(count().__next__)
         self.author, self.pattern, self.emoji_count, self.emoji = array("i"), array("B"), array("I"), array("H")
         self.key = array("q")  # per message: a hash that is the same in every export that holds it
         self.skipped: Counter[tuple[str | None, Skip]] = Counter()
@@ -57,33 +65,34 @@ class Log:
         self.nobodies: set[str] = set()  # authors that turned out to be the start of a system line
         self.account: Account | None = None
         self.root = file.place  # the place of the download that the file is a part of
-        self.attachments: set[tuple[str, ...]] = set()  # places of files and folders that were only sent
+        self.attachments: set[Place] = set()  # files and folders that were only sent
         self.chat = ""  # the id of its chat, where the format has one and the keys do not hold it
-        self.in_order = False  # whether the file runs forward in time
-        self.keys_need_time = False  # whether keys are of the text alone, and so also match other chats
 
     def __len__(self) -> int:
         return len(self.author)
 
     def settle(self) -> None:
         """Ends the file: its times are now known, or refused."""
-        self.time, self.milliseconds = self.times.unix(self.in_order)
+        self.time, self.milliseconds = self.times.unix(self.is_transcript)
         del self.times
 
-    def add(self, line: int, author: str, time: object, text: str, identity: object) -> None:
+    def add(self, line: int, author: str, time: object, text: str | Skip, identity: object) -> None:
+        """A message, or the reason why the author typed none."""
+        if type(text) is Skip or not text or text.isspace():
+            self.skip(text if isinstance(text, Skip) else Skip.MEDIA, author)
+            return
         self.times.add(time, line)
-        self.author.append(self.authors.setdefault(author, len(self.authors)))
-        found, pattern = scan(text)
-        self.pattern.append(pattern)
-        self.emoji_count.append(len(found))
-        if found:
-            self.emoji.extend(found)
+        self.author.append(self.authors[author])
         self.key.append(hash(identity))
+        found, flags = scan(text)
+        self.pattern.append(flags)
+        self.emoji_count.append(len(found))
+        self.emoji.fromlist(found)
 
     def extend(self, authors: Sequence[str], texts: Sequence[str]) -> None:
         """Many messages, whose times the caller adds. A text in ASCII takes no step of its own."""
-        first, known = len(self), self.authors
-        self.author.fromlist([known.setdefault(author, len(known)) for author in authors])
+        first = len(self)
+        self.author.extend(map(self.authors.__getitem__, authors))
         for values in (self.pattern, self.emoji_count):
             values.frombytes(bytes(values.itemsize * len(texts)))
         for at in compress(count(), map(not_, map(str.isascii, texts))):
@@ -96,6 +105,9 @@ class Log:
         if author is not None:
             self.meet(author)
 
-    def meet(self, author: str) -> None:
+    def meet(self, author: str) -> int:
         """Someone who typed nothing may still be the owner, so that the only writer is not."""
-        self.authors.setdefault(author, len(self.authors))
+        return self.authors[author]
+
+    def attach(self, *names: str) -> None:
+        self.attachments.update((*self.place[:-1], name) for name in names)

@@ -6,18 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fedmoji.client.readers.log import Log
-from fedmoji.client.readers.overlap import linked, message_keys, sharing
+from fedmoji.client.readers.overlap import linked, sharing
+from fedmoji.client.readers.patterns import pattern
 
 UNNAMED = "me"
-# Names that apps give to their downloads, or people to a folder for one app. They say nothing of whose it is.
-_APP_NAME = re.compile(
-    r"(twitter|tweets?|x|discord|package|sms|mms|messages?|telegram|dataexport|result|data|archive|export|backup)"
-    r"(?![a-z])",
-    re.IGNORECASE,
-)
 
 
-def owners_of(path: Path, logs: Sequence[Log]) -> list[str] | None:
+def owners_of(path: Path, logs: Sequence[Log]) -> dict[Log, str] | None:
     """A name for each archive's owner, or None if nothing tells whether two archives are one person's.
 
     Each entry of the given folder is a person. Entries with one account, or a message in common, are the same one.
@@ -28,21 +23,19 @@ def owners_of(path: Path, logs: Sequence[Log]) -> list[str] | None:
     first: dict[object, int] = {}
     pairs = [(first.setdefault(entry, at), at) for at, entry in enumerate(entries)]
     pairs += [(first.setdefault((log.app, log.account.id), at), at) for at, log in enumerate(logs) if log.account]
-    person = linked(len(logs), pairs + list(sharing([message_keys(log) for log in logs])))
+    person = linked(pairs + [pair[:2] for pair in sharing(logs)])
 
-    members = defaultdict(list)
-    for at, number in enumerate(person):
-        members[number].append(at)
-    writers = {number for number, log in zip(person, logs, strict=True) if log.authors}
+    given, accounts = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
+    for at, (log, entry) in enumerate(zip(logs, entries, strict=True)):
+        given[person[at]] += [entry] if entry and not pattern("download_name").match(entry) else []
+        accounts[person[at]] += [log.account.name] if log.account else []
+    writers = {person[at] for at, log in enumerate(logs) if log.authors}
+    names = {each: min(given[each] or accounts[each] or [UNNAMED]) for each in writers}
     one_app = len({log.app for log in logs}) == 1
-    names = {}
-    for number in writers:
-        given = [entries[at] for at in members[number] if entries[at] and not _APP_NAME.match(entries[at])]
-        accounts = [account.name for at in members[number] if (account := logs[at].account)]
-        if len(writers) > 1 and not given and not (accounts and one_app):
-            return None
-        names[number] = min(given or accounts or [UNNAMED])
-    return [names.get(number, UNNAMED) for number in person] if len(set(names.values())) == len(names) else None
+    are_named = all(given[each] or (accounts[each] and one_app) for each in writers)
+    if len(writers) > 1 and (not are_named or len(set(names.values())) < len(writers)):
+        return None
+    return {log: names[person[at]] for at, log in enumerate(logs) if log.authors}
 
 
 def stem(entry: str) -> str:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
@@ -16,8 +15,8 @@ from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.formats import read_logs
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import listed
-from fedmoji.client.readers.overlap import linked, message_keys, mixed, repeats, same_chats
-from fedmoji.client.readers.people import People, identify
+from fedmoji.client.readers.overlap import repeats
+from fedmoji.client.readers.people import identify
 from fedmoji.client.readers.tables.frames import given
 from fedmoji.client.readers.tables.table import Tables
 from fedmoji.common.arrays import Integers, offsets, select
@@ -36,8 +35,8 @@ class Reading:
     skipped: Mapping[str, int]  # how many entries, by reason
     notes: tuple[str, ...]
     zone: tzinfo
-    unusable: Mapping[str, str] = field(default_factory=dict)  # by folded column name: why it cannot be a label
-    synthetic: bool = False  # by a table's header and never by its rows, so that a result may say it
+    unusable: Mapping[str, str]  # by folded column name: why it cannot be a label
+    synthetic: bool  # by a table's header and never by its rows, so that a result may say it
 
     def phones(self) -> Hosted:
         return Hosted(phone_ids(self.messages.users), histories_of(self.messages, self.zone), self.shared)
@@ -67,27 +66,36 @@ def read(
         logs[0].settle()
     tables.labels.require_all(str(roll or origin))
 
-    chats = same_chats(logs)
-    people, assumed = identify(Path(str(origin)), logs, chats, options.me, own_only)
-    writers = {person for found in people for person in found.values()}
+    assumed = identify(Path(str(origin)), logs, options.me, own_only)
+    writers = {person for log in logs for person in log.people.values()}
     if options.me is not None:
         enrolled &= writers
     if roll:
         notes += _unmatched(str(roll), writers, enrolled)
     everyone = sorted(writers | enrolled)
 
-    user, skipped, repeated_rows = _users_of_messages(logs, people, everyone, chats)
-    formats = Counter(log.app for log in logs if len(log) or log.skipped)
+    skipped = Counter({Skip.BAD: tables.skipped})
+    index = {user: at for at, user in enumerate(everyone)}
+    user = [_users(log, index, skipped) for log in logs]
+    equal_rows = 0
+    for log, of_log, repeated in zip(logs, user, repeats(logs, user), strict=True):
+        count = int(np.count_nonzero(of_log[repeated] != _NOT_READ))
+        if log.kind is Kind.TABLE:  # parts of one table can hold equal rows that are different messages
+            equal_rows += count
+        else:
+            skipped[Skip.REPEATED] += count
+            of_log[repeated] = _NOT_READ
     messages = _in_time_order(logs, user, everyone)
-    if repeated_rows:
-        notes.append(f"{repeated_rows:,} rows are the same as rows of another table. All of them are counted.")
+    if equal_rows:
+        notes.append(f"{equal_rows:,} rows are the same as rows of another table. All of them are counted.")
     if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
         notes.append('No message holds an emoji. If they turned into "?", save the table as "CSV UTF-8".')
     if tables.skipped:
-        skipped[Skip.BAD.value] = tables.skipped
         notes.append(f"Rows skipped, as they cannot be read: {tables.skipped:,}. The first: {tables.first_skipped}.")
+    formats = dict(Counter(log.app for log in logs if len(log) or log.skipped))
+    reasons = {reason.value: skipped[reason] for reason in Skip if skipped[reason]}
     shared, unusable = tables.labels.attributes(everyone), tables.labels.unusable
-    return Reading(messages, shared, dict(formats), skipped, (*notes, *assumed), zone, unusable, tables.synthetic)
+    return Reading(messages, shared, formats, reasons, (*notes, *assumed), zone, unusable, tables.synthetic)
 
 
 def _unmatched(users: str, writers: set[str], enrolled: set[str]) -> list[str]:
@@ -103,46 +111,19 @@ def _unmatched(users: str, writers: set[str], enrolled: set[str]) -> list[str]:
     return [f"Users {where}: {len(some):,}." for some, where in cases if some]
 
 
-def _users_of_messages(
-    logs: Sequence[Log], people: People, everyone: Sequence[str], chats: Sequence[tuple[int, int]]
-) -> tuple[list[Integers], dict[str, int], int]:
-    """Per log, the user of each message or _NOT_READ; what is skipped; the rows that tables have in common."""
-    index = {user: at for at, user in enumerate(everyone)}
-    skipped: Counter[Skip] = Counter()
-    users = []
-    for log, found in zip(logs, people, strict=True):
-        of_author = np.array([index[found[a]] if a in found else _NOT_READ for a in log.authors], np.int32)
-        users.append(of_author[np.asarray(log.author)])
-        system = int(np.isin(log.author, [log.authors[name] for name in log.nobodies]).sum()) if log.nobodies else 0
-        skipped.update({Skip.SYSTEM: system, Skip.OTHERS: int(np.count_nonzero(users[-1] == _NOT_READ)) - system})
-        for (author, reason), count in log.skipped.items():
-            skipped[reason if author is None or author in found else Skip.OTHERS] += count
-
-    chat = linked(len(logs), chats)
-    groups: dict[Kind | int | str, list[int]] = {}
-    for at, log in enumerate(logs):
-        group = Kind.TABLE if log.kind is Kind.TABLE else chat[at] if log.keys_need_time else log.app + log.chat
-        groups.setdefault(group, []).append(at)
-    repeated_rows = 0
-    for group, members in groups.items():
-        if len(members) == 1:
-            continue
-        keys = [mixed(message_keys(logs[at]), users[at]) for at in members]
-        if group is Kind.TABLE:
-            # Parts of one table can hold equal rows that are different messages, so tables lose none.
-            keys = [mixed(key, logs[at].time) for key, at in zip(keys, members, strict=True)]
-        for at, repeated in zip(members, repeats(keys), strict=True):
-            count = int(np.count_nonzero(users[at][repeated] != _NOT_READ))
-            if group is Kind.TABLE:
-                repeated_rows += count
-            else:
-                skipped[Skip.REPEATED] += count
-                users[at][repeated] = _NOT_READ
-    return users, {reason.value: skipped[reason] for reason in Skip if skipped[reason]}, repeated_rows
+def _users(log: Log, index: dict[str, int], skipped: Counter[Skip]) -> Integers:
+    """The user of each message, or _NOT_READ. Counts what is skipped."""
+    for author, count in zip(log.authors, np.bincount(log.author).tolist(), strict=False):
+        if author not in log.people:
+            skipped[Skip.SYSTEM if author in log.nobodies else Skip.OTHERS] += count
+    for (writer, reason), count in log.skipped.items():
+        skipped[reason if writer is None or writer in log.people else Skip.OTHERS] += count
+    of_author = [index[log.people[author]] if author in log.people else _NOT_READ for author in log.authors]
+    return np.array(of_author, np.int32)[np.asarray(log.author)]
 
 
 def _in_time_order(logs: list[Log], users: list[Integers], everyone: Sequence[str]) -> Messages:
-    def joined(parts: Sequence[ArrayLike]) -> Integers:
+    def joined(parts: Sequence[Integers]) -> Integers:
         return np.concatenate(parts) if len(parts) > 1 else np.asarray(parts[0])
 
     user = joined(users)

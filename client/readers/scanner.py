@@ -17,16 +17,15 @@ _TAGS = "\U000e0020-\U000e007f"
 _TEXT_WHEN_BARE = frozenset("©®™")
 _BARE = dict.fromkeys(map(ord, [_AS_EMOJI, *SKIN_TONES]))
 
-# A few wide ranges are much faster to test than the exact set. The class stands twice because `re` skips
-# ahead quickly only when a pattern starts with a class, not with a repeat.
-_CANDIDATE = f"[©®{_JOINER}\u203c-\u2b55\u3030\u303d\u3297\u3299\ufe0e\ufe0f\U0001f000-\U0001faff{_TAGS}]"
-_RUN = re.compile(f"{_CANDIDATE}{_CANDIDATE}*+")
-_ELEMENT = re.compile(
-    f"([\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]{_AS_EMOJI}?{_KEYCAP}|[^{_JOINER}{_AS_EMOJI}\ufe0e{_TONES}{_TAGS}])"
-    f"([{_AS_EMOJI}{_TONES}]*+)([{_TAGS}]*+)(\ufe0e?)"
+# A few wide ranges are much faster to test than the exact set, and `re` skips ahead only to a class that stands first.
+_LETTER = "[\U0001f1e6-\U0001f1ff]"
+_ELEMENT = (
+    "[©®\u203c-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
+    f"(?:(?<={_LETTER}){_LETTER})?[{_AS_EMOJI}{_TONES}]{{0,9}}[{_TAGS}]{{0,32}}\ufe0e?"
 )
+_SEQUENCE = re.compile(f"{_ELEMENT}(?:{_JOINER}{_ELEMENT}){{0,3}}")
+_KEY = re.compile(f"[0-9#*]{_AS_EMOJI}?\\Z")
 _VISIBLE = re.compile(f"[^\\s\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff{_KEYCAP}{_TONES}{_TAGS}]")
-_REMEMBERED_RUN = 32
 
 _ONLY, _SINGLE, _APART, _IN_A_ROW, _REPEATED = map(
     int, (Pattern.ONLY, Pattern.SINGLE, Pattern.APART, Pattern.IN_A_ROW, Pattern.REPEATED)
@@ -46,26 +45,25 @@ def _two_tone_sequences() -> dict[str, int]:
 
 
 _TWO_TONE = _two_tone_sequences()
-_STARTS = frozenset(
-    sequence[: joiner.start()] for sequence in _PLAIN | _TWO_TONE for joiner in re.finditer(_JOINER, sequence)
-)
 
 
 def find(text: str) -> Iterator[tuple[int, int, int]]:
     """Each emoji of the text: where it starts, where it ends, and its index in the vocabulary."""
-    for run in _RUN.finditer(text):
-        start, end = run.span()
-        if start and text[start] in (_AS_EMOJI, _KEYCAP) and text[start - 1] in "0123456789#*":
-            start -= 1
-        split = _split_short if end - start <= _REMEMBERED_RUN else _split
-        for first, last, index in split(text[start:end]):
-            yield start + first, start + last, index
+    position = 0
+    while found := _SEQUENCE.search(text, position):
+        start, end = found.span()
+        if text[start] == _KEYCAP and (key := _KEY.search(text, max(start - 2, 0), start)):
+            start = key.start()
+        length, index = _longest(text[start:end])
+        position = start + length
+        if index is not None:
+            yield start, position, index
 
 
 def scan(text: str) -> tuple[list[int], int]:
     """The emoji of a message, as indices in the vocabulary, and its `Pattern` flags."""
     found: list[int] = []
-    if text.isascii():
+    if text.isascii() or not _SEQUENCE.search(text):
         return found, 0
     pattern = position = 0
     has_text = False
@@ -86,29 +84,13 @@ def scan(text: str) -> tuple[list[int], int]:
 
 
 @lru_cache(maxsize=1 << 15)
-def _split_short(run: str) -> tuple[tuple[int, int, int], ...]:
-    return tuple(_split(run))
-
-
-def _split(run: str) -> Iterator[tuple[int, int, int]]:
-    """Takes the longest recommended sequence at each place, as a font does."""
-    position = 0
-    while first := _ELEMENT.search(run, position):
-        position, longest, sequence = first.end(), None, ""
-        element: re.Match[str] | None = first
-        while element:
-            base, marks, tags, as_text = element.groups()
-            if as_text or (base in _TEXT_WHEN_BARE and _AS_EMOJI not in marks):
-                break
-            sequence += base.translate(_BARE)
-            index = _PLAIN.get(sequence + tags, _PLAIN.get(sequence))
-            if index is None and not SKIN_TONES.isdisjoint(marks):
-                index = _TWO_TONE.get(sequence)
-            if index is not None:
-                position, longest = element.end(), index
-            if sequence not in _STARTS or not run.startswith(_JOINER, element.end()):
-                break
-            sequence += _JOINER
-            element = _ELEMENT.match(run, element.end() + 1)
-        if longest is not None:
-            yield first.start(), position, longest
+def _longest(sequence: str) -> tuple[int, int | None]:
+    """The length and the index of the longest recommended sequence at the start, which is what a font shows."""
+    tagged = sequence.translate(_BARE)
+    bare = re.sub(f"[{_TAGS}]+$", "", tagged)
+    index = _PLAIN.get(tagged, _PLAIN.get(bare))
+    if index is None and not SKIN_TONES.isdisjoint(sequence):
+        index = _TWO_TONE.get(bare)
+    if index is None and _JOINER in sequence:
+        return _longest(sequence.rpartition(_JOINER)[0])
+    return len(sequence), None if sequence[0] in _TEXT_WHEN_BARE and _AS_EMOJI not in sequence else index

@@ -1,22 +1,15 @@
 """Signal, as the program signal-export writes it: a chat.md for each chat, in which the owner is "Me"."""
 
 import re
-from collections.abc import Iterator
-from io import StringIO
 
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.readers import limits
+from fedmoji.client.readers.exports.transcripts import entries
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name
+from fedmoji.client.readers.patterns import pattern
 
 _START = re.compile(r"^\[(\d{4}-\d\d-\d\d\s\d\d:\d\d(?::\d\d)?)\][ \xa0](.{0,100}?):(?:[ \xa0]|\r?$)", re.MULTILINE)
-# The message that is answered; reactions and a sticker; attachments.
-_NOT_TYPED = re.compile(
-    r"\A[^\S\n]*\n+(?:>.*\n)++|\n\([-(]\s.{0,2000}?\s[-)]\)"
-    r"|(?:^|(?<=\s\s)|(?<=\)))(?:!?\[(?:(?!\s\s).){0,255}?\]\(\.\.?/\S{0,600}\)|\((?:media|attachment) not exported\))"
-)
-_CALL = re.compile(r"(Incoming|Outgoing|Missed) (voice |video |group |adhoc )?call( \([\w, ]+\))?")
 
 
 def recognises(file: File) -> bool:
@@ -29,30 +22,18 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, options: ReadOptions) -> Log:
-    log = Log(file, options, "Signal", Kind.CHAT)
-    log.in_order = log.keys_need_time = True
+    log = Log(file, options, "Signal", Kind.CHAT, is_transcript=True)
     log.root = file.place[:-1]
-    log.attachments = {(*log.root, name) for name in ("media", "data.json")}
-    for line, start, body in _entries(file):
-        author, text = author_name(start[2]), _NOT_TYPED.sub("", body).strip()
-        if author in ("", "No-Sender") or _CALL.fullmatch(text):
+    log.attach("media", "data.json")
+    for (line, time, author), body in entries(file, _started):
+        text = pattern("signal_additions").sub("", f"{body}\n").strip()
+        if author in ("", "No-Sender") or pattern("signal_call").fullmatch(text):
             log.skip(Skip.SYSTEM)
-        elif text in ("", "(This message was deleted)"):
-            log.skip(Skip.DELETED if text else Skip.MEDIA, author)
         else:
-            log.add(line, author, start[1], text, text)
+            log.add(line, author, time, Skip.DELETED if text == "(This message was deleted)" else text, text)
     return log
 
 
-def _entries(file: File) -> Iterator[tuple[int, re.Match[str], str]]:
-    first, opened, body = 0, None, StringIO()
-    for number, line in enumerate(file.lines(), 1):
-        if start := _START.match(line):
-            if opened:
-                yield first, opened, body.getvalue()
-            first, opened, body = number, start, StringIO(newline=None)
-        body.write(line[start.end() if start else 0 :])
-        if body.tell() > limits.LINE:
-            raise file.too_long(first, "message")
-    if opened:
-        yield first, opened, body.getvalue()
+def _started(number: int, line: str, *_: object) -> tuple[tuple[int, str, str], str] | None:
+    start = _START.match(line)
+    return ((number, start[1], author_name(start[2])), line[start.end() :]) if start else None

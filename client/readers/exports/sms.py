@@ -8,7 +8,7 @@ from xml.parsers import expat
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
 from fedmoji.client.readers.escapes import REFERENCES, from_softbank, unescaped
-from fedmoji.client.readers.exports.sms_reactions import COMPARED, reacts_to
+from fedmoji.client.readers.exports.sms_reactions import is_reaction, quotable
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import OWNER, Kind, Log, Skip
 
@@ -26,65 +26,54 @@ def recognises(file: File) -> bool:
 
 def read(file: File, options: ReadOptions) -> Log:
     log = Log(file, options, "SMS Backup & Restore", Kind.ARCHIVE)
+    # What a reaction quotes may stand anywhere in the file, so the sent messages wait for its end.
+    sent, quotes = [], set[int]()
+    for line, message, text in _messages(file):
+        if len(text) > limits.LINE:
+            raise file.too_long(line, "message")
+        chat, box = _chat(message.get("address", "")), message.get("msg_box", message.get("type"))
+        quotes.update(hash((chat, quote)) for quote in quotable(text))
+        if box == _SENT:
+            sent.append((line, chat, message.get("date"), text))
+        else:
+            log.skip(Skip.OTHERS if box == _RECEIVED else Skip.DRAFT, OWNER)
+    for line, chat, time, text in sent:
+        typed = Skip.REACTION if is_reaction(text, chat, quotes) else from_softbank(text)
+        log.add(line, OWNER, time, typed, (time, chat, text))
+    return log
+
+
+def _messages(file: File) -> Iterator[tuple[int, dict[str, str], str]]:
+    """The line, the attributes and the text of each."""
     parser = expat.ParserCreate("UTF-8")
-    open_tags: list[dict[str, str]] = []
-    parts: list[str] = []
-    # What a reaction quotes may stand anywhere in the file, so those in doubt wait for its end.
-    starts: set[int] = set()
-    doubtful: list[tuple[list[str], frozenset[str], str | None, str, int]] = []
+    open_tags, parts, found = [], [], []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         open_tags.append(attributes)
         if len(open_tags) > limits.NESTING:
             raise file.too_deep(parser.CurrentLineNumber)
-        if tag == "part" and attributes.get("ct", "").startswith("text/plain"):
-            parts.append(_present(attributes.get("text")))
+        if tag == "sms" or (tag == "part" and attributes.get("ct", "").startswith("text/plain")):
+            parts.append(attributes.get("body" if tag == "sms" else "text", "null"))
 
     def end(tag: str) -> None:
         attributes = open_tags.pop()
         if tag in ("sms", "mms"):
-            text = _present(attributes.get("body")) if tag == "sms" else "\n".join(parts)
-            if len(text) > limits.LINE:
-                raise file.too_long(parser.CurrentLineNumber, "message")
+            found.append((parser.CurrentLineNumber, attributes, "\n".join(part for part in parts if part != "null")))
             parts.clear()
-            chat, box = _chat(attributes.get("address", "")), attributes.get("msg_box", attributes.get("type"))
-            starts.add(hash((chat, text.strip()[:COMPARED])))
-            if box != _SENT:
-                log.skip(Skip.OTHERS if box == _RECEIVED else Skip.DRAFT)
-            elif not text.strip():
-                log.skip(Skip.MEDIA)
-            elif (quoted := reacts_to(text)) is True:
-                log.skip(Skip.REACTION)
-            elif quoted:
-                doubtful.append((quoted, chat, attributes.get("date"), text, parser.CurrentLineNumber))
-            else:
-                add(chat, attributes.get("date"), text, parser.CurrentLineNumber)
 
-    def add(chat: frozenset[str], time: str | None, text: str, line: int) -> None:
-        log.add(line, OWNER, time, from_softbank(text), (time, chat, text))
+    def refuse(*_: object) -> None:
+        problem = "declares a document type or XML entities, which are never expanded"
+        raise file.error(f"{problem}; give the backup as the app wrote it", parser.CurrentLineNumber)
 
-    def refuse_entities(*_: object) -> None:
-        raise file.error(
-            "declares a document type or XML entities, which are never expanded; give the backup as the app wrote it",
-            parser.CurrentLineNumber,
-        )
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.StartDoctypeDeclHandler = refuse_entities
-    try:
-        for chunk in _well_formed(file):
-            parser.Parse(chunk)
-        parser.Parse("", True)
-    except expat.ExpatError as error:
-        raise file.error("the XML is damaged or cut short; make the backup again", error.lineno) from None
-    if starts:
-        log.meet(OWNER)
-    for quoted, chat, time, text, line in doubtful:
-        if any(hash((chat, each)) in starts for each in quoted):
-            log.skip(Skip.REACTION)
-        else:
-            add(chat, time, text, line)
-    return log
+    parser.StartElementHandler, parser.EndElementHandler, parser.StartDoctypeDeclHandler = start, end, refuse
+    for chunk, is_last in _whole_tags(file):
+        xml = _FORBIDDEN.sub(" ", REFERENCES.sub(lambda run: unescaped(run).translate(_STILL_ESCAPED), chunk))
+        try:
+            parser.Parse(xml, is_last)
+        except expat.ExpatError as error:
+            raise file.error("the XML is damaged or cut short; make the backup again", error.lineno) from None
+        yield from found
+        found.clear()
 
 
 @lru_cache(maxsize=4096)
@@ -93,28 +82,16 @@ def _chat(address: str) -> frozenset[str]:
     return frozenset(re.sub(r"\D", "", number)[-7:] for number in address.split("~"))
 
 
-def _present(value: str | None) -> str:
-    return "" if value in (None, "null") else str(value)
-
-
-def _well_formed(file: File) -> Iterator[str]:
-    """Whole tags at a time, without the pictures and videos, whose size has no limit."""
+def _whole_tags(file: File) -> Iterator[tuple[str, bool]]:
+    """Without the pictures and videos, whose size has no limit."""
     pending, line = "", 1
     with file.text() as text:
         while more := text.read(_CHUNK):
-            pending = _MEDIA_DATA.sub(_line_breaks_only, pending + more)
+            pending = _MEDIA_DATA.sub(lambda media: 'data="' + "\n" * media[0].count("\n"), pending + more)
             cut = max(pending.rfind("<"), 0)
             chunk, pending = pending[:cut], pending[cut:]
             line += chunk.count("\n")
             if len(pending) > limits.LINE:
                 raise file.too_long(line, "tag")
-            yield _repaired(chunk)
-    yield _repaired(pending)
-
-
-def _line_breaks_only(media: re.Match[str]) -> str:
-    return 'data="' + "\n" * media[0].count("\n")
-
-
-def _repaired(xml: str) -> str:
-    return _FORBIDDEN.sub(" ", REFERENCES.sub(lambda run: unescaped(run).translate(_STILL_ESCAPED), xml))
+            yield chunk, False
+    yield pending, True

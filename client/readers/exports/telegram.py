@@ -1,59 +1,46 @@
 """Telegram Desktop's result.json, for one chat or for the whole account."""
 
-import re
 from array import array
 from typing import Any
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.json_stream import JsonStream, has_keys, json_stream
+from fedmoji.client.readers.json_stream import values
 from fedmoji.client.readers.log import OWNER, Account, Kind, Log, Skip
 from fedmoji.client.readers.names import author_name, is_me
+from fedmoji.client.readers.patterns import pattern
 
+_CHATS = ("", ".chats.list.*", ".left_chats.list.*")
+_PATHS = (".personal_information", *(chat + part for chat in _CHATS for part in (".id", ".messages.*", "}")))
 # Each of these is another's text that the owner only passed on, or a bot's.
 _PASSED_ON = {"forwarded_from", "forwarded_from_id", "saved_from", "via_bot"}
 _DELETED_ACCOUNT = "Deleted Account"
-# Exports before 2022 have no Unix times, and nor has an empty chat.
-_OLDER = re.compile(
-    r'"type"\s*:\s*"((personal|bot)_chat|saved_messages|p\w+_(group|supergroup|channel))"|"(from|actor)_id"\s*:\s*"(user|channel)\d'
-)
 
 
 def recognises(file: File) -> bool:
     keys = ("date_unixtime", "personal_information user_id", "about chats list", "about contacts list")
-    return has_keys(file, "{", *keys) or (has_keys(file, "{", "messages id") and bool(_OLDER.search(file.opening)))
+    is_older = file.has_keys("{", "messages id") and pattern("older_telegram").search(file.opening)
+    return bool(is_older) or file.has_keys("{", *keys)
 
 
 def read(file: File, options: ReadOptions, account: Account | None = None) -> Log:
-    log = Log(file, options, "Telegram", Kind.CHAT)
+    log = Log(file, options, "Telegram", Kind.ARCHIVE if account else Kind.CHAT)
     log.root, log.account = file.place[:-1], account
-    log.attachments = {(*log.root, "files"), (*log.root, "chats")}
-    with json_stream(file) as stream:
-        _chat_or_account(stream, log, options.me)
-    if log.account and log.shown:  # the chats stood before the page that says whose they are
-        return read(file, options, log.account)
-    if log.account:
-        log.kind = Kind.ARCHIVE
+    log.attach("files", "chats")
+    chat, first = "", 0
+    for path, line, value in values(file, *_PATHS):
+        if path.endswith("*"):
+            _message(value, line, log)
+        elif path.endswith(".id"):
+            chat = str(value)
+        elif path.endswith("}"):
+            log.key[first:] = array("q", (hash((chat, key)) for key in log.key[first:]))
+            first = len(log)
+        elif not account and (owner := _owner(value, options.me)):
+            return read(file, options, owner)  # again, since chats may stand before the page that says whose they are
+    if account:
         log.meet(OWNER)
     return log
-
-
-def _chat_or_account(stream: JsonStream, log: Log, me: str | None) -> None:
-    chat, first = "", len(log)
-    for key in stream.fields("messages", "chats", "left_chats", "personal_information", "id"):
-        if key == "messages":
-            for line, message in stream.records():
-                _message(message, line, log)
-        elif key == "personal_information":
-            log.account = _owner(stream.value(), me) or log.account
-        elif key == "id":
-            chat = str(stream.value())
-        else:
-            for _ in stream.fields("list"):
-                for _ in stream.elements():
-                    _chat_or_account(stream, log, me)
-    if chat:
-        log.key[first:] = array("q", (hash((chat, key)) for key in log.key[first:]))
 
 
 def _owner(person: Any, me: str | None) -> Account | None:
@@ -66,29 +53,21 @@ def _owner(person: Any, me: str | None) -> Account | None:
 
 
 def _message(message: dict[str, Any], line: int, log: Log) -> None:
+    name = author_name(str(message.get("from") or _DELETED_ACCOUNT))
+    person = _person(message["from_id"]) if message.get("from_id") else name
     if message.get("type") == "service" or not (message.get("from_id") or message.get("from")):
         log.skip(Skip.SYSTEM)
-        return
-    name = author_name(str(message.get("from") or _DELETED_ACCOUNT))
-    author = person = _person(message["from_id"]) if message.get("from_id") else name
-    if log.account:
-        if person != log.account.id:
-            log.skip(Skip.OTHERS)
-            return
-        author = OWNER
+    elif log.account and person != log.account.id:
+        log.skip(Skip.OTHERS)
     else:
-        log.shown[author] = name
-
-    text = _plain(message.get("text"))
-    if not _PASSED_ON.isdisjoint(message):
-        log.skip(Skip.FORWARDED, author)
-    elif not text.strip() or message.get("media_type") == "sticker":
-        log.skip(Skip.MEDIA, author)
-    else:
+        log.shown[person] = name
+        text = "" if message.get("media_type") == "sticker" else _plain(message.get("text"))
         # `date` is on the clock of the computer that exported; older versions give nothing else.
         time = message.get("date_unixtime") or message.get("date")
         # The id outlasts an edit. Two people's exports may number their messages alike, hence the author.
-        log.add(line, author, time, text, (person, str(time), str(message.get("id", text))))
+        identity = (person, str(time), str(message.get("id", text)))
+        text = text if _PASSED_ON.isdisjoint(message) else Skip.FORWARDED
+        log.add(line, OWNER if log.account else person, time, text, identity)
 
 
 def _person(written: object) -> str:

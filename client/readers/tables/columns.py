@@ -1,10 +1,12 @@
 """What all tables are read through: batches of rows, whose columns are found whatever their order, case and spacing."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NoReturn, Self
+from itertools import islice
+from typing import Any
 
 from fedmoji.client.readers.file import Source
 from fedmoji.client.readers.names import listed
@@ -15,7 +17,8 @@ from fedmoji.common.names import fold
 BATCH = 300  # more rows than this would live long enough to keep the garbage collector busy
 SYNTHETIC = "fedmoji_synthetic"  # an empty column, since that outlasts a data frame and any other format
 
-Column = Callable[[], Sequence[object]]  # not fetched until it is asked for
+# What each format gives: the header, where each row starts, and the cells of the column at a position.
+Rows = tuple[Sequence[object], Sequence[int], Callable[[int], Sequence[object]]]
 
 
 class NoRows(UserError):
@@ -25,48 +28,9 @@ class NoRows(UserError):
 class MissingColumns(UserError):
     """In a folder, a file with none of the columns is simply not a table of messages."""
 
-    def __init__(self, message: str, present: frozenset[str]) -> None:
+    def __init__(self, message: str, present: Collection[str]) -> None:
         super().__init__(message)
         self.present = present
-
-
-class BadColumn(Exception):
-    """It matters only if the column is asked for."""
-
-
-@dataclass(frozen=True)
-class Batch:
-    lines: Sequence[int]  # where each row starts
-    columns: dict[str, Column]  # by folded name
-
-    @classmethod
-    def of(cls, header: Iterable[object], lines: Sequence[int], cells: Callable[[int], Sequence[object]]) -> Self:
-        columns: dict[str, Column] = {}
-        for at, name in enumerate(map(column_name, header)):
-            columns[name] = partial(twice, name) if name in columns else partial(cells, at)
-        return cls(lines, columns)
-
-    @classmethod
-    def of_rows(cls, header: Sequence[object], rows: Sequence[tuple[int, Sequence[object]]]) -> Self:
-        """A row may be short, or the header again."""
-        rows = [row for row in rows if row[1] != header]
-        return cls.of(
-            header, [line for line, _ in rows], lambda at: [row[at] if at < len(row) else "" for _, row in rows]
-        )
-
-    def column(self, name: str, as_text: Callable[[object], str] = cell_text) -> list[str]:
-        """Empty cells, if there is no such column."""
-        cells = self.columns[name]() if name in self.columns else [""] * len(self.lines)
-        return list(cells if set(map(type, cells)) == {str} else map(as_text, cells))  # type: ignore[arg-type]
-
-    def without(self, rows: Collection[int]) -> "Batch":
-        kept = [at for at in range(len(self.lines)) if at not in rows]
-
-        def of_kept(column: Column) -> list[object]:
-            return list(map(column().__getitem__, kept))
-
-        columns: dict[str, Column] = {name: partial(of_kept, column) for name, column in self.columns.items()}
-        return Batch([self.lines[at] for at in kept], columns)
 
 
 @dataclass(frozen=True)
@@ -76,61 +40,81 @@ class Wanted:
     source: Source
     required: dict[str, str]  # by folded name: the option that names another column
     optional: Collection[str] = ()
-    is_used: Callable[[str], bool] = bool  # for formats that can leave a column unread
     skips: bool | None = None  # whether bad rows are skipped; None where that is not on offer
-    unit: str = "line"
+    constants: dict[str, str] = field(default_factory=dict)  # columns that stand in the file's path
     skipped: list[tuple[int, str]] = field(default_factory=list)
 
     def reject(self, line: int, problem: str) -> None:
         """For a fault that lies within one row."""
         if not self.skips:
             offer = "" if self.skips is None else " (`skip_bad_rows=True` leaves such rows out)"
-            raise self.source.error(problem + offer, line, self.unit) from None
+            raise self.source.error(problem + offer, line) from None
         self.skipped.append((line, problem))
 
-    def matches(self, row: Iterable[object]) -> tuple[int, int]:
-        """How much the row looks like the header."""
-        cells = set(map(column_name, row))
-        return len(cells & {*self.required}), len(cells & {*self.optional})
+    def absent(self, header: Iterable[object]) -> list[str]:
+        names = {*map(column_name, header), *self.constants}
+        return [name for name in self.required if name not in names]
 
-    def is_header(self, row: Iterable[object]) -> bool:
-        return self.required.keys() <= set(map(column_name, row))
+    def require(self, header: Collection[object], quote: bool = True) -> None:
+        if absent := self.absent(header):
+            options = ", ".join(filter(None, map(self.required.get, absent)))
+            has = f" (it has {listed(map(column_name, header))})" if quote and header else ""
+            raise MissingColumns(
+                f"{self.source}: no column {' or '.join(map(repr, absent))}{has}; "
+                f"name the columns in a header row{f', or give {options}' if options else ''}",
+                self.required.keys() - absent - self.constants.keys(),
+            )
 
     def header_among(self, rows: Sequence[Sequence[object]]) -> int:
         """The first row with the columns, for a message below may name them too. A title may be the word "User"."""
-        filled = [[cell_text(cell) for cell in row if cell_text(cell)] for row in rows]
+        filled = [list(filter(None, map(cell_text, row))) for row in rows]
         if not any(filled):
             raise empty(self.source)
-        for at, row in enumerate(filled):
-            if len(row) > 1 and self.is_header(row):
-                return at
-        best = max(range(len(rows)), key=lambda at: (self.matches(filled[at]), len(filled[at])))
-        if self.is_header(filled[best]):
-            return best
+        best = min(range(len(rows)), key=lambda at: (len(self.absent(filled[at])), len(filled[at]) < 2))
         # A row is quoted only if it is plainly a header, for it may be a message.
-        is_names = any(self.matches(filled[best])) and all(re.fullmatch(r"[^\W\d]\w*( \w+)?", c) for c in filled[best])
-        raise self.missing(filled[best], quote=is_names and not any(filled[:best]))
-
-    def positions(self, header: Sequence[object]) -> list[int]:
-        """Of the columns to read."""
-        if not self.is_header(header):
-            raise self.missing(header)
-        return [at for at, name in enumerate(map(column_name, header)) if self.is_used(name)]
-
-    def missing(self, header: Sequence[object], quote: bool = True) -> MissingColumns:
-        names = list(map(column_name, header))
-        absent = [name for name in self.required if name not in names]
-        options = ", ".join(filter(None, map(self.required.get, absent)))
-        has = f" (it has {listed(names)})" if quote and names else ""
-        return MissingColumns(
-            f"{self.source}: no column {' or '.join(f'{name!r}' for name in absent)}{has}; "
-            f"name the columns in a header row{f', or give {options}' if options else ''}",
-            frozenset(self.required).intersection(names),
-        )
+        is_names = all(re.fullmatch(r"[^\W\d]\w*( \w+)?", cell) for cell in filled[best]) and not any(filled[:best])
+        self.require(filled[best], quote=is_names and self.absent(filled[best]) != self.absent([]))
+        return best
 
 
-def twice(name: str) -> NoReturn:
-    raise BadColumn(f'two columns are named "{name}"; rename or remove one')
+class Batch:
+    """A column is not fetched until it is asked for, so one that is not used may hold anything."""
+
+    def __init__(self, wanted: Wanted, rows: Rows) -> None:
+        header, self.lines, self._cells = rows
+        self.wanted, self._header = wanted, list(map(column_name, header))
+        self.names = Counter([*self._header, *wanted.constants.keys() - self._header])
+        self._kept: list[int] | None = None
+
+    def column(self, name: str, as_text: Callable[[object], str] = cell_text) -> list[str]:
+        """Empty cells, if there is no such column."""
+        if name not in self._header:
+            return [self.wanted.constants.get(name, "")] * len(self.lines)
+        if self.names[name] > 1:
+            raise self.wanted.source.error(f'two columns are named "{name}"; rename or remove one')
+        cells = self._cells(self._header.index(name))
+        cells = cells if self._kept is None else [cells[at] for at in self._kept]
+        return list(cells if set(map(type, cells)) == {str} else map(as_text, cells))  # type: ignore[arg-type]
+
+    def drop(self, problems: dict[int, str], *taken: list[Any]) -> None:
+        """Leaves these rows out, also of the columns already `taken`. An empty problem is a row to pass over."""
+        if problems:
+            for at in filter(problems.get, problems):
+                self.wanted.reject(self.lines[at], problems[at])
+            self._kept, self.lines = self._kept or list(range(len(self.lines))), list(self.lines)
+            for column in list[list[Any]]([self._kept, self.lines, *taken]):
+                column[:] = [cell for at, cell in enumerate(column) if at not in problems]
+
+
+def by_column(header: Sequence[object], rows: Iterator[tuple[int, Sequence[object]]]) -> Iterator[Rows]:
+    """From numbered rows, which may be short, or the header again."""
+    while chunk := list(islice(rows, BATCH)):
+        chunk = [row for row in chunk if row[1] != header]
+        yield header, [line for line, _ in chunk], partial(_cells, chunk)
+
+
+def _cells(rows: list[tuple[int, Sequence[object]]], at: int) -> list[object]:
+    return [row[at] if at < len(row) else "" for _, row in rows]
 
 
 def empty(source: object) -> NoRows:

@@ -7,7 +7,7 @@ import numpy as np
 from fedmoji.client.phones import NOT_GIVEN, Attribute
 from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.tables.cells import NO_TEXT
-from fedmoji.client.readers.tables.columns import SYNTHETIC, BadColumn, Batch, Wanted
+from fedmoji.client.readers.tables.columns import SYNTHETIC, Batch
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold, tidy
 
@@ -21,24 +21,25 @@ class Labels:
         self._seen: dict[str, None] = {}
         for name in private:
             problem = f"column {name!r}: users, times and text never leave the phone; choose another column to share"
-            if name in self.values:
-                raise UserError(problem)
-            if self._takes_all:
-                self.unusable[name] = problem
+            if self.takes(name):
+                self._refuse(name, UserError(problem))
 
     def takes(self, name: str) -> bool:
         return name in self.values or (self._takes_all and name not in ("", SYNTHETIC) and name not in self.unusable)
 
-    def add(self, batch: Batch, users: Sequence[str], wanted: Wanted) -> None:
-        self._seen |= dict.fromkeys(batch.columns)
-        for name in filter(self.takes, batch.columns):
+    def add(self, batch: Batch, users: Sequence[str]) -> None:
+        self._seen |= dict.fromkeys(batch.names)
+        for name in filter(self.takes, batch.names):
             try:
-                _merge(self.values.setdefault(name, {}), name, batch, users, wanted)
+                _merge(self.values.setdefault(name, {}), name, batch, users)
             except UserError as error:
-                if not self._takes_all:
-                    raise
-                self.unusable[name] = str(error)
-                del self.values[name]
+                self._refuse(name, error)
+
+    def _refuse(self, name: str, error: UserError) -> None:
+        if not self._takes_all:
+            raise error
+        self.unusable[name] = str(error)
+        self.values.pop(name, None)
 
     def require_all(self, where: str) -> None:
         others = [name for name in self._seen if name not in ("", SYNTHETIC, *self._private)]
@@ -57,21 +58,13 @@ class Labels:
         return attributes
 
 
-def _merge(of_user: dict[str, str], name: str, batch: Batch, users: Sequence[str], wanted: Wanted) -> None:
-    try:
-        cells = batch.column(name)
-    except BadColumn as error:
-        raise wanted.source.error(str(error)) from None
-    for line, user, cell in zip(batch.lines, users, cells, strict=True):
+def _merge(of_user: dict[str, str], name: str, batch: Batch, users: Sequence[str]) -> None:
+    error = batch.wanted.source.error
+    for line, user, cell in zip(batch.lines, users, batch.column(name), strict=True):
         if not cell or cell == of_user.get(user) or not (value := tidy(cell)):
             continue
         if value == NO_TEXT:
-            problem = f"{name!r} holds a list, an object or bytes; give each user one word or number"
-            raise wanted.source.error(problem, line, wanted.unit)
+            raise error(f"{name!r} holds a list, an object or bytes; give each user one word or number", line)
         if fold(of_user.setdefault(user, value)) != fold(value):
-            raise wanted.source.error(
-                f"user {listed([user])} has two different values of {name!r}, in this table or in two; "
-                "keep one, and leave a missing value empty (not NA)",
-                line,
-                wanted.unit,
-            )
+            problem = f"user {listed([user])} has two different values of {name!r}, in this table or in two"
+            raise error(f"{problem}; keep one, and leave a missing value empty (not NA)", line)

@@ -1,7 +1,6 @@
 """JSON Lines, and a JSON array of the same records."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,69 +8,45 @@ from itertools import chain, islice
 from typing import Any
 
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.json_stream import is_too_deep, json_stream
-from fedmoji.client.readers.tables.columns import BATCH, Batch, Wanted, column_name, twice
+from fedmoji.client.readers.json_stream import Found, is_too_deep, values
+from fedmoji.client.readers.tables.cells import NO_TEXT
+from fedmoji.client.readers.tables.columns import BATCH, Rows, Wanted, column_name
 
-_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*:)?|[\[\]{}]')
+_NAMED = 99  # keys that are remembered for an error message
 
 
-def batches(file: File, wanted: Wanted) -> Iterator[Batch]:
-    _require_columns(file, wanted)
+def batches(file: File, wanted: Wanted) -> Iterator[Rows]:
+    # Writers may leave out an empty value, so no one record says which columns the table has.
+    names: dict[str, None] = {}
+    for _, _, record in _records(file, replace(wanted, skipped=[])):
+        names |= {name: None for name in map(column_name, record) if name in wanted.required or len(names) < _NAMED}
+        if not wanted.absent(names):
+            break
+    if names:
+        wanted.require(names)
+
     records = _records(file, wanted)
     while chunk := list(islice(records, BATCH)):
-        lines, objects = zip(*chunk, strict=True)
+        _, lines, objects = zip(*chunk, strict=True)
         spellings: dict[str, list[str]] = {}
         for key in dict.fromkeys(chain.from_iterable(objects)):
             spellings.setdefault(column_name(key), []).append(key)
-        yield Batch(lines, {name: partial(_cells, name, keys, objects) for name, keys in spellings.items()})
+        yield list(spellings), lines, partial(_cells, objects, list(spellings.values()))
 
 
-def _cells(name: str, keys: list[str], objects: Sequence[dict[str, Any]]) -> list[object]:
-    if len(keys) == 1:
+def _cells(objects: Sequence[dict[str, Any]], spellings: list[list[str]], at: int) -> list[object]:
+    """Two values under one name are as good as a list."""
+    if len(keys := spellings[at]) == 1:
         return [record.get(keys[0], "") for record in objects]
-    given = [[record[key] for key in keys if key in record] or [""] for record in objects]
-    return [cells[0] if len(cells) == 1 else twice(name) for cells in given]
+    given = ([record[key] for key in keys if key in record] or [""] for record in objects)
+    return [cells[0] if len(cells) == 1 else NO_TEXT for cells in given]
 
 
-def are_records(file: File) -> bool:
-    """As opposed to some other JSON, such as one object over many lines."""
-    return bool(re.match(r'\{[ \t]*["}]|\[\s*\{', file.opening))
-
-
-def opening_keys(file: File) -> set[str]:
-    """The keys of the first records, without those of the objects inside them."""
-    keys, depth = set(), -int(file.opening.startswith("["))
-    for token in _TOKEN.finditer(file.opening):
-        depth += (token[0] in "{[") - (token[0] in "}]")
-        if token[2] and depth == 1:
-            keys.add(token[1])
-    return keys
-
-
-def _require_columns(file: File, wanted: Wanted) -> None:
-    """Writers may leave out an empty value, so no one record says which columns the table has."""
-    names: dict[str, None] = {}
-    for _, record in _records(file, replace(wanted, skipped=[])):
-        names |= dict.fromkeys(name for name in map(column_name, record) if name in wanted.required or len(names) < 99)
-        if wanted.required.keys() <= names.keys():
-            return
-    if names:
-        raise wanted.missing(list(names))
-
-
-def _records(file: File, wanted: Wanted) -> Iterator[tuple[int, dict[str, Any]]]:
-    return _array(file) if file.opening.startswith("[") else _lines(file, wanted)
-
-
-def _array(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
-    with json_stream(file) as stream:
-        yield from stream.records()
-
-
-def _lines(file: File, wanted: Wanted) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(file: File, wanted: Wanted) -> Found:
+    if file.opening.startswith("["):
+        yield from values(file, ".*")
+        return
     for line, source in enumerate(file.lines(), 1):
-        if source.isspace():
-            continue
         try:
             record = json.loads(source)
         except RecursionError:
@@ -81,6 +56,6 @@ def _lines(file: File, wanted: Wanted) -> Iterator[tuple[int, dict[str, Any]]]:
         if is_too_deep(record, source):
             raise file.too_deep(line)
         if isinstance(record, dict):
-            yield line, record
-        else:
+            yield "", line, record
+        elif not source.isspace():
             wanted.reject(line, "not a whole JSON object; JSON Lines has one object on each line")

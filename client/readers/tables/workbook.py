@@ -8,44 +8,36 @@ from itertools import chain, islice
 from typing import Any
 
 from fedmoji.client.readers import limits
-from fedmoji.client.readers.archives import check_members, opened_zip
 from fedmoji.client.readers.escapes import EXCEL, unescaped
 from fedmoji.client.readers.file import File
-from fedmoji.client.readers.tables.columns import BATCH, Batch, Wanted
+from fedmoji.client.readers.tables.columns import Rows, Wanted, by_column, column_name
 from fedmoji.common.errors import UserError
 
 _LAST_ROW = 1 << 20
 
 
-def batches(file: File, wanted: Wanted) -> Iterator[Batch]:
-    with opened_zip(file) as archive:
-        check_members(file, archive.infolist())
+def batches(file: File, wanted: Wanted) -> Iterator[Rows]:
+    from openpyxl import load_workbook  # slow to import, and rarely needed
+
     try:
         with file.seekable() as stream, warnings.catch_warnings(action="ignore"):
-            yield from _sheets(wanted, stream)
+            book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+            yield from _tables([_values(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"], wanted)
     except UserError:
         raise
     except Exception:  # openpyxl has no error of its own for a damaged file, and raises a dozen kinds
         raise file.error("the workbook is damaged, or declares XML entities; save it again, or as CSV") from None
 
 
-def _sheets(wanted: Wanted, stream: Any) -> Iterator[Batch]:
-    from openpyxl import load_workbook  # slow to import, and rarely needed
-
-    book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-    sheets = [_values(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+def _tables(sheets: list[Iterator[list[object]]], wanted: Wanted) -> Iterator[Rows]:
     tops = [list(islice(sheet, limits.TITLE_ROWS)) for sheet in sheets]
     wanted.header_among(list(chain.from_iterable(tops)))  # refuses a workbook without the columns
-    headers = {at: wanted.header_among(top) for at, top in enumerate(tops) if any(map(wanted.is_header, top))}
-    best = max(wanted.matches(tops[at][above]) for at, above in headers.items())
+    headers = {at: wanted.header_among(top) for at, top in enumerate(tops) if not all(map(wanted.absent, top))}
+    labels = {at: len({*map(column_name, tops[at][above])} & {*wanted.optional}) for at, above in headers.items()}
     for at, above in headers.items():
-        top = tops[at]
         # Any sheet may have a column of users, but one with all three columns holds messages.
-        if len(wanted.required) == 1 and wanted.matches(top[above]) < best:
-            continue
-        rows = enumerate(chain(top[above + 1 :], sheets[at]), above + 2)
-        while chunk := list(islice(rows, BATCH)):
-            yield Batch.of_rows(top[above], chunk)
+        if len(wanted.required) > 1 or labels[at] == max(labels.values()):
+            yield from by_column(tops[at][above], enumerate(chain(tops[at][above + 1 :], sheets[at]), above + 2))
 
 
 def _values(sheet: Any) -> Iterator[list[object]]:

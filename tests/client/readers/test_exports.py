@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -103,6 +105,8 @@ def test_a_whole_download_as_a_folder_a_zip_and_twice_over(tmp_path, app):
         "对你的消息留下了心情😂",
         "Bir mesajı beğendi",
         "You waved at Bo!",
+        "Ana ustawiła pseudonim użytkownika Bo na 🐢.",
+        "Je hebt de snelle reactie ingesteld op 🐢.",
         "Ana wasn't notified about this message because they're in quiet mode.",
         "You sent an attachment.",
         "Ana sent an attachment.",
@@ -123,7 +127,7 @@ def test_meta_notices(tmp_path, notice):
         (["lunch 🍕", "other 🐢", "lunch 🍕🍕 (bearbeitet)"], ["🐢", "🍕🍕"]),
         (["we wno", "we won 🎉 (edited)", "we won 🎉🥳 (edited)"], ["🎉🥳"]),
         (["ok 👍", "ok 👍", "ok 👌 (editado)"], ["👍", "👌"]),
-        (["good morning 🌞", "see you at 8 🚲 (edited)"], ["🌞", "🚲"]),
+        (["hi 👋", "good morning 🌞", "see you at 8 🚲 (edited)"], ["👋", "🚲"]),
         (["at eight 🕗", "at eight 🕗 (maybe)"], ["🕗", "🕗"]),
         (["we won 🎉", *[""] * 16, "we won 🥳 (edited)"], ["🎉", "🥳"]),
     ],
@@ -133,6 +137,45 @@ def test_only_the_last_version_of_a_meta_message_counts(tmp_path, texts, expecte
     file = save(tmp_path / "m.json", writing.messenger(others + said(*texts)))
     assert emoji_kept(file, me="Ana") == expected
     assert len(kept(file, me="Bo")) == 1
+
+
+def instagram(*records):
+    """Each record is a writer, a text and more fields. They are ten seconds apart."""
+    messages = [
+        {"sender_name": name, "timestamp_ms": 1000 * (START + 10 * step), "content": text, **fields}
+        for step, (name, text, fields) in enumerate(records)
+    ]
+    return json.dumps({"participants": [{"name": "Ana"}], "messages": messages[::-1]})
+
+
+def got(emoji, **more):
+    return "Bo", "look", {"reactions": [{"reaction": emoji, "actor": "Ana", **more}]}
+
+
+SWAHILI = "Ameitikia {} kwa ujumbe wako".format  # a language with no wordings
+
+
+@pytest.mark.parametrize(
+    ("records", "expected"),
+    [
+        ([got("😂", timestamp=START + 10), SWAHILI("😂")], []),
+        ([got("❤", timestamp=START + 10), "Amependa ujumbe mmoja"], []),
+        ([got("😂"), SWAHILI("😂") + " "], []),
+        ([got("😂"), SWAHILI("😂"), got("❤"), SWAHILI("❤️"), SWAHILI("🔥")], []),
+        ([got("😂", timestamp=START + 5), "Oh no 😂 not that again"], ["😂"]),
+        ([got("😂"), "That is so good 😂 ", got("❤"), "That is so good ❤️"], ["😂", "❤️"]),
+        ([got("🔥"), "Oh no 😂 not that again ", "Oh no 😭 not that again"], ["😂", "😭"]),
+    ],
+)
+def test_a_meta_reaction_is_known_by_the_message_that_got_it(tmp_path, records, expected):
+    chat = instagram(*(("Ana", each, {}) if isinstance(each, str) else each for each in records))
+    assert emoji_kept(save(tmp_path / "m.json", chat), me="Ana") == expected
+
+
+def test_a_newer_export_shows_an_edit_in_any_language(tmp_path):
+    flag = {"is_unsent_image_by_messenger_kid_parent": False}
+    chat = instagram(("Ana", "saa 🕗 (labda)", flag), ("Ana", "sawa 👍", flag), ("Ana", "sawa 👌 (imehaririwa)", {}))
+    assert emoji_kept(save(tmp_path / "m.json", chat)) == ["🕗", "👌"]
 
 
 PIZZA = "Pizza? 🍕 There is a new place by the station, and it is open late"
@@ -157,6 +200,11 @@ PIZZA = "Pizza? 🍕 There is a new place by the station, and it is open late"
         ("「{}」に「いいね」と応答", True),
         ("‘{}’ എന്നതിൽ സ്നേഹം പ്രകടിപ്പിച്ചു", True),
         ("Reakce na „{}“: 😂", True),
+        ("A ajouté un « J’aime » à « {} ».", True),
+        ("“{}” beğenildi", True),
+        ('أعجبه "{}"', True),
+        ("hat „{}“ hervorgehoben", True),
+        ("Le gustó una imagen", False),
     ],
 )
 def test_sms_reactions(tmp_path, reaction, needs_original):
@@ -165,6 +213,13 @@ def test_sms_reactions(tmp_path, reaction, needs_original):
     file = save(tmp_path / "s.xml", writing.sms(messages))
     assert emoji_kept(file) == ["😍", "🍕", "🍕😋", "🎈", ""]
     assert reading_of(file).skipped["reactions"] == 1
+
+
+@pytest.mark.parametrize(
+    "typed", ["You said “{}”", "Du hast „{}“ gesagt", "Ты написал «{}»", "“{}” sounds good", "Vale “{:.30}”"]
+)
+def test_a_typed_sms_may_quote_a_message(tmp_path, typed):
+    assert emoji_kept(save(tmp_path / "s.xml", writing.sms(said(PIZZA, by="Bo") + said(typed.format(PIZZA))))) == ["🍕"]
 
 
 def test_softbank_emoji_in_old_texts(tmp_path):
@@ -215,7 +270,7 @@ def test_what_discord_chat_exporter_adds(tmp_path):
     mine = chat["messages"][1]
     mine["author"] |= {"name": "ana.s", "nickname": "Ana 🌻"}
     changes = [
-        {"content": "@Rui 🐢 hi 👋 :frog:", "mentions": [{"name": "rui", "nickname": "Rui 🐢"}]},
+        {"content": "@Rui 🐢 hi 👋 :frog: in #🎲-games", "mentions": [{"name": "rui", "nickname": "Rui 🐢"}]},
         {"type": "ChannelNameChange", "content": "Changed the channel name: 🎲"},
         {"content": "", "forwardedMessage": {"content": "😭"}},
         {"content": "", "stickers": [{"name": "😭"}]},
@@ -308,8 +363,35 @@ def test_a_shared_instagram_post_in_any_language(tmp_path):
     assert emoji_kept(save(tmp_path / "m.json", json.dumps(chat))) == ["", "😂"]
 
 
+def test_a_discord_channel_that_a_spreadsheet_saved_again(tmp_path):
+    rows = [("Timestamp", "id", "Contents", "Attachments"), ("2024-03-14 21:00:00", 1, "😂", "")]
+    assert emoji_kept(save(tmp_path / "messages.csv", writing.delimited(rows, delimiter=";", quoting=1))) == ["😂"]
+
+
 def test_discord_times_are_utc_in_any_zone(tmp_path):
     assert kept(save(tmp_path / "m.json", writing.discord(said("😂"))), timezone="Asia/Tokyo")[0][1] == START
+
+
+@pytest.mark.parametrize("write", [writing.telegram, writing.discord, writing.tweets, writing.WRITERS["json lines"]])
+def test_a_code_fence_is_named(tmp_path, write):
+    fenced = save(tmp_path / "result.json", f"```json\n{write(said('😂'))}\n```\n")
+    assert "code fence" in refusal(fenced)
+    assert "code fence" in refusal(tmp_path)
+
+
+def test_a_chat_with_nothing_typed_has_no_times_to_shift(tmp_path):
+    assert kept(save(tmp_path / "chat.txt", writing.android(said("<Media omitted>"))), timezone="Asia/Tokyo") == []
+
+
+def test_exports_are_read_without_the_libraries_for_tables(tmp_path):
+    for name in ("android", "signal", "telegram", "messenger", "x", "discord", "old discord", "sms"):
+        save(tmp_path / name, writing.WRITERS[name](said("😂")))
+    save(tmp_path / "german.txt", "14.03.24, 9:05 abends - Ana: 🎉")
+    check = (
+        "import sys; from fedmoji.client.readers import *; read(sys.argv[1], ReadOptions(me='Ana')).phones();"
+        "print(*{'pandas', 'pyarrow', 'openpyxl', 'ftfy', 'babel'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", check, tmp_path], capture_output=True, check=True).stdout.split() == []
 
 
 def test_an_html_export_says_what_to_choose(tmp_path):

@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 from datetime import UTC, datetime
+from unicodedata import normalize
 from uuid import UUID
 
 import ftfy.bad_codecs  # noqa: F401 - the code pages as Windows reads them, with no gaps
@@ -12,9 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from fedmoji.client.messages import Pattern
 from fedmoji.client.phones import phone_ids
 from fedmoji.client.readers import NoRows
 from fedmoji.common.errors import UserError
+from fedmoji.common.vocabulary import EMOJI
 from tests.client.readers.writing import (
     at,
     delimited,
@@ -154,6 +157,7 @@ def garbled(text, encoding="sloppy-windows-1252"):
     [
         (garbled("ok 👩‍💻 ❤️ ✨ 1️⃣ 🇧🇷"), "👩‍💻❤️✨1️⃣🇧🇷"),
         (garbled("😂", "latin-1"), "😂"),
+        (normalize("NFD", garbled("😂")), "😂"),
         (garbled("güzel 😂", "sloppy-windows-1254"), "😂"),
         (garbled(garbled("😂")), "😂"),
         (f"🎉 and {garbled('😂')}", "🎉😂"),
@@ -163,6 +167,14 @@ def garbled(text, encoding="sloppy-windows-1252"):
 )
 def test_garbled_emoji_come_back(file, text, expected):
     assert kept(save(file, delimited([HEADER, ("a", "2024-03-14", text)])))[0][2] == expected
+
+
+@pytest.mark.parametrize("encoding", ["sloppy-windows-1252", "sloppy-windows-1250", "sloppy-windows-1251", "macroman"])
+def test_every_emoji_comes_back_even_alone(file, encoding):
+    rows = [("a", "2024-03-14", garbled(emoji, encoding)) for emoji in EMOJI]
+    save(file, delimited([HEADER, *rows]))
+    assert [emoji for _, _, emoji in kept(file)] == list(EMOJI)
+    assert reading_of(file).messages.pattern[EMOJI.index("⚽")] == Pattern.ONLY
 
 
 BAD_ROWS = [
@@ -231,6 +243,8 @@ def test_skipping_drops_neither_other_peoples_rows_nor_a_whole_table(file, rows,
         ('{"user": "a", "time": "2024-03-14", "text": ["secret"]}', "line 1: the user or the text is a list"),
         ("user;time;text\n1e+05;2024-03-14;\n1,23457E+17;2024-03-14;secret", "line 3: the user id is a long number"),
         (json_lines([HEADER, (1.2345678901234568e17, "2024-03-14", "")]), "line 1: the user id is a long number"),
+        ("```csv\nuser,time,text\na,2024-03-14,secret\n```", "code fence"),
+        ('// secret\n{"user": "a", "time": "2024-03-14", "text": ""}', "a comment"),
         (b"PAR1 cut", "damaged"),
         (b"\xd0\xcf\x11\xe0", "xlsx"),
     ],

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import date, datetime, time, timedelta
 
@@ -9,6 +10,7 @@ from fedmoji.client.readers import ReadOptions
 from fedmoji.client.readers.file import Source
 from fedmoji.client.readers.times import Times
 from fedmoji.common.errors import UserError
+from scripts import build_time_words
 from tests.client.readers.writing import Message, at, delimited, json_lines, kept, parquet, refusal, save, sms, workbook
 
 
@@ -146,6 +148,22 @@ def test_a_column_of_dates_under_another_name(tmp_path):
     file = save(tmp_path / "t", "user,Tag,time,text\na,14.03.2024,21:05,\n")
     assert "`date_column=NAME`" in refusal(file)
     assert times(file, date_column="tag") == [at("2024-03-14T21:05")]
+
+
+@pytest.mark.parametrize("write", [delimited, parquet, workbook])
+def test_midnight_does_not_stand_in_for_a_clock_in_another_column(tmp_path, write):
+    def table(name, cell):
+        return save(tmp_path / "t", write([("user", "date", name, "text"), ("a", date(2024, 3, 14), cell, "9:30")]))
+
+    assert times(table("time", "21:05"), time_column="date") == [at("2024-03-14T21:05")]
+    assert "`date_column=date` and `time_column=uhr`" in refusal(table("Uhr", time(21, 5)), time_column="date")
+    assert times(table("age", 21), time_column="date") == [at("2024-03-14")]
+
+
+def test_the_words_for_times_are_those_of_cldr():
+    shipped = json.loads(build_time_words.TABLE.read_bytes())
+    assert list(shipped) == build_time_words.LOCALES.split()
+    assert shipped["de"]["months"] == build_time_words.language("de")["months"]
 
 
 SHAPES = ["####-0#-##T##:##", "20##-0#-1# 1#:3#:##.####Z", "19##-01-01 00:00:00+00:0#", "#" * 10, "#" * 13, "#" * 19]

@@ -83,6 +83,15 @@ def test_how_locales_start_a_line(file, start):
         "Localização atual compartilhada",
         "ನೀವು ಈ ಸಂದೇಶವನ್ನು ಅಳಿಸಿದ್ದೀರಿ",
         "Nem fogadott hanghívás",
+        "<媒體>",
+        "<Media omitted>\nscript 🐍.py",
+        "Mama ❤️.vcf (ፋይል ተያይዟል)",
+        "Café 🥐\nRue Haute\nhttps://www.facebook.com/123456789012345",
+        "Bar 🍺\nHauptstr. 1\nhttps://www.foursquare.com/v/bar/4b0588",
+        "POLL:\nLunch?\nAnd where 🍕\nOPTION: here (1 vote)\nOPTION: there (0 votes)",
+        "استطلاع:\nمتى؟ 🗓\nخيار: نعم 👍 (صوت واحد)\nخيار: لا (0 صوت)",
+        "EVENTO: Fiesta 🎈\nHora de inicio del evento: 1710450300000\nEvento cancelado: false",
+        "[転送済み] セール 🔥",
     ],
 )
 def test_android_notices_are_not_messages(file, notice):
@@ -94,6 +103,9 @@ def test_android_notices_are_not_messages(file, notice):
     [
         ("<3 you >", ""),
         ("<grin>", ""),
+        ("TODO:\nshop 🛒\nItem: milk (2 l)", "🛒"),
+        ("<Media omitted>\n🎨 example.com", "🎨"),
+        ("Dokument 1.pdf (file attached)\nlook 👀", "👀"),
         ("🎉 budget.xlsx (final version)", "🎉"),
         ("notes.pdf (see attached)\nthanks 🙏", "🙏"),
         ("cat 🐱.jpg <lol>", "🐱"),
@@ -128,6 +140,8 @@ def test_ios_marks(file):
         "\u200e[14/03/2024, 21:05:02] Ana: this 🐱 \u200e<Anhang: 00000002-PHOTO.jpg>",
         "\u200e[14/03/2024, 21:05:03] Ana: plan 🎉.pdf • \u200e3 pages \u200edocument omitted",
         "\u200e[14/03/2024, 21:05:04] Ana: plan 🎉.pdf • \u200e3 pages \u200e<attached: 00000003-plan 🎉.pdf>",
+        "\u200e[14/03/2024, 21:05:04] Ana: plan 🎉 \u200edocumento omitido",
+        "\u200e[14/03/2024, 21:05:04] Ana: plan 🎉 \u200e< pièce jointe : 00000004-plan 🎉.pdf >",
         "[14/03/2024, 21:05:05] Ana: \u200ePOLL:\nLunch? 🍕\n\u200eOPTION: yes (1 vote)",
         "[14/03/2024, 21:05:06] Ana: you wrote\n[13/03/2024, 08:00:00] Bo: never\nso 🙄",
         "[14/03/2024, 21:05:07] \u202a+1\u00a0555\u20110100\u202c: hi 👋",
@@ -164,8 +178,49 @@ def test_ios_on_a_right_to_left_phone(file):
 
 
 def test_pasted_text_may_start_with_the_mark_on_ios_too(file):
-    texts = ["hi", "\u200ebags are packed 🧳", "\u200e😂", "\u200eYou added Kofi 🎸", "\u200eVoice call. \u200e3 min"]
-    assert emoji_kept(save(file, ios([Message("Ana", at("2024-03-14"), text) for text in texts]))) == ["", "🧳", "😂"]
+    typed = ["bags are packed 🧳", "😂", "See you at the gate 🛫"]
+    notices = [
+        "You added mum 🌻",
+        "Hai aggiunto Kofi 🎸",
+        "~\u202fbo 🐢 joined",
+        "あなたがBo 🐢を追加しました",
+        "Voice call",
+    ]
+    texts = ["hi", *(f"\u200e{text}" for text in typed + notices)]
+    chat = ios([Message("Ana", at("2024-03-14"), text) for text in texts])
+    assert emoji_kept(save(file, chat)) == ["", "🧳", "😂", "🛫"]
+
+
+def test_an_attachment_shows_that_a_phone_writes_from_right_to_left(file):
+    lines = [
+        "{}سلام 🌹",
+        "\u200f{}\u200fتصویر حذف شد",
+        "{}\u200fنام گروه به «سفر 🧺» تغییر کرد",
+        "{}\u200fהוספת את בו 🐢",
+    ]
+    assert emoji_kept(save(file, "\r\n".join(line.format("[14.3.2024, 21:05:00] Ana: ") for line in lines))) == ["🌹"]
+
+
+def test_a_file_in_the_export_was_attached_in_any_language(tmp_path):
+    chat = FIRST + "".join(f"14/03/2024, 21:06 - Ana: {name} (ፋይል ተያይዟል)\nok 👍\n" for name in ("a 😭.pdf", "b 🧺.pdf"))
+    export = save(tmp_path / "export.zip", zipped({"WhatsApp.txt": chat, "a 😭.pdf": "%PDF"}))
+    assert emoji_kept(export) == ["🎉", "👍", "🧺👍"]
+
+
+def test_the_desktop_apps_copy_in_markdown_is_not_read(tmp_path):
+    copy = "# WhatsApp Chat Export: Bo 🐢\n\n## April 18, 2026\n\n[9:00 AM] **You:**\n> _Bo: no 😭_\nhi 👋\n"
+    members = {"chat.md": copy, "chat.txt": "[4/18/26, 9:00:01 AM] You: hi 👋\n"}
+    assert emoji_kept(save(tmp_path / "export.zip", zipped(members)), me="You") == ["👋"]
+
+
+def test_a_community_may_add_someone_to_several_groups(file):
+    line = "14/03/2024, 21:06 - Mara added you to a group in the community: {}\n".format
+    assert emoji_kept(save(file, FIRST + line("Cycling 🚴") + line("Running 🏃"))) == ["🎉"]
+
+
+@pytest.mark.parametrize("name", ["田中さん（会社の先輩の友達の弟）", "น้องมะลิที่ทำงานเก่า"])
+def test_a_long_name_without_spaces_may_write_only_once(file, name):
+    assert kept(save(file, f"{FIRST}14/03/2024, 21:06 - {name}: 👋"))[1][::2] == (name, "👋")
 
 
 def test_the_desktop_app(file):
@@ -189,6 +244,7 @@ def test_the_desktop_app(file):
         "Mara добавил(-а) вас в группу в сообществе: Вело 🚴",
         "Mara lisäsi sinut ryhmään yhteisössä: Pyöräily 🚴",
         "Mara已将你添加到社群中的群组：骑行 🚴",
+        "Welcome to the group: Cycling 🚴",
         "You joined from the community: Cycling 🚴",
         "Mara hat den Gruppennamen zu „Ana: Chefin 👑“ geändert",
         "Mara把群组名称改为“Ana: 队长 👑”",
