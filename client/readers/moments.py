@@ -14,6 +14,7 @@ from fedmoji.common.arrays import Integers
 END = 2**32
 _APPLE_EPOCH = 978_307_200
 _SPREADSHEET_EPOCH = 25_569
+_UTC_EPOCH, _MILLISECOND = EPOCH.replace(tzinfo=UTC), timedelta(milliseconds=1)
 _UNIX, _WALL = Day(0, 0, 0, zoned=True), Day(0, 0, 0, zoned=False)
 _NUMBER = re.compile(r"(\d{1,20})(?:[.,](\d*))?(?:[eE]\+?(\d\d?))?", re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}([,. '\u00a0\u202f])\d{3}(?:\1\d{3}){2,5}", re.ASCII)
@@ -46,15 +47,17 @@ def parse(text: str, epoch: str | None) -> Moment:
     if len(text) in (10, 13) and text.isdecimal() and "1" <= text < "4" and epoch != "apple":
         return _UNIX, int(text.ljust(13, "0"))  # most apps' times, which are spared the tests below
     if iso := _ISO.fullmatch(text):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(f"{iso[1] or iso[3]}T{iso[2] or iso[4] or '00'}")
-            if not 1970 <= moment.year <= 2106:
-                raise Unreadable("the time is before 1970 or after 2105")
-            elapsed = moment - (EPOCH.replace(tzinfo=UTC) if moment.tzinfo else EPOCH)
-            return _UNIX if moment.tzinfo else _WALL, elapsed // timedelta(milliseconds=1)
+        try:
+            moment = datetime.fromisoformat(text if iso[1] else f"{iso[3]}T{iso[4] or '00'}")
+        except ValueError:
+            return spelled(text)
+        if not 1970 <= moment.year <= 2106:
+            raise Unreadable("the time is before 1970 or after 2105")
+        day, epoch_day = (_UNIX, _UTC_EPOCH) if moment.tzinfo else (_WALL, EPOCH)
+        return day, (moment - epoch_day) // _MILLISECOND
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
-    if not iso and (number := _NUMBER.fullmatch(text)):
+    if number := _NUMBER.fullmatch(text):
         return _of_number(number[1], number[2] or "", number[3], epoch)
     return spelled(text)
 

@@ -1,6 +1,5 @@
 """Messenger and Instagram: a message_N.json for each part of a chat, or one file for an end-to-end encrypted chat."""
 
-from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -33,7 +32,7 @@ def read(file: File, options: ReadOptions) -> Log:
         elif value.get("type") in _EVENTS or "call_duration" in value or not (message := _message(value, line)).author:
             log.skip(Skip.SYSTEM)
         else:
-            for each in _objects(value.get("reactions")):
+            for each in _objects(value["reactions"]) if "reactions" in value else ():
                 actor, emoji = _name(each.get("actor")), _text(each.get("reaction"))
                 reactions.append((len(messages), actor, emoji, each.get("timestamp")))
             messages.append(message)
@@ -70,7 +69,7 @@ def _name(written: object) -> str:
 
 def _text(written: object) -> str:
     """The usual export writes each byte of UTF-8 as a character of its own."""
-    text = written if isinstance(written, str) else ""
-    with suppress(UnicodeError):
-        text = normalize("NFC", text).encode("latin-1").decode()
-    return text
+    try:
+        return normalize("NFC", written).encode("latin-1").decode() if isinstance(written, str) else ""
+    except UnicodeError:
+        return str(written)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Any
 
 from fedmoji.client.readers.log import Skip, notice
@@ -49,14 +50,19 @@ def mark_reactions(messages: list[Message], given: list[tuple[int, str, str, Any
 
 def worded(written: str, author: str) -> Skip | None:
     text, has_stop = plain(written), written.rstrip().endswith(STOPS)
-    names = [f"{name} ".lower() for name in (author, *author.split()[:1])]
+    subject = _subject(author).match(text)
     # Meta ends its sentences with a full stop, and "you left the group 😢" is typed.
-    names += pattern("you").findall(text) if has_stop or "react" in text or "emoji" in text else []
-    subject = next(filter(text.startswith, names), "")
-    reason = notice("meta_notice", text.replace(subject, "👤", 1) if subject else text)
+    is_named = subject and (subject["name"] or has_stop or "react" in text or "emoji" in text)
+    reason = notice("meta_notice", f"👤{text[subject.end() :]}" if subject and is_named else text)
     # In any language, only the app speaks of the sender by their full name.
     is_report = has_stop and written.startswith(f"{author} ") and not re.search("[?!,？！，\n]", written)
     return reason or (Skip.SYSTEM if is_report else None)
+
+
+@lru_cache(maxsize=4096)
+def _subject(author: str) -> re.Pattern[str]:
+    names = "|".join(re.escape(name.lower()) for name in (author, author.partition(" ")[0]))
+    return re.compile(f"(?P<name>{names}) |{pattern('you').pattern}")
 
 
 def mark_edits(messages: list[Message]) -> None:
@@ -64,7 +70,7 @@ def mark_edits(messages: list[Message]) -> None:
     typed = sorted((each for each in messages if not each.skip and isinstance(each.time, int)), key=lambda m: m.time)
     has_flags = any(message.has_flag for message in typed)
     for at, edit in enumerate(typed):
-        remark = pattern("remark").search(edit.text[-40:])
+        remark = edit.text.rstrip().endswith((")", "）")) and pattern("remark").search(edit.text[-40:])
         if remark and ((has_flags and not edit.has_flag) or pattern("meta_edited").fullmatch(plain(remark["word"]))):
             edit.text = edit.text.removesuffix(remark[0])
             own = (each for each in typed[max(at - _NEARBY, 0) : at] if each.author == edit.author and not each.skip)

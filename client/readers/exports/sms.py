@@ -32,7 +32,8 @@ def read(file: File, options: ReadOptions) -> Log:
         if len(text) > limits.LINE:
             raise file.too_long(line, "message")
         chat, box = _chat(message.get("address", "")), message.get("msg_box", message.get("type"))
-        quotes.update(hash((chat, quote)) for quote in quotable(text))
+        whole, start = quotable(text)
+        quotes |= {hash((chat, whole)), hash((chat, start))}
         if box == _SENT:
             sent.append((line, chat, message.get("date"), text))
         else:

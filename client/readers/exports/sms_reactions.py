@@ -20,7 +20,7 @@ def is_reaction(text: str, chat: object, quotes: Container[int]) -> bool:
     """`quotes` has the hash of each chat with each way to quote one of its messages."""
     if pattern("googles_marks").match(text) or pattern("sms_unquoted").fullmatch(plain(text)):
         return True
-    for before, quote, after in _splits(text.strip()):
+    for before, quote, after in _splits(text.strip()) if _QUOTE.search(text, 0, _AROUND) else ():
         words = " ".join(f"{before} {after}".split())
         emoji = pattern("emoji").findall(words)
         if not words or len(emoji) > 1 or len(words.split()) > 9 or re.search("[?!,？！，]", words):
