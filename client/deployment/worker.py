@@ -46,9 +46,9 @@ class Worker:
         self._pool.submit(int).result()
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
         for process in multiprocessing.active_children():
             process.kill()
+        self._pool.shutdown()
 
     def prepare(self, plan: Plan, query: Query | None = None) -> None:
         """Both processes do the same, and this one allows the other twice its own time."""
