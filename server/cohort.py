@@ -33,6 +33,7 @@ class Cohort:
     phones: float  # to plan with
     found: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by folded label
     stopped: str | None = None  # why nothing can be learned
+    reused: tuple[str, ...] = ()  # from the run before
 
 
 @dataclass(frozen=True)
@@ -57,24 +58,29 @@ def survey(sums: Account, job: Job) -> Cohort:
     plan, settings = sums.plan, job.settings
     if plan.trust is Trust.LOCAL and settings.expected_phones:
         sums.copies = _copies(settings.expected_phones / sums.nodes, plan.rho)
-    counted = _count(sums, "cohort size", SIZE_SHARE, job)
-    if not settings.insist and any(each.doubtful for each in _counts(counted, sums, job)):
-        counted = pooled(counted, _count(sums, "cohort size, again", SECOND_SHARE, job)) or counted
+    labels = tuple(each for each in plan.labels if not (settings.insist or (job.earlier and job.earlier.counted(each))))
+    known = job.earlier.count if job.earlier and not labels else None
+    counted = known or _count(
+        sums, "who has the new labels" if job.earlier and labels else "cohort size", SIZE_SHARE, labels
+    )
+    if not settings.insist and any(each.doubtful for each in _counts(counted, labels, sums, job)):
+        counted = pooled(counted, _count(sums, "cohort size, again", SECOND_SHARE, labels)) or counted
     size = estimates.count(counted.values[0], counted.sigma)
     phones = float(settings.expected_phones or max(counted.values[0], counted.sigma, 1))
-    missing = [] if settings.insist else [each.missing for each in _counts(counted, sums, job) if each.too_few]
+    missing = [] if settings.insist else [each.missing for each in _counts(counted, labels, sums, job) if each.too_few]
     if missing:
         spent = f"{1 - sums.remaining / plan.rho:.0%}"
         way_out = f"The run stopped there, and spent {spent} of its ρ; `insist=True` goes on all the same."
         return Cohort(size, phones, stopped=f"{missing[0]} {way_out}")
     if plan.trust is Trust.LOCAL and job.simulated:
         sums.copies = _copies(phones / sums.nodes, plan.rho)
-    return Cohort(size, phones, _found(sums, job, phones))
+    earlier = job.earlier.found if job.earlier else {}
+    reused = [f"the classes of {quoted(name)}" for name in job.agenda.undeclared if fold(name) in earlier]
+    return Cohort(size, phones, earlier | _found(sums, job, phones), reused=(*["the count"] * bool(known), *reused))
 
 
-def _count(sums: Account, name: str, share: float, job: Job) -> NoisySum:
+def _count(sums: Account, name: str, share: float, labels: tuple[Declared, ...]) -> NoisySum:
     """The run cannot do without it, so a lost one is bought anew."""
-    labels = () if job.settings.insist else sums.plan.labels
     clip_norm = math.hypot(1, _LABELS_WEIGHT * bool(labels))
     query = Size(labels=labels, label_weight=_label_weight(labels), clip_norm=clip_norm)
     total = None
@@ -87,7 +93,7 @@ def _label_weight(labels: Sequence[Declared]) -> float:
     return _LABELS_WEIGHT / math.sqrt(len(labels) or 1)
 
 
-def _counts(counted: NoisySum, sums: Account, job: Job) -> Iterator[_Count]:
+def _counts(counted: NoisySum, labels: Sequence[Declared], sums: Account, job: Job) -> Iterator[_Count]:
     """Those that could show the run to be hopeless, the cohort's own first."""
     plan, items, size = sums.plan, job.agenda.items, float(counted.values[0])
     if not counted.sigma or not items:
@@ -103,7 +109,6 @@ def _counts(counted: NoisySum, sums: Account, job: Job) -> Iterator[_Count]:
         f"Too few people for anything to be learned at this ε: {_at_most(size, counted.sigma)} have any data, and the "
         f"first figure takes about {_round(max(needed, would_take))}. A forecast tells what more of them would show.",
     )
-    labels = plan.labels
     cells: Floats = counted.values[1:].reshape(-1, 2) / _label_weight(labels)
     sigma = counted.sigma / _label_weight(labels)
     # A class is missed only where both counts together could tell it from nobody.
@@ -140,7 +145,7 @@ def _round(count: float) -> str:
 
 
 def _found(sums: Account, job: Job, phones: float) -> dict[str, tuple[str, ...]]:
-    plan, found, undeclared = sums.plan, {}, job.agenda.undeclared
+    plan, found, undeclared = sums.plan, {}, job.unfound
     for label in undeclared:
         assert job.find_names is not None
         # A name needs a count of some 7σ to be found with confidence, and σ is 1/√ρ.

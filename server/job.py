@@ -8,13 +8,15 @@ from typing import BinaryIO, Protocol
 
 from fedmoji.common import vocabulary
 from fedmoji.common.errors import UserError
+from fedmoji.common.names import fold
 from fedmoji.common.plan import Plan
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.progress import Progress, silent
 from fedmoji.common.queries.cohort import Declared
 from fedmoji.common.roster import Roster
 from fedmoji.server.agenda import Agenda
-from fedmoji.server.record import Source
+from fedmoji.server.earlier import Earlier
+from fedmoji.server.record import About, Source
 from fedmoji.server.result import Result
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
@@ -55,6 +57,8 @@ class Job:
     expected: int = 0  # the nodes to wait for at the start, if more than the helpers
     progress: Progress = silent
     find_names: NameFinder | None = None
+    after: Earlier | None = None
+    about: About | None = None
 
     def __post_init__(self) -> None:
         tasks = [item.task for item in self.agenda.items]
@@ -67,8 +71,18 @@ class Job:
     def simulated(self) -> bool:
         return self.source in ("synthetic", "table")
 
+    @property
+    def earlier(self) -> Earlier | None:
+        """The run before, if what it released describes the same messages."""
+        return None if self.after is None or self.after.misfit(self.settings, self.source) else self.after
+
+    @property
+    def unfound(self) -> list[str]:
+        """The labels whose classes this run has to find."""
+        return [name for name in self.agenda.undeclared if not (self.earlier and fold(name) in self.earlier.found)]
+
     def plan(self) -> Plan:
-        settings, undeclared = self.settings, self.agenda.undeclared
+        settings, undeclared = self.settings, self.unfound
         if undeclared and self.find_names is None:
             raise UserError(
                 f"a real federation must be told the values of “{undeclared[0]}”: add `classes=A,B`, or for a group "

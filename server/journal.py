@@ -18,8 +18,9 @@ from fedmoji.common.files import atomic_file, beside
 from fedmoji.common.plan import Plan
 from fedmoji.server import inbox
 from fedmoji.server.agenda import Agenda
+from fedmoji.server.earlier import Earlier
 from fedmoji.server.findings import Record
-from fedmoji.server.record import Asked
+from fedmoji.server.record import About, Asked
 from fedmoji.server.settings import Settings
 
 FORMAT = 2
@@ -37,11 +38,16 @@ class Begun(Record):
 
     settings: dict[str, JsonValue]
     tasks: list[tuple[Asked, str]]
+    after: str | None = None
+    about: About | None = None
 
     @classmethod
-    def of(cls, agenda: Agenda, settings: Settings) -> "Begun":
+    def of(
+        cls, agenda: Agenda, settings: Settings, after: Earlier | None = None, about: About | None = None
+    ) -> "Begun":
         origins = (item.task.origin() for item in agenda.items)
-        return cls(settings=agenda.settings(settings), tasks=list(zip(agenda.asked, origins, strict=True)))
+        tasks = list(zip(agenda.asked, origins, strict=True))
+        return cls(settings=agenda.settings(settings), tasks=tasks, after=after.run.run if after else None, about=about)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, ValidationError
 from fedmoji.common.errors import UserError
 from fedmoji.server import run_folder
 from fedmoji.server.findings import Findings
-from fedmoji.server.record import Asked
+from fedmoji.server.record import SUMS, Asked
 from fedmoji.server.report.page import Section
 from fedmoji.server.result import Result
 from fedmoji.server.task import KINDS
@@ -38,7 +38,11 @@ def load(folder: str | PathLike[str]) -> Result:
         if asked.obstacle is None:
             with _checking(folder, asked.key):
                 found[asked.key] = _findings(folder, asked, stored.get(asked.key))
-    return result.holding(found, {}).at(folder)
+    result = result.holding(found, {}).at(folder)
+    if result.keeps_sums:
+        result = result.keeping(_content(folder / SUMS))
+        result.as_earlier()  # which checks them
+    return result
 
 
 @contextmanager
@@ -53,10 +57,14 @@ def _checking(folder: Path, *key: str) -> Iterator[None]:
 
 def _findings(folder: Path, asked: Asked, stored: object) -> Findings:
     kind, own = KINDS[asked.kind].findings if asked.kind in KINDS else Foreign, folder / asked.folder
-    try:
-        files = {name: (own / name).read_bytes() for name in asked.files}
-    except OSError as error:
-        raise UserError(f"{error.filename}: cannot read this part of the run ({error.strerror}); restore it") from None
+    files = {name: _content(own / name) for name in asked.files}
     findings = kind.model_validate(stored).with_files(files, own)
     findings.check()
     return findings
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path}: cannot read this part of the run ({error.strerror}); restore it") from None

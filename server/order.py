@@ -1,18 +1,23 @@
 """What a user asks of a run, in a simulation or on a real federation: the settings, and where the outputs go."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
+from os import PathLike
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any, BinaryIO
+
+from pydantic import BeforeValidator, InstanceOf
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import CannotWrite, check_file, claimed, output_file
 from fedmoji.common.options import Option
 from fedmoji.common.progress import Display, Progress
 from fedmoji.server import transcript
+from fedmoji.server.earlier import Earlier
+from fedmoji.server.record import About
 from fedmoji.server.run_folder import NoReport
 from fedmoji.server.settings import Settings
 
@@ -20,8 +25,28 @@ Overwrite = Annotated[bool, Option("", "Replace what fedmoji wrote earlier under
 _TAKEN = contextlib.ExitStack()
 
 
+def _opened(after: Any) -> Earlier | None:
+    from fedmoji.server.loading import load
+    from fedmoji.server.result import Result  # which saves itself with the help of this module
+
+    if after is None or isinstance(after, Earlier):
+        return after
+    if not isinstance(after, Result | str | PathLike):
+        raise ValueError("give a result, or the folder of a run")
+    return (after if isinstance(after, Result) else load(after)).as_earlier()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Order(Settings):
+    after: Annotated[
+        InstanceOf[Earlier] | None,
+        BeforeValidator(_opened),
+        Option("RUN", "Reuse what this run on the same people released, and state the ε of both together."),
+    ] = None
+    # The study's title, purpose and contact.
+    about: Annotated[
+        About | None, BeforeValidator(lambda given: About.of(given) if isinstance(given, Mapping) else given)
+    ] = None
     out: Annotated[Path | None, Option("DIR", "The run folder.", "runs/DATE-TIME")] = None
     overwrite: Overwrite = False
     transcript: Annotated[Path | None, Option("FILE", "Write every byte that the server received.")] = None

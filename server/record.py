@@ -1,15 +1,19 @@
 """What result.json says of a run, apart from its tasks' findings."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Trust
 from fedmoji.common.privacy.accounting import Audience, epsilon_of
 from fedmoji.server.findings import Figure, Record
 
 FORMAT = 2
+SUMS = "sums.json"
+_LONGEST = {"title": 300, "purpose": 10_000, "contact": 300}
 
 Source = Literal["synthetic", "table", "trial", "deployment"]
 Chance = Annotated[float, Field(ge=0, lt=1)]
@@ -25,8 +29,18 @@ class Release(Record):
     audience: Audience
 
 
+class Part(Record):
+    """What one of several runs cost by itself."""
+
+    run: str
+    epsilon: PositiveFloat
+    rho: PositiveFloat
+    delta: Annotated[Chance, Field(gt=0)]
+    delta_names: Chance
+
+
 class Guarantee(Record):
-    """For each person's whole history. Without noise, the figures are None."""
+    """For each person's whole history, in this run and any that it follows. Without noise, the figures are None."""
 
     epsilon: PositiveFloat | None
     epsilon_replace: NonNegativeFloat | None
@@ -42,6 +56,7 @@ class Guarantee(Record):
     quorum: NonNegativeInt
     releases: list[Release]
     releases_of_other_role: list[Release]
+    runs: list[Part] = []  # of a follow-up: all that it covers, itself last
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -53,6 +68,8 @@ class Guarantee(Record):
             raise ValueError("ε or δ is missing")
         if not math.isclose(math.fsum(each.rho for each in self.releases), self.rho or 0, rel_tol=1e-4):
             raise ValueError("the releases do not add up to `rho`")
+        if self.runs and not math.isclose(math.fsum(each.rho for each in self.runs), self.rho or 0, rel_tol=1e-6):
+            raise ValueError("the runs do not add up to `rho`")
         least = epsilon_of(self.rho or 0, (self.delta or 0) - self.delta_names)
         if min(self.epsilon, self.epsilon_replace or 0) < least * (1 - 1e-6):
             raise ValueError("ε is less than `rho` allows")
@@ -88,6 +105,35 @@ class Asked(Record):
         return "" if self.key == self.kind else self.key
 
 
+class About(Record):
+    """Who asks, and why. It is the user's own text."""
+
+    title: str = ""
+    purpose: str = ""
+    contact: str = ""
+    sha256: str | None = None  # of the study file
+    changed: list[str] = []  # the file's settings that the run was given otherwise
+
+    @classmethod
+    def of(cls, given: Mapping[str, object], sha256: str | None = None) -> Self:
+        texts = {}
+        for key, text in given.items():
+            if key not in _LONGEST:
+                raise UserError(f"`about=`: there is no {key!r}; give {', '.join(_LONGEST)}")
+            if not isinstance(text, str) or len(text) > _LONGEST[key]:
+                raise UserError(f"`{key}=`: give text, of {_LONGEST[key]:,} characters at most")
+            texts[key] = text.strip().encode(errors="replace").decode()
+        return cls.model_validate(texts | {"sha256": sha256})
+
+
+class Counted(Record):
+    """A label of the run, or of one before it whose releases fit."""
+
+    name: str
+    declared: tuple[str, ...]
+    found: tuple[str, ...]  # commonest first
+
+
 class Run(Record):
     format: PositiveInt = FORMAT
     version: str
@@ -95,6 +141,8 @@ class Run(Record):
     source: Source
     trial: bool
     remark: str
+    study: About | None = None
+    after: str | None = None  # the run that it follows
     privacy: Guarantee
     settings: dict[str, JsonValue]
     nodes: PositiveInt
@@ -102,6 +150,9 @@ class Run(Record):
     classes: list[str]  # of the settings' label
     groups: list[str]
     searched: list[str]  # the labels whose classes a simulation had to find
+    labels: list[Counted] = []
+    reused: list[str] = []  # what it took from the run before
+    keeps_sums: bool = False  # in a file of their own, for a follow-up
     stopped: str | None = None  # why it ended after its first count
     notes: list[str]
     server_saw: ServerSaw

@@ -13,9 +13,10 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.common.progress import Display
 from fedmoji.server import run_folder
+from fedmoji.server.earlier import Earlier, decode_sums
 from fedmoji.server.findings import Figure, Findings, Line, Record, as_text
 from fedmoji.server.order import tell_if_moved
-from fedmoji.server.record import FORMAT, Asked, Run, Source
+from fedmoji.server.record import FORMAT, SUMS, Asked, Run, Source
 from fedmoji.server.report import document, exact_page
 from fedmoji.server.report.wording import counted, shown, whole
 from fedmoji.server.task import Task
@@ -113,6 +114,7 @@ class Result(_ByTask, Run):
 
     _exact: ExactResult | None = PrivateAttr(None)
     _folder: Path | None = PrivateAttr(None)
+    _sums: bytes = PrivateAttr(b"")  # as their file has them
 
     @property
     def exact(self) -> ExactResult:
@@ -134,6 +136,15 @@ class Result(_ByTask, Run):
         copy = self.model_copy()
         copy._folder = folder
         return copy
+
+    def keeping(self, sums: bytes) -> Self:
+        copy = self.model_copy(update={"keeps_sums": True})
+        copy._sums = sums
+        return copy
+
+    def as_earlier(self) -> Earlier:
+        sums = decode_sums(self._sums, self, Path(self._folder or "", SUMS)) if self.keeps_sums else {}
+        return Earlier(Run(**{name: getattr(self, name) for name in Run.model_fields}), sums)
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Writes the run folder. It holds what the server learned and nothing else, so no exact figures."""
@@ -168,8 +179,10 @@ class Result(_ByTask, Run):
     def summary(self) -> list[Line]:
         privacy = self.privacy
         promise = privacy.epsilon and f"ε = {privacy.epsilon:g}, δ = {privacy.delta:g} for each person"
+        together = f", in {len(privacy.runs)} runs together" * bool(privacy.runs)
         return [
-            ("Privacy", f"{promise}; trust {privacy.trust}" if promise else "none"),
+            *([("Study", self.study.title)] if self.study and self.study.title else []),
+            ("Privacy", f"{promise}{together}; trust {privacy.trust}" if promise else "none"),
             ("Phones", f"{shown(self.phones, whole)} on {counted(self.nodes, 'node')}"),
             *(line for each in self._found.values() for line in each.summary()),
             *(("Note", note) for note in self.notes),
@@ -184,6 +197,8 @@ class Result(_ByTask, Run):
         return document.overview(self, self._found)
 
     def _files(self) -> Iterator[tuple[str, bytes]]:
+        if self.keeps_sums:
+            yield SUMS, self._sums
         for asked in self.tasks:
             for name in asked.files:
                 yield Path(asked.folder, name).as_posix(), self._found[asked.key].files[name]

@@ -1,31 +1,37 @@
 """One run, from the plan to the result."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
 from flwr.serverapp import Grid
 
 from fedmoji.common import protocol
 from fedmoji.common.deployment.enrolment import name_of
 from fedmoji.common.labels import MAX_CLASSES, MAX_GROUPS
+from fedmoji.common.names import fold
 from fedmoji.common.plan import Trust
 from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server import transcript
 from fedmoji.server.cohort import Cohort, survey
+from fedmoji.server.earlier import encode_sums
 from fedmoji.server.findings import Findings, together
-from fedmoji.server.guarantee import guarantee, remark_on
+from fedmoji.server.guarantee import following, guarantee, remark_on
 from fedmoji.server.job import Job, Outcome
 from fedmoji.server.journal import Begun, Journal
 from fedmoji.server.link import Link
 from fedmoji.server.post import Post
 from fedmoji.server.private_sum import PrivateSum
-from fedmoji.server.record import ServerSaw
-from fedmoji.server.report.wording import counted, listed
+from fedmoji.server.record import Counted, ServerSaw
+from fedmoji.server.released import Released, Reusing
+from fedmoji.server.report.wording import counted, listed, quoted
 from fedmoji.server.result import Result
 from fedmoji.server.study import Study
+from fedmoji.server.task import Task
 
 _NAMED = 5  # nodes, in a note
+_NEARLY_ALL = 0.9  # of the budget
 
 
 def conduct(grid: Grid, job: Job) -> Outcome:
@@ -38,7 +44,7 @@ def conduct(grid: Grid, job: Job) -> Outcome:
         expected = max(job.expected, len(job.roster))
         link.connect(expected, lambda nodes: job.progress("Reaching the nodes", nodes, expected))
         if job.checkpoint and not journal:
-            begun = Begun.of(job.agenda, job.settings)
+            begun = Begun.of(job.agenda, job.settings, job.after, job.about)
             journal = stack.enter_context(closing(Journal.create(job.checkpoint, link.plan, begun, len(link.guests))))
         return _investigate(PrivateSum(link, journal, job.settings.noise_seed), job)
 
@@ -50,10 +56,14 @@ def _investigate(sums: PrivateSum, job: Job) -> Outcome:
     cohort = survey(sums, job)
     job.progress("Counting the phones", 1, 1)
     seed = int.from_bytes(plan.run[:7]) if settings.seed is None else settings.seed
-    remark = remark_on(plan, job.source)
-    study = Study(sums, settings, cohort.phones, cohort.found, agenda.code, seed, remark, job.progress)
-    parts = [] if cohort.stopped else agenda.parts(study)
-    found = {item.key: item.task.run(study, sums.remaining * part) for item, part in parts}
+    remark = remark_on(plan, job.source, job.after.run if job.after else None)
+    released, found = Released(job.earlier.sums if job.earlier else {}), {}
+    study = Study(
+        sums, settings, cohort.phones, cohort.found, agenda.code, seed, remark, job.progress, released=released
+    )
+    for item, part in [] if cohort.stopped else agenda.parts(study):
+        rho = sums.remaining * part
+        found[item.key] = item.task.run(replace(study, sums=Reusing(sums, released, rho)), rho)
     return Outcome(_result(job, sums, study, cohort, found), study, plan)
 
 
@@ -68,19 +78,25 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
         )
         for each in agenda.asked
     ]
+    reused = list(dict.fromkeys([*cohort.reused, *map(quoted, study.released.reused.values())]))
     notes = [
+        *_on_the_order(job, reused),
         *_notes(sums, cohort, job),
+        *_on_the_rest(sums, study, [tasks[key] for key in found]),
         *(each.obstacle for each in asked if each.obstacle),
         *(note for each in found.values() for note in each.notes),
     ]
     label, group = (agenda.first(option) for option in ("label", "group"))
+    run, privacy = plan.run.hex()[:16], guarantee(job.settings, plan, sums.spent, len(job.roster))
     result = Result(
         version=protocol.VERSION,
-        run=plan.run.hex()[:16],
+        run=run,
         source=job.source,
         trial=job.source == "trial",
         remark=study.remark,
-        privacy=guarantee(job.settings, plan, sums.spent, len(job.roster)),
+        study=job.about,
+        after=job.after.run.run if job.after else None,
+        privacy=following(privacy, run, job.after.run) if job.after else privacy,
         settings=agenda.settings(job.settings),
         nodes=max(len(sums.link.guests), *(each.nodes for each in sums.spent), 1),
         stopped=cohort.stopped,
@@ -88,11 +104,45 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
         classes=list(study.classes(label, MAX_CLASSES)),
         groups=list(study.classes(group)),
         searched=agenda.undeclared,
+        labels=_labels(job, cohort),
+        reused=reused,
         notes=list(dict.fromkeys(notes)),
         server_saw=_server_saw(sums),
         tasks=asked,
     )
+    if kept := study.released.kept():
+        result = result.keeping(encode_sums(kept, result))
     return result.holding(together({key: found[key] for key in tasks if key in found}, study.remark), tasks)
+
+
+def _labels(job: Job, cohort: Cohort) -> list[Counted]:
+    own = [
+        Counted(name=each.name, declared=tuple(each.classes or ()), found=cohort.found.get(fold(each.name), ()))
+        for each in job.agenda.labels
+    ]
+    return list(dict.fromkeys([*(job.earlier.run.labels if job.earlier else []), *own]))
+
+
+def _on_the_order(job: Job, reused: Sequence[str]) -> Iterator[str]:
+    if job.about and job.about.changed:
+        yield f"This run departs from its study file in {listed(job.about.changed)}."
+    if not job.after:
+        return
+    before, misfit = job.after.run, job.after.misfit(job.settings, job.source)
+    taken = f"It reuses {listed(reused)}, as the phones were then." if reused else "It reuses nothing"
+    taken += f", since {misfit or 'it asks for other things'}." * (not reused)
+    yield f"This run follows run {before.run}, and its privacy is that of both together. {taken}"
+    if before.privacy.trust != job.settings.trust:
+        yield f"This run's trust is {job.settings.trust}, and that run's {before.privacy.trust}. The weaker one counts."
+
+
+def _on_the_rest(sums: PrivateSum, study: Study, tasks: Sequence[Task[Any]]) -> Iterator[str]:
+    spent = 1 - sums.remaining / sums.plan.rho
+    if spent < _NEARLY_ALL and tasks and all(task.need(study) is not None for task in tasks):
+        yield (
+            f"The errors that were asked for took {spent:.0%} of the budget, and the nodes were charged no more. "
+            "The run still claims the ε that it was given; a forecast tells how little would do."
+        )
 
 
 def _notes(sums: PrivateSum, cohort: Cohort, job: Job) -> list[str]:

@@ -11,7 +11,7 @@ from fedmoji.common import files
 from fedmoji.common.errors import UserError
 from fedmoji.server.csv_table import is_table
 from fedmoji.server.migration import from_format_1
-from fedmoji.server.record import FORMAT, Asked
+from fedmoji.server.record import FORMAT, SUMS, Asked
 from fedmoji.server.report.page import is_page
 
 RESULT = "result.json"
@@ -87,6 +87,7 @@ def _owned(folder: Path, replaceable: Callable[[Mapping[str, Any]], bool]) -> li
     if "remark" not in stored or not replaceable(stored):
         return []
     listed = [Path(asked.folder, name).as_posix() for asked in tasks for name in asked.files]
+    listed += [SUMS] * bool(stored.get("keeps_sums"))
     return [name for name in (RESULT, REPORT, *listed) if files.is_output(folder / name, _sign_of(name))]
 
 

@@ -8,6 +8,7 @@ from fedmoji.common.code import Code, name_in
 from fedmoji.common.labels import MAX_GROUPS, Label
 from fedmoji.common.names import fold
 from fedmoji.common.progress import Progress, silent
+from fedmoji.server.released import Released
 from fedmoji.server.settings import Settings
 from fedmoji.server.sums import Sums
 
@@ -27,6 +28,7 @@ class Study:
     seed: int = 0  # for public randomness, such as a network's first weights
     remark: str = ""  # what every output must say of itself, such as that it is synthetic or not private
     progress: Progress = silent
+    released: Released = field(default_factory=Released)  # by the runs that this one follows
 
     def classes(self, label: Label | None, most: int = MAX_GROUPS) -> tuple[str, ...]:
         """As declared, or else the `most` commonest of those that the run found."""

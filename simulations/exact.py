@@ -17,6 +17,7 @@ from fedmoji.server import estimates
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.findings import together
 from fedmoji.server.job import Outcome
+from fedmoji.server.released import Released
 from fedmoji.server.result import ExactResult
 from fedmoji.server.sums import NoisySum
 
@@ -54,7 +55,7 @@ class ExactSums:
 def figures(outcome: Outcome, agenda: Agenda, phones: Sequence[Hosted], role_secret: bytes) -> ExactResult:
     """The same statistics, and the run's models scored on the same evaluators."""
     result, sums = outcome.result, ExactSums(batches_for(outcome.plan, phones, role_secret, agenda.code))
-    study = replace(outcome.study, sums=sums, code=agenda.code, progress=silent)
+    study = replace(outcome.study, sums=sums, code=agenda.code, progress=silent, released=Released())
     tasks = {item.key: item.task for item in agenda.items}
     exact = ExactResult(
         source=result.source,

@@ -4,7 +4,7 @@ import contextlib
 import enum
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -103,13 +103,15 @@ class Simulation(Staging):
             expected=len(self.cast),
             progress=progress,
             find_names=partial(find_names, self.phones.parts, self.cast.seed),
+            after=self.after,
+            about=self.about,
         )
 
     def on(self, engine: Callable[["Simulation", Display, BinaryIO | None], Outcome]) -> Result:
         """Checks what can be checked before the run, and saves the result before anything else is computed."""
         with claimed(self.out) if self.out else contextlib.nullcontext(), display(self.progress) as shown:
             self.check_outputs()
-            for note in self.phones.check(self.agenda.labels):
+            for note in (*self.phones.check(self.agenda.labels), *self._on_the_earlier_phones()):
                 shown.tell(note)
             with self.recording(shown) as transcript:
                 outcome = engine(self, shown, transcript)
@@ -122,6 +124,15 @@ class Simulation(Staging):
             if self.exact_out:
                 result.write_exact(self.exact_out, self.overwrite, shown)
         return result
+
+    def _on_the_earlier_phones(self) -> Iterator[str]:
+        """For the person who runs it. The run itself must not depend on an exact count."""
+        size = self.after.run.phones if self.after and self.after.run.source == self.phones.source == "table" else None
+        if size and abs(len(self.phones) - size.value) > size.high - size.low + size.value / 4:
+            yield (
+                f"The earlier run counted about {size.value:,.0f} phones, and these are {len(self.phones):,}. If they "
+                "are other people, what is reused does not describe them: leave out `after=`."
+            )
 
 
 def _saved(result: Result, out: Path, overwrite: bool, shown: Display) -> Result:

@@ -1,6 +1,7 @@
 """Each phone's value of a question's measure in each of its periods, in a few passes over the histories."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from fedmoji.common.queries.questions import Measure, Selection
 from fedmoji.common.vocabulary import EMOJI
 
 _DAYS = np.arange(2**16)
+_FEW = 8  # emoji, for which comparing is faster than looking up
 
 
 def measured(measure: Measure, selection: Selection, batch: Batch) -> Floats:
@@ -58,7 +60,7 @@ class _Runs:
     def sum(self, amounts: Integers | Mask, starts: Integers | None = None) -> Floats:
         """From an amount for each message, or for each of its parts if those have `starts`."""
         firsts = self.starts[:-1] if starts is None else starts[self.starts[:-1]]
-        return self.total(np.add.reduceat(amounts, firsts, dtype=np.int64))
+        return self.total(np.add.reduceat(amounts, firsts, dtype=np.int32))
 
 
 @dataclass(frozen=True)
@@ -91,17 +93,16 @@ def _of_emoji(measure: Measure, calendar: _Calendar, histories: Histories) -> Fl
         _Runs.of(histories.message_start, calendar.of_messages(histories), calendar.periods),
         histories.emoji_start,
     )
-    asked = np.isin(np.arange(len(EMOJI)), measure.emoji) if measure.emoji else np.ones(len(EMOJI), bool)
     messages = runs.total(np.diff(runs.starts))
     if measure.kind == "share":
-        return _ratio(runs.sum(asked.take(histories.emoji), starts), runs.total(np.diff(starts[runs.starts])))
+        return _ratio(runs.sum(_asked(measure, histories), starts), runs.total(np.diff(starts[runs.starts])))
     if not measure.emoji:
         found = messages
     elif measure.kind == "used":
-        found = runs.sum(asked.take(histories.emoji), starts)
+        found = runs.sum(_asked(measure, histories), starts)
     else:
         before = np.zeros(len(histories.emoji) + 1, np.int32)
-        np.cumsum(asked.take(histories.emoji), out=before[1:])
+        np.cumsum(_asked(measure, histories), out=before[1:])
         before = before.take(starts)
         found = runs.sum(before[1:] > before[:-1])
     if measure.plain:
@@ -111,6 +112,13 @@ def _of_emoji(measure: Measure, calendar: _Calendar, histories: Histories) -> Fl
         days = _Runs.of(histories.plain_start, calendar.of_days(histories), calendar.periods)
         messages = messages + days.sum(histories.plain_count)
     return _ratio(found, messages) if measure.kind == "rate" else np.ceil(_ratio(np.minimum(found, 1), messages))
+
+
+def _asked(measure: Measure, histories: Histories) -> Mask:
+    """For each emoji that was typed."""
+    if 0 < len(measure.emoji) <= _FEW:
+        return reduce(np.logical_or, (histories.emoji == each for each in measure.emoji))
+    return np.isin(np.arange(len(EMOJI)), measure.emoji or range(len(EMOJI))).take(histories.emoji)
 
 
 def _of_function(function: Function, calendar: _Calendar, histories: Histories, plain: bool) -> Floats:

@@ -1,7 +1,7 @@
 """A run on a real federation. What can be refused is refused before any node is charged."""
 
 from contextlib import ExitStack, closing
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +22,7 @@ from fedmoji.server.journal import Begun, Journal, checkpoint_of
 from fedmoji.server.order import Order, new_folder
 from fedmoji.server.result import Result
 from fedmoji.server.run_folder import NoReport
+from fedmoji.server.study_file import taking_a_study
 
 # For a server that was started a moment ago, as by the line above in a script.
 _SERVER_START = 15.0
@@ -52,7 +53,7 @@ class Federation:
 
     def __init__(self, server: ServerFolder) -> None:
         self.server = server
-        self.run = as_function("run", Launch, self.launch)
+        self.run = taking_a_study(as_function("run", Launch, self.launch))
 
     def __repr__(self) -> str:
         return f"Federation({str(self.server.path)!r}, {self.server.invitation.address})"
@@ -66,10 +67,6 @@ class Federation:
         roster, out = server.enrolment().roster, launch.out or new_folder(server.path)
         checkpoint, outcomes = checkpoint_of(out), list[Outcome]()
         with claimed(out), display(launch.progress) as shown, ExitStack() as stack:
-            _check_checkpoint(out, launch, agenda)
-            if not launch.resume:  # what is paid for is written whatever has come into its folder since
-                run_folder.check(out, launch.overwrite)
-            launch.check_transcript(out)
             job = Job(
                 launch.settings,
                 agenda,
@@ -77,11 +74,18 @@ class Federation:
                 "trial" if server.invitation.trial else "deployment",
                 outcomes.append,
                 checkpoint,
-                stack.enter_context(launch.recording(shown)),
+                None,
                 Limits(launch.wait, launch.patience, launch.max_phones),
                 len(roster) + len(server.admitted()),
                 shown.progress,
+                after=launch.after,
+                about=launch.about,
             )
+            _check_checkpoint(out, launch, job)
+            if not launch.resume:  # what is paid for is written whatever has come into its folder since
+                run_folder.check(out, launch.overwrite)
+            launch.check_transcript(out)
+            job = replace(job, transcript=stack.enter_context(launch.recording(shown)))
             if not job.plan().protects_from_server:
                 raise UserError(
                     "nodes refuse a run with `seed=`, `trust=central` or `trust=none`, since it is not private from "
@@ -117,9 +121,12 @@ def unfinished(out: Path) -> Begun:
         return journal.begun
 
 
-def _check_checkpoint(out: Path, launch: Launch, agenda: Agenda) -> None:
+def _check_checkpoint(out: Path, launch: Launch, job: Job) -> None:
     if launch.resume:
-        begun, asked = unfinished(out), Begun.of(agenda, launch.settings)
+        begun, asked = unfinished(out), Begun.of(job.agenda, job.settings, job.after, job.about)
+        for name, differs in {"after": asked.after != begun.after, "study": asked.about != begun.about}.items():
+            if differs:
+                raise UserError(f"{out}: the run was begun with another `{name}=`, and keeps its plan; give the same")
         for name, value in asked.settings.items():
             if value != begun.settings.get(name):
                 raise UserError(f"{out}: the run was begun with another `{name}=`, and keeps its plan; give the same")

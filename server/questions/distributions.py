@@ -173,7 +173,7 @@ class Quantiles(_Spread[QuestionRanks]):
         below, tops = ranks.cumulative(_by_period(query, total)), ranks.tops(*self.question.limits)
         noise, people = total.sigma**2 * query.selection.period_count, below[..., -1]
         rising = np.apply_along_axis(lambda row: isotonic_regression(row).x, -1, below)
-        ends = [_quantile(below, rising, share, noise * ranks.variance(share), tops) for share in self.at]
+        ends = [_quantile(rising, people, share, noise * ranks.variance(share), tops) for share in self.at]
         known = people > max(CLEAR_COUNT * ranks.NORM * math.sqrt(noise), 0.5)
         value, low, high, *population = np.stack(ends, -1)
         figures = Figures(value, low, high, population[0], population[1], np.broadcast_to(known[..., None], low.shape))
@@ -197,9 +197,9 @@ def _by_period(query: questions.Question, total: NoisySum) -> Floats:
     return total.values.reshape(*query.selection.shape, periods, -1) * math.sqrt(periods)
 
 
-def _quantile(below: Floats, rising: Floats, share: float, noise: Floats, tops: Floats) -> Floats:
+def _quantile(below: Floats, people: Floats, share: float, noise: Floats, tops: Floats) -> Floats:
     """The value, then both intervals. Each holds every step at which the people so far could pass this share."""
-    people, bottoms = np.maximum(below[..., -1:], 0), np.append(tops[0], tops[:-1])
+    people, bottoms = np.maximum(people[..., None], 0), np.append(tops[0], tops[:-1])
     over = below - share * people
 
     def first(reached: Any) -> Any:
@@ -212,6 +212,6 @@ def _quantile(below: Floats, rising: Floats, share: float, noise: Floats, tops: 
         return [bottoms[first(over >= -reach)], tops[np.minimum(after, ranks.STEPS - 1)]]
 
     near, far = interval(noise + 0 * people), interval(noise + share * (1 - share) * people)
-    step = first(rising >= share * people - _ROUNDING)
+    step = first(over >= -_ROUNDING)
     middle = np.where(step == ranks.STEPS - 1, tops[-1], (bottoms[step] + tops[step]) / 2)
     return np.array([np.clip(middle, *near), *near, *far])

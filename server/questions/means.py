@@ -152,14 +152,12 @@ class Measured(Question[Answer, QuestionMoments]):
     def check(self, settings: Settings) -> None:
         if (days := settings.days) is None:
             return
-        for argument in ("periods", "joined"):
-            for name in getattr(self, argument):
-                first, last = times.days_of(name)
-                if last < days[0] or first > days[1]:
-                    raise UserError(
-                        f"`{argument}=`: {name} lies outside the run's period, {_period(settings)}, so nobody would be "
-                        "in it; choose days within that"
-                    )
+        for name in (*self.joined, *self.periods):
+            if times.days_of(name)[1] < days[0] or times.days_of(name)[0] > days[1]:
+                raise UserError(
+                    f"{quoted(self.name or self.heading)} asks about {name}, and the run reads only "
+                    f"{_period(settings)}; choose days within that"
+                )
 
     def obstacle(self, study: Study) -> str | None:
         if unfound := super().obstacle(study):
@@ -167,8 +165,8 @@ class Measured(Question[Answer, QuestionMoments]):
         try:
             require_cells(self.axes(study), MAX_CELLS)
             self._contrasts(study)
-        except UserError as error:
-            return f"The classes that were found are too many for {quoted(self.heading)}. {error}."
+        except UserError:
+            return f"The classes that were found are too many for {quoted(self.heading)}. Name fewer with `classes=`."
         return None
 
     @property

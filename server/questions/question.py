@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator
@@ -94,21 +94,20 @@ class Question(Task[A], Spelled, Generic[A, Q]):
         return self.title or self.wording
 
     def need(self, study: Study) -> float | None:
-        if self.error is None or not study.sums.sigma(1):
+        """One that an earlier run has answered needs nothing, unless it asks for a smaller error."""
+        if not study.sums.sigma(1):
             return None
-        return self._missing(study, self.query(study), None)
+        earlier = study.released.has(query := self.query(study))
+        return self._missing(study, query, earlier) if self.error else 0 if earlier else None
 
     def run(self, study: Study, rho: float) -> A:
-        query, total = self.query(study), None
-        if self.error is None or not study.sums.sigma(1):
-            total = study.sums.ask(self._release, query, rho)
-        else:
-            # The first answer shows how large the cells really are.
-            for _ in range(_PURCHASES):
-                if (more := min(self._missing(study, query, total), rho)) <= 0:
-                    break
-                total, rho = pooled(total, study.sums.ask(self._release, query, more)), rho - more
-                rho *= rho >= _least(study)
+        query, sized = self.query(study), self.error and self.need(study)
+        total = study.released.take(self._release, query)
+        # With an error to reach, each answer shows better how large the cells really are.
+        for _ in range(_PURCHASES if sized else 1):
+            if (more := min(self._missing(study, query, total), rho) if sized else rho) > 0:
+                total = pooled(total, study.sums.ask(self._release, query, more))
+                rho = rho - more if rho - more >= _least(study) else 0
         found = self.read(study, query, total or NoisySum(np.zeros(query.dimension), 0))
         notes = (*found.notes, *self._notes(found, query, total))
         return found.model_copy(update={"notes": notes}).tabled(self.kind, study.remark)
@@ -132,6 +131,8 @@ class Question(Task[A], Spelled, Generic[A, Q]):
         assert self.error
         if total is None:
             wanted = self.typical(study, query).sigma_for(self.error)
+        elif not total.sigma:
+            return 0
         elif (known := self._known(query, total)) is None:
             wanted = total.sigma / 4
         elif known.error_at(total.sigma) <= self.error:
@@ -149,7 +150,7 @@ class Question(Task[A], Spelled, Generic[A, Q]):
         known = people > CLEAR_COUNT * noise
         return Precision(scatter[known], found.count_sigma, people[known] - margin * noise) if known.any() else None
 
-    def _notes(self, found: Any, query: Q, total: NoisySum | None) -> list[str]:
+    def _notes(self, found: A, query: Q, total: NoisySum | None) -> list[str]:
         name, notes = quoted(self._release), []
         if total is None:
             return [f"The release for {name} was lost, so nothing is known of it."]

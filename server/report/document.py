@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from fedmoji.server.findings import Findings
-from fedmoji.server.record import Run
+from fedmoji.server.record import About, Run
 from fedmoji.server.report.blocks import Tile, tile
 from fedmoji.server.report.page import Section, fragment, page
 from fedmoji.server.report.sections import cost, emoji_map, server_view
@@ -23,9 +23,10 @@ def render(run: Run, found: Mapping[str, Findings]) -> str:
     favourites = [emoji for each in found.values() for emoji in each.favourites()]
     has_tables = any(name.endswith(".csv") for asked in run.tasks for name in asked.files)
     return page(
-        _title(run),
-        _lead(run),
+        _heading(run),
+        f"{_title(run)}. " * (_heading(run) != _title(run)) + _lead(run),
         [*learned, price, server_view.section(run), emoji_map.section(favourites)],
+        about=_about(run),
         remark=run.remark,
         forbidden=not run.privacy.publishable,
         notes=run.notes,
@@ -41,7 +42,7 @@ def overview(run: Run, found: Mapping[str, Findings]) -> str:
     """For a notebook."""
     return fragment(
         [],
-        title=_title(run),
+        title=_heading(run),
         remark=run.remark,
         forbidden=not run.privacy.publishable,
         notes=run.notes,
@@ -62,6 +63,20 @@ def _learned(run: Run, found: Mapping[str, Findings]) -> list[Section]:
             repeated = any(earlier.title == section.title for earlier in sections)
             sections.append(replace(section, anchor=anchor, title=section.title + f" ({asked.key})" * repeated))
     return sections
+
+
+def _heading(run: Run) -> str:
+    return run.study.title if run.study and run.study.title else _title(run)
+
+
+def _about(run: Run) -> dict[str, str]:
+    study = run.study or About()
+    about = {
+        "Purpose": study.purpose,
+        "Contact": study.contact,
+        "Study file": study.sha256 and f"SHA-256 {study.sha256}",
+    }
+    return {term: text for term, text in about.items() if text}
 
 
 def _title(run: Run) -> str:

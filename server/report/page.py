@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -28,6 +28,7 @@ def page(
     lead: str,
     sections: Sequence[Section],
     *,
+    about: Mapping[str, str] | None = None,
     remark: str = "",
     forbidden: bool = False,
     notes: Sequence[str] = (),
@@ -48,6 +49,7 @@ def page(
             "page",
             title=title,
             lead=lead,
+            about=about,
             sections=sections,
             remark=remark,
             forbidden=forbidden,

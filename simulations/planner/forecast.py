@@ -102,9 +102,7 @@ def forecast(proposal: Proposal) -> Forecast:
         wanted_error=proposal.error,
         statistics=statistics,
         tests=powers(prospects, proposal.phones),
-        epsilon_needed=accounting.epsilon_of(plan.rho - sums.remaining, plan.delta)
-        if sums.remaining > _SPARE * plan.rho
-        else None,
+        epsilon_needed=_least_epsilon(releases, plan) if all(each.wanted_error for each in statistics) else None,
         too_small=too_small,
         runs=_runs(plan, proposal.runs),
     ).of_tasks(agenda.given)
@@ -125,6 +123,13 @@ def _releases(task: str, spent: Sequence[Spent], plan: Plan) -> Iterator[Release
             share=rho / plan.rho,
             noise_multiplier=multiplier,
         )
+
+
+def _least_epsilon(releases: Sequence[Release], plan: Plan) -> float | None:
+    """For tasks that spend only what they need. Counting the cohort takes the same share of any budget."""
+    counting = math.fsum(each.share for each in releases if each.task == "cohort")
+    share = (math.fsum(each.share for each in releases) - counting) / (1 - counting)
+    return accounting.epsilon_of(share * plan.rho, plan.delta) if 0 < share < 1 - _SPARE else None
 
 
 def _runs(run: Plan, runs: int) -> Runs:

@@ -186,7 +186,7 @@ class Forecast(Record):
             notes.append(f"* In the figure's own unit, in which the phones are for ±{self.wanted_error:g}.")
         if self.epsilon_needed:
             notes.append(
-                f"These errors take only ε = {self.epsilon_needed:.2g}, or more where cells differ in size. A run "
+                f"These errors take ε = {self.epsilon_needed:.3g}, or more where cells differ in size. A run "
                 "claims the ε that it is given, spent or not."
             )
         if self.phones_error is None:

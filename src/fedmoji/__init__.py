@@ -41,6 +41,7 @@ __all__ = [
     "Share",
     "Simulation",
     "Slope",
+    "StudyFile",
     "Tradeoff",
     "Trait",
     "TraitResult",

@@ -27,6 +27,8 @@ from fedmoji.server.questions.measures import Used as Used
 from fedmoji.server.questions.result import Answer as Answer
 from fedmoji.server.questions.result import Distribution as Distribution
 from fedmoji.server.result import Result as Result
+from fedmoji.server.study_file import StudyFile as StudyFile
+from fedmoji.server.study_file import taking_a_study
 from fedmoji.server.suggest.result import KeyboardResult as KeyboardResult
 from fedmoji.server.suggest.task import Keyboard as Keyboard
 from fedmoji.server.trait.result import TraitResult as TraitResult
@@ -62,8 +64,8 @@ def _audit(claim: Claim) -> Audit:
     return audit(claim)
 
 
-simulate = as_function("simulate", Simulation, engine.run)
-forecast = as_function("forecast", planning.Proposal, planning.forecast)
+simulate = taking_a_study(as_function("simulate", Simulation, engine.run))
+forecast = taking_a_study(as_function("forecast", planning.Proposal, planning.forecast))
 tradeoff = as_function("tradeoff", Sweep, _tradeoff)
 audit = as_function("audit", Claim, _audit)
 

@@ -1,13 +1,13 @@
 """From options in one flat table, as the command line and Flower's run config give them, to the API's objects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from fedmoji.api import Atlas, Keyboard, Label, Phones, Simulation, Trait
+from fedmoji.api import Atlas, Keyboard, Label, Phones, Simulation, StudyFile, Trait
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.common.errors import UserError
 from fedmoji.common.labels import checked_name, listed_edges, listed_names
@@ -51,6 +51,25 @@ class Choice(Checked):
     group_bins: Annotated[Edges, Option("A,B,C", "The same for the group.")] = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Written(Checked):
+    study: Annotated[Path | None, Option("FILE", "A TOML file with the study's title, settings and questions.")] = None
+    allow: Annotated[str, Option("MODULE:NAME,...", "The functions that the study file may run.", "none")] = ""
+
+
+def with_tasks(options: Options) -> Options:
+    """`tasks` are then the API's. A study file also brings its settings."""
+    written = Written.of(options)
+    if written.study is None:
+        if written.allow:
+            raise UserError("`allow=` goes with `study=`, the file that names the function")
+        return {**options, "tasks": tasks_of(options)}
+    kinds: list[type] = [Choice, *TASKS]
+    for each in (each for kind in kinds for each in declared(kind) if options.get(each.name)):
+        raise UserError(f"`{each.name}=` cannot go with `study=`, which has the tasks and the labels; put it there")
+    return StudyFile.read(written.study, written.allow).arguments(options)
+
+
 def tasks_of(options: Options) -> list[Task[Any]]:
     choice, labels = Choice.of(options), dict[str, Label | None]()
     for option, classes in CLASSES_OF.items():
@@ -74,7 +93,7 @@ def tasks_of(options: Options) -> list[Task[Any]]:
 
 
 def with_synthetic_labels(options: Options) -> Options:
-    if options.get("data") is not None:
+    if options.get("data") is not None or options.get("study") is not None:
         return options
     return {
         **options,
@@ -83,7 +102,7 @@ def with_synthetic_labels(options: Options) -> Options:
     }
 
 
-def phones_of(options: Options, tasks: Sequence[Task[Any]], size: int | None) -> Phones:
+def phones_of(options: Options, tasks: Iterable[Task[Any]], size: int | None) -> Phones:
     source = Data.of(options)
     if source.data is None:
         if source.users:
@@ -101,6 +120,7 @@ def simulation_of(options: Options) -> Simulation:
         raise UserError("`phones=` sizes the synthetic population; with `data=`, every user is a phone")
     exact = options.get("exact") or options.get("data") is None
     options = {**options, "out": options.get("out") or new_folder(Path()), "exact": exact}
-    tasks = tasks_of(options)
+    options = with_tasks(options)
     Staging.of(options).check_outputs()
-    return Simulation.of(options, phones=phones_of(options, tasks, size), tasks=tasks)
+    phones = phones_of(options, options["tasks"], size)
+    return Simulation.of(options, phones=phones, tasks=options["tasks"], about=options.get("about"))

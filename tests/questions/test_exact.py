@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fedmoji as fm
+from benchmarks.question_trials import exactly, study_of
 from fedmoji.common.moments import Layout
-from tests.questions.trials import exactly, study_of
 
 EMOJI = ["😂", "❤️", "💙", "🇺🇸"]
 SETS = {"😂": {"😂"}, "hearts": {"❤️", "💙"}, ("Flags", "❤"): {"🇺🇸", "❤️"}}
@@ -120,7 +120,7 @@ def cells_of(found, axes):
 def test_means_are_those_of_pandas(phones, question):
     rows, axes = by_pandas(question)
     expected = {key: each.x.mean() for key, each in rows.groupby(axes)}
-    found = cells_of(exactly(phones, question), axes)
+    found = cells_of(exactly(phones.parts(), question), axes)
     assert {key: each.value.item() for key, each in found.items()} == pytest.approx(expected)
 
 
@@ -129,8 +129,8 @@ def test_means_are_those_of_pandas(phones, question):
 def test_histograms_and_quantiles_are_those_of_pandas(phones, question):
     (rows, axes), (low, high) = by_pandas(question), question.limits
     edges, shares = [low, low + (high - low) / 4, (low + high) / 2, high], [0.1, 0.5, 0.75]
-    bins = cells_of(exactly(phones, fm.Histogram(question, edges[1:3])), axes)
-    quantiles = cells_of(exactly(phones, fm.Quantiles(question, shares)), axes)
+    bins = cells_of(exactly(phones.parts(), fm.Histogram(question, edges[1:3])), axes)
+    quantiles = cells_of(exactly(phones.parts(), fm.Quantiles(question, shares)), axes)
     assert bins.keys() == quantiles.keys() == dict(list(rows.groupby(axes))).keys()
     for key, each in rows.groupby(axes):
         assert list(bins[key].value) == pytest.approx(np.histogram(each.x, edges)[0] / len(each), abs=1e-9)
@@ -142,14 +142,14 @@ def test_histograms_and_quantiles_are_those_of_pandas(phones, question):
 @settings(max_examples=25)
 @given(measures(), st.sampled_from([lambda question: question, fm.Histogram]))
 def test_no_phone_needs_clipping(phones, measured, kind):
-    study = study_of(phones, measured)
+    study = study_of(phones.parts(), measured)
     assert np.linalg.norm(study.sums.rows(kind(measured).query(study)), axis=1).max() <= 1 + 1e-12
 
 
 @pytest.mark.parametrize("kind", [lambda question: question, fm.Histogram, fm.Quantiles])
 def test_a_phone_at_a_bound_in_every_period_fills_the_norm(phones, kind):
     question = kind(fm.Used("😂", periods=list(PERIODS)[:2]))
-    study = study_of(phones, question)
+    study = study_of(phones.parts(), question)
     assert np.linalg.norm(study.sums.rows(question.query(study)), axis=1).max() == pytest.approx(1)
 
 
@@ -175,7 +175,7 @@ def coefficient(rows, score, strata):
 def test_comparisons_are_those_of_a_regression(phones):
     early, late = periods = list(PERIODS)[:2]
     question = fm.Share("hearts", by=[AGE, PARTY], periods=periods, compare=fm.Slope(AGE))
-    answer, rows = exactly(phones, question), by_pandas(question)[0]
+    answer, rows = exactly(phones.parts(), question), by_pandas(question)[0]
 
     def values(comparison):
         return list(answer.compare(comparison).value)
@@ -206,5 +206,5 @@ def test_the_error_of_a_change_is_that_of_each_persons_part_in_it(phones):
     table = by_pandas(question)[0].pivot(columns="period", values="x")
     parts = ((table - table.mean()) / table.count()).fillna(0)
     expected = np.sqrt((parts.diff(axis=1).iloc[:, 1] ** 2).sum() + (1 / table.count() ** 2).sum())
-    (change,) = exactly(phones, question).compare().itertuples()
+    (change,) = exactly(phones.parts(), question).compare().itertuples()
     assert change.population_high - change.value == pytest.approx(1.96 * expected, rel=1e-3)

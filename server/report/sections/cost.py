@@ -21,10 +21,11 @@ _AUDIENCES = {"everyone": "Every phone", "trainers": "Phones that train", "evalu
 def section(result: Run) -> Section:
     privacy = result.privacy
     if privacy.trust == "none":
+        where = " in it or in a run that it follows" * bool(result.after)
         return Section(
             "cost",
             _TITLE,
-            "This run has no privacy: nobody added noise, and there is no ε.",
+            f"This run has no privacy: nobody added noise{where}, and there is no ε.",
             [
                 "Its figures and models come from exact sums, which can give a person away, as when only one uses "
                 "some emoji. It is for comparison with private runs. Do not publish it.",
@@ -56,6 +57,8 @@ def guessing_bound(rho: float, delta: float) -> float:
 def _lead(result: Run) -> str:
     privacy: Any = result.privacy
     price = f"ε = {privacy.epsilon:g} and δ = {power(privacy.delta)}"
+    if privacy.seeded and result.after:
+        return "This run is not private: its noise, or that of a run before it, follows from a seed."
     if privacy.seeded:
         return (
             "This run is not private: its noise follows from a seed, so anyone with result.json can subtract it. "
@@ -71,7 +74,8 @@ def _lead(result: Run) -> str:
         covered = "everything that the server received, this report and the models included"
     else:
         covered = "this report and the run folder; whoever ran the simulation held all the data"
-    return f"Each person's whole history is protected with {price}. That covers {covered}."
+    runs = f" in this run and the {counted(len(privacy.runs) - 1, 'run')} before it" * bool(privacy.runs)
+    return f"Each person's whole history is protected with {price}{runs}. That covers {covered}."
 
 
 def _promise(result: Run) -> dict[str, str]:
@@ -96,6 +100,9 @@ def _promise(result: Run) -> dict[str, str]:
         ),
     }
     twice = accounting.epsilon_of(2 * privacy.rho, privacy.delta - privacy.delta_names)
+    if privacy.runs:
+        each = listed(f"{part.epsilon:g} for run {part.run}" for part in privacy.runs)
+        return promise | _trust(privacy) | {"Runs add up": f"ε covers these runs together. Alone, it is {each}."}
     return (
         promise
         | _trust(privacy)

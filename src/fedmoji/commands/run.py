@@ -10,7 +10,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.options import Options, declared_by, taking
 from fedmoji.server.deployment.launch import Launch, connect, unfinished
-from fedmoji.server.settings import Privacy, Scope
+from fedmoji.server.settings import Privacy, Scope, Settings
 from fedmoji.terminal import show_result
 
 app = typer.Typer(add_completion=False)
@@ -19,7 +19,7 @@ app = typer.Typer(add_completion=False)
 @app.command()
 @taking(
     declared_by("Privacy", Privacy),
-    declared_by("Tasks", recipe.Choice, *recipe.TASKS),
+    declared_by("Tasks", recipe.Written, recipe.Choice, *recipe.TASKS),
     declared_by("Cohort", Scope),
     declared_by("Nodes and output", Launch),
 )
@@ -35,8 +35,15 @@ def run(
     federation = connect(folder)
     if options["resume"]:
         with claimed(out):
-            options = unfinished(out).settings | {name: value for name, value in options.items() if value is not None}
-    result = federation.launch(Launch.of(options, tasks=recipe.tasks_of(options), out=out))
+            begun = unfinished(out)
+        if begun.about and begun.about.sha256 and not options["study"]:
+            raise UserError(f"{out}: the run was begun with a study file; give the same `study=`")
+        kept = begun.settings
+        if options["study"]:  # which has the tasks, and any holdout that they had no use for
+            kept = {name: value for name, value in Settings.of(kept).options().items() if value or name != "holdout"}
+        options = kept | {name: value for name, value in options.items() if value is not None}
+    asked = recipe.with_tasks(options)
+    result = federation.launch(Launch.of(asked, tasks=asked["tasks"], about=asked.get("about"), out=out))
     show_result(result)
     if result.stopped:
         raise UserError(result.stopped)

@@ -16,7 +16,7 @@ app = typer.Typer(add_completion=False)
 @taking(
     declared_by("Data", recipe.Data, recipe.Size),
     declared_by("Privacy", Privacy),
-    declared_by("Tasks", recipe.Choice, *recipe.TASKS),
+    declared_by("Tasks", recipe.Written, recipe.Choice, *recipe.TASKS),
     declared_by("Cohort", Scope),
     declared_by("Simulation and output", Staging),
     reading_options,
