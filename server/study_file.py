@@ -115,8 +115,10 @@ class _Reader:
                     if not isinstance(table, dict):
                         raise UserError(f"give it a table of its own, which begins with the line [{part}.{name}]")
                     weight = table.pop("weight", None)
-                    if weight is not None and ("error" in table or type(weight) not in (int, float) or not weight > 0):
-                        raise UserError("`weight=`: give a number above 0, and no error beside it")
+                    if weight is not None and not (type(weight) in (int, float) and weight > 0):
+                        raise UserError("`weight=`: give a number above 0, without quotes")
+                    if weight and "error" in table:
+                        raise UserError("it takes the budget that its error needs, so give no weight beside that")
                     task = read(name, table)
                 yield task, task.weight if weight is None else weight
 
@@ -187,9 +189,10 @@ def _parsed(content: bytes) -> Table:
     except UnicodeDecodeError:
         raise UserError("this is not UTF-8 text; save it as plain text in UTF-8") from None
     except (ValueError, RecursionError) as error:
-        quotes = 'text goes between straight quotes, as in title = "Ours"'
-        hint = quotes if re.search("[“”‘’„«]", text) or "Invalid value" in str(error) else "mend that line"
-        raise UserError(f"this is not TOML: {error}; {hint}") from None
+        at = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(at[1]) - 1] if at else ""
+        quotes = '; text goes between straight quotes, as in title = "Ours"' * ("Invalid value" in str(error))
+        raise UserError(f"this is not TOML: {error}" + f"; mend {line[:80]!r}" * bool(line) + quotes) from None
 
 
 def _labels(stored: Table) -> dict[str, Label]:
