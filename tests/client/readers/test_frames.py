@@ -66,7 +66,7 @@ FRAMES = {
     "Arrow views": pa.table(
         COLUMNS | {"User": list(map(Decimal, "787")), "TEXT": pa.array(COLUMNS["TEXT"], pa.string_view())}
     ),
-} | {str(library): library(COLUMNS) for library in LIBRARIES}
+} | {f"{library.__module__}.{library.__name__}": library(COLUMNS) for library in LIBRARIES}
 
 
 @pytest.mark.parametrize("name", FRAMES)
