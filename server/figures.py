@@ -153,8 +153,14 @@ class Ratios:
         )
 
     def means(self) -> Figures:
-        """From 0 to 1, known wherever there surely are people."""
-        return self._unbounded().within(0, 1)
+        """From 0 to 1, known wherever there surely are people.
+
+        Noise can carry a whole interval past a bound. It then keeps a width of one σ, or the figure would seem exact.
+        """
+        means, sigma = self._unbounded(), np.sqrt(self.noise)
+        low, population_low = np.minimum([means.low, means.population_low], 1 - sigma)
+        high, population_high = np.maximum([means.high, means.population_high], sigma)
+        return Figures(means.value, low, high, population_low, population_high, means.known).within(0, 1)
 
     def figures(self) -> Figures:
         """Of shares from 0 to 1, known where they clear the noise after correction for their number."""

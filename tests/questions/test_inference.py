@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import fedmoji as fm
 from benchmarks.question_trials import Sampler, in_every_class
+from fedmoji.server.figures import Ratios
 from fedmoji.server.questions.inference import holm
 
 GENDER, COIN = fm.Label("gender", ["female", "male"]), fm.Label("coin", ["heads", "tails"])
@@ -40,6 +41,14 @@ def test_both_intervals_hold_95_times_in_100_and_are_not_much_wider(parts, quest
     assert min(counts[kind, "known"] for kind, _ in counts) >= TRIALS
     for what in ("noise", "sampling"):
         assert all(0.915 < share < 0.995 for share in shares(counts, what).values()), (what, shares(counts, what))
+
+
+@pytest.mark.parametrize("bound", [0, 1])
+def test_a_mean_that_noise_carries_far_past_a_bound_does_not_seem_exact(bound):
+    total = np.array([-20.0, 120.0])[[bound]]  # of 100 people, with a σ of 5
+    means = Ratios.of(total, 100.0, 25.0, 0.0, 0.0, 0.0).means()
+    assert means.value == bound
+    assert [*(means.high - means.low), *(means.population_high - means.population_low)] == pytest.approx([0.05, 0.05])
 
 
 def test_the_intervals_of_quantiles_hold(parts):
