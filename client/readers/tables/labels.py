@@ -9,7 +9,7 @@ from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.tables.cells import NO_TEXT
 from fedmoji.client.readers.tables.columns import SYNTHETIC, Batch
 from fedmoji.common.errors import UserError
-from fedmoji.common.names import fold, tidy
+from fedmoji.common.names import fold, nearest, tidy
 
 
 class Labels:
@@ -46,7 +46,7 @@ class Labels:
         way_out = f"choose among {listed(others)}" if others else "give a table that has it with `users=`"
         for name in self.values:
             if name not in self._seen:
-                raise UserError(f"{where}: no column {name!r}; {way_out}")
+                raise UserError(f"{where}: no column {name!r}; {nearest(name, others, way_out)}")
 
     def attributes(self, users: Sequence[str]) -> dict[str, Attribute]:
         attributes = {}

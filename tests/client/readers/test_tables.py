@@ -359,6 +359,7 @@ def test_shared_columns(tmp_path, file, write):
         ("user,gender\n007,f\n007,m", "gender", "line 3: user 007 has two different values"),
         ("user,gender\n", "gender", "empty"),
         ("user,gender\n007,f", "sex", "no column 'sex'; choose among gender"),
+        ("user,gender\n007,f", "gendre", "no column 'gendre'; did you mean “gender”"),
         ("user,gender\n7,f", "gender", "none of its users"),
         ("user,text\n007,f", " TEXT", "never leave"),
         ("user,gender\n007,f", "user", "never leave"),
