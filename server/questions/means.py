@@ -77,7 +77,7 @@ Periods = Annotated[Any, BeforeValidator(times.listed_periods)]
 
 @dataclass(frozen=True)
 class Measured(Question[Answer, QuestionMoments]):
-    """Each subclass gives a number for a person. docs/questions.md explains the fields."""
+    """Each subclass gives a number for a person. docs/question-reference.md explains the fields."""
 
     findings: ClassVar[type[Answer]] = Answer
     usual_spread: ClassVar[float] = 0.25  # of the way between the bounds
@@ -130,13 +130,17 @@ class Measured(Question[Answer, QuestionMoments]):
     def wording(self) -> str:
         names = [*(label.name for label in self._by), *["when people joined"] * bool(self.joined)]
         names += [PERIOD] * (len(self.periods) > 1)
-        return self.subject + (f", by {listed(names)}" if names else "")
+        only = [f"in {self.periods[0]}"] if len(self.periods) == 1 else []
+        only += [f"on {self._days}"] if self.weekdays else []
+        only += [f"at {times.stretches(self.hours)}"] if self.hours else []
+        only += [f"where {label.name} is {listed(kept, 'or')}" for label, kept in self.where]
+        return ", ".join([" ".join([self.subject, *only]), *([f"by {listed(names)}"] if names else [])])
 
     @property
     def definition(self) -> str:
         only = [f"people whose {label.name} is {listed(map(quoted, kept), 'or')}" for label, kept in self.where]
-        only += [f"messages on {listed([times.WEEKDAYS[day] for day in self.weekdays], 'or')}"] if self.weekdays else []
-        only += [f"emoji typed in the hours {', '.join(map(str, self.hours))}"] if self.hours else []
+        only += [f"messages on {self._days}"] if self.weekdays else []
+        only += [f"emoji typed at {times.stretches(self.hours)}"] if self.hours else []
         return self.meaning + (f" It takes only {listed(only)}." if only else "")
 
     @property
@@ -257,6 +261,10 @@ class Measured(Question[Answer, QuestionMoments]):
     @property
     def _by(self) -> tuple[Label, ...]:
         return _labels(self.by)
+
+    @property
+    def _days(self) -> str:
+        return listed([times.WEEKDAYS[day] for day in self.weekdays], "or")
 
     @property
     def _comparisons(self) -> tuple[Comparison, ...] | None:

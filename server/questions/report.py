@@ -53,12 +53,20 @@ def section(key: str, answer: "Tabled", tests: Sequence["Compared"], family: int
 def _lead(answer: "Tabled", tests: Sequence["Compared"]) -> str:
     known = [cell for cell in answer.cells if cell.estimate]
     said = [f"{shown(cell.estimate, answer.form)} for {quoted(answer.name_of(cell.classes))}" for cell in known]
-    lead = f"It is {listed(said)}." if 0 < len(said) <= _SAID + 1 else f"{len(known):,} of its figures are known."
+    lead = f"It is {listed(said)}." if 0 < len(said) <= _SAID + 1 else _range(answer)
     clear = [each for each in tests if each.p_adjusted is not None and each.p_adjusted < SIGNIFICANT]
     if not clear:
         return lead + f" No difference is shown by its {counted(len(tests), 'test')}." * bool(tests)
     found = "; ".join(f"{each.name}: {_size(answer, each, each.for_population)}" for each in _clearest(clear, _SAID))
     return f"{lead} {len(clear):,} of {counted(len(tests), 'test')} found a difference. {found}."
+
+
+def _range(answer: "Tabled") -> str:
+    values = [cell.estimate.value for cell in answer.cells if cell.estimate]
+    if not values:
+        return "No cell is known by itself."
+    known = f"{len(values):,} known" if len(values) < len(answer.cells) else f"{len(values):,}"
+    return f"Its {known} figures run from {answer.form(min(values))} to {answer.form(max(values))}."
 
 
 def _chart(answer: "Tabled") -> Block:
@@ -93,6 +101,8 @@ def _tests(answer: "Tabled", tests: Sequence["Compared"], family: int) -> Block:
         "The p-values allow for noise and for sampling, as if the phones were drawn at random from some population. "
         f"They are corrected by Holm's method for the run's {counted(family, 'test')}, all planned before it began."
     )
+    if any(cell.estimate and cell.estimate.value in answer.bounds for cell in answer.cells):
+        caption += " A cell that noise carried past a bound is shown at that bound, but tested as it came."
     shown = figure("Tests", table(["Test", "These phones", "With sampling error", "p", "Corrected"], rows), caption)
     return shown if len(rows) <= _DRAWN else folded(f"All {len(rows):,} tests", shown)
 

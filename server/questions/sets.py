@@ -53,6 +53,8 @@ def _way_out(word: str) -> str:
     )
     if near and near[0] in _sets():
         return f"did you mean “{near[0]}”?"
+    if coded := _plain().get(emoji.emojize(f":{key.replace(' ', '_')}:", language="alias").translate(_BARE)):
+        near = [_key(vocabulary.name(coded))]
     alike = get_close_matches(word[:60].translate(_BARE), _plain(), 1, 0.5)
     if near or alike:
         meant = _named()[near[0]][0] if near else _plain()[alike[0]]

@@ -1,7 +1,7 @@
 """A question's periods, hours and weekdays, from what a person types."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from itertools import islice, pairwise
 from typing import Any
@@ -41,6 +41,15 @@ def listed_hours(given: Any) -> tuple[int, ...]:
             raise ValueError(f"give hours from 0 to 23, as a list or as FIRST:LAST, such as 22:5, not {each!r:.30}")
         hours |= {(first + step) % 24 for step in range((last - first) % 24 + 1)}
     return tuple(sorted(hours))
+
+
+def stretches(hours: Sequence[int]) -> str:
+    """As a clock shows them, such as 22:00–5:59."""
+    firsts = [hour for hour in hours if (hour - 1) % 24 not in hours] or [0]
+    lasts = [
+        next((hour % 24 for hour in range(first, first + 24) if (hour + 1) % 24 not in hours), 23) for first in firsts
+    ]
+    return " or ".join(f"{first}:00–{last}:59" for first, last in zip(firsts, lasts, strict=True))
 
 
 def listed_weekdays(given: Any) -> tuple[int, ...]:

@@ -32,6 +32,22 @@ def test_unicodes_groups_are_sets():
     assert len(members(["food and drink"])) == len(members(["Food & Drink"])) == lexicon.GROUP.count("Food & Drink")
 
 
+@pytest.mark.parametrize(
+    ("filters", "said"),
+    [
+        ({"hours": "22:5", "by": PET}, "at 22:00–5:59, by pet"),
+        ({"hours": [0, 8, 9, 23]}, "at 8:00–9:59 or 23:00–0:59"),
+        ({"hours": "0:23"}, "at 0:00–23:59"),
+        (
+            {"periods": 2024, "weekdays": "weekend", "where": {PET: "cat"}},
+            "in 2024 on Saturday or Sunday where pet is cat",
+        ),
+    ],
+)
+def test_a_heading_names_the_filters(filters, said):
+    assert fm.Share("😂", **filters).heading == f"the share of 😂 {said}"
+
+
 def test_periods_hours_and_weekdays_have_short_forms():
     question = fm.Share("😂", periods="2023-11-15:2025 by year", joined=[2020, ("2021", "2022-06")], hours="22:1")
     assert (question.periods, question.joined) == (("2023-11-15:2023-12-31", "2024", "2025"), ("2020", "2021:2022-06"))
@@ -45,6 +61,7 @@ def test_periods_hours_and_weekdays_have_short_forms():
     [
         (lambda: fm.Share("harts"), "did you mean “hearts”"),
         (lambda: fm.Share(["😂", "thumbs upp"]), "did you mean 👍"),
+        (lambda: fm.Share(":joy:"), "did you mean 😂"),
         (lambda: fm.Share("😂x"), "did you mean 😂"),
         (lambda: fm.Share("🇺"), "is no emoji"),
         (lambda: fm.Share(","), "is no emoji"),
