@@ -17,6 +17,8 @@ from fedmoji.server.study import Study
 from fedmoji.server.sums import NoisySum
 from fedmoji.simulations.exact import ExactSums
 
+Tally = Counter[tuple[str, str]]
+
 
 def study_of(parts: Sequence[Hosted], question: Question) -> Study:
     code = named(question.code)
@@ -49,10 +51,10 @@ class Sampler:
     def read(self, total: Floats, sigma: float) -> Tabled:
         return self.question.read(self.study, self.query, NoisySum(total, sigma))
 
-    def tally(self, size: int, sigma: float, trials: int) -> Counter[tuple[str, str]]:
+    def tally(self, size: int, sigma: float, trials: int) -> Tally:
         """By kind of figure: how many were "known", held their sample's value ("noise") and the population's
         ("sampling"), and had a p under 5% ("rejected")."""
-        counts = Counter[tuple[str, str]]()
+        counts = Tally()
         for _ in range(trials):
             total = self.random.poisson(size / len(self.rows), len(self.rows)) @ self.rows
             private, exact = self.read(total + self.random.normal(0, sigma, len(total)), sigma), self.read(total, 0)

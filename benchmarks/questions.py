@@ -11,18 +11,18 @@ DIR holds messages.parquet and users.csv. Without files, `coverage` and `curator
 
 import argparse
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 import pandas
 
 import fedmoji as fm
-from benchmarks.question_trials import Sampler, exactly, in_every_class, study_of
+from benchmarks.question_trials import Sampler, Tally, exactly, in_every_class, study_of
 from fedmoji.client.answers.measures import measured
+from fedmoji.common.privacy.accounting import rho_of
 from fedmoji.server.questions.means import Measured
 
 AGE = fm.Label("age", bins=[16, 25, 35, 50, 80])
@@ -76,7 +76,8 @@ def flag(options: argparse.Namespace) -> None:
 
 def coverage(options: argparse.Namespace) -> None:
     """Each question has the noise of a run at this ε in which it is one of three."""
-    print("| People | ε | Figure | Known | Noise interval holds | With sampling | No difference: rejected |")
+    print("| People | Figure | Known | Noise interval holds | With sampling | No difference: rejected |")
+    all_held, all_null = Tally(), Tally()
     for people in peoples(options):
         parts, by, seeds = people.phones.parts(), people.labels[-1:], count()
         numbers = [fm.Rate(by=[*by, AGE]), fm.Used("⚽", by=[*by, AGE])] if "age" in people.phones.labels else []
@@ -97,18 +98,24 @@ def coverage(options: argparse.Namespace) -> None:
             for each in measures
         ]
         alike += [Sampler(ages, replace(each, by=[*by, AGE]), next(seeds)) for each in measures]
-        for epsilon in (1, 4):
+        for epsilon in options.epsilons:
             sigma = fm.forecast(measures, people.size, epsilon=epsilon).sigma * np.sqrt(3 / 0.99)
             held, null = (
-                sum((each.tally(people.size, sigma, options.runs or 400) for each in group), Counter())
+                sum((each.tally(people.size, sigma, options.runs or 400) for each in group), Tally())
                 for group in (samplers, alike)
             )
-            for kind in dict.fromkeys(kind for kind, _ in held + null):
-                own = held if held[kind, "known"] else null
-                shares = [f"{own[kind, what] / own[kind, 'known']:.1%}" for what in ("noise", "sampling")]
-                tested = null[kind, "known"] * (kind != "mean")
-                rejected = f"{null[kind, 'rejected'] / tested:.1%} of {tested:,}" if tested else ""
-                print("", people.name, epsilon, kind, f"{own[kind, 'known']:,}", *shares, rejected, "", sep=" | ")
+            _print_coverage(f"{people.name}, ε = {epsilon:g}", held, null)
+            all_held, all_null = all_held + held, all_null + null
+    _print_coverage("All", all_held, all_null)
+
+
+def _print_coverage(name: str, held: Tally, null: Tally) -> None:
+    for kind in dict.fromkeys(kind for kind, _ in held + null):
+        own = held if held[kind, "known"] else null
+        shares = [f"{own[kind, what] / own[kind, 'known']:.1%}" for what in ("noise", "sampling")]
+        tested = null[kind, "known"] * (kind != "mean")
+        rejected = f"{null[kind, 'rejected'] / tested:.1%} of {tested:,}" if tested else ""
+        print(f"| {name} | {kind} | {own[kind, 'known']:,} | {' | '.join(shares)} | {rejected} |")
 
 
 def ten(people: People) -> list[Measured]:
@@ -127,66 +134,64 @@ def table_of(people: People, question: Measured) -> pandas.DataFrame:
     return pandas.concat(frames, ignore_index=True).dropna().query("cell >= 0").reset_index(names="user")
 
 
-def by_pipeline_dp(tables: Sequence[pandas.DataFrame], epsilon: float) -> list[float]:
+def by_fedmoji(people: People, epsilon: float) -> Iterator[Sequence[float]]:
+    questions = ten(people)
+    while True:
+        result = fm.simulate(people.phones, questions, epsilon=epsilon, progress=False)
+        cells = np.concatenate([result[each].sums.values for each in questions]).reshape(-1, 3)
+        yield (1 + cells[:, 1] / cells[:, 0]) / 2  # also where a run would call it unknown
+
+
+def by_pipeline_dp(tables: Sequence[pandas.DataFrame], epsilon: float) -> Iterator[Sequence[float]]:
+    """Each person is in one row, so the bounds on contributions hold already, and need not be enforced."""
     import pipeline_dp as dp
 
-    accountant = dp.NaiveBudgetAccountant(total_epsilon=epsilon, total_delta=1e-6)
-    engine = dp.DPEngine(accountant, dp.LocalBackend())
     bounds = {"max_partitions_contributed": 1, "max_contributions_per_partition": 1, "min_value": 0, "max_value": 1}
-    extractors = dp.DataExtractors(lambda row: row.user, lambda row: row.cell, lambda row: row.x)
-    lazy = [
-        engine.aggregate(
-            list(table.itertuples()),
-            dp.AggregateParams(metrics=[dp.Metrics.MEAN], **bounds),
-            extractors,
-            public_partitions=sorted(table.cell.unique().tolist()),
-        )
-        for table in tables
-    ]
-    accountant.compute_budgets()
-    return [found.mean for each in lazy for _, found in sorted(each)]
+    asked = dp.AggregateParams(metrics=[dp.Metrics.MEAN], contribution_bounds_already_enforced=True, **bounds)
+    extractors = dp.DataExtractors(None, lambda row: row.cell, lambda row: row.x)
+    inputs = [(list(table.itertuples()), sorted(table.cell.unique().tolist())) for table in tables]
+    while True:
+        accountant = dp.NaiveBudgetAccountant(total_epsilon=epsilon, total_delta=1e-6)
+        engine = dp.DPEngine(accountant, dp.LocalBackend())
+        lazy = [engine.aggregate(rows, asked, extractors, public_partitions=cells) for rows, cells in inputs]
+        accountant.compute_budgets()
+        yield [found.mean for each in lazy for _, found in sorted(each)]
 
 
-def by_opendp(tables: Sequence[pandas.DataFrame], epsilon: float) -> list[float]:
-    """A context for each table, with a tenth of the ε: that is how one context splits it over ten queries."""
+def by_opendp(tables: Sequence[pandas.DataFrame], **budget: float) -> Iterator[Sequence[float]]:
+    """A context splits its budget evenly, so one measurement fits every table. It is slow to make, and made once."""
     import opendp.prelude as dp
     import polars
 
     dp.enable_features("contrib")
-    means = []
-    for table in tables:
-        context = dp.Context.compositor(
-            data=polars.LazyFrame(table[["cell", "x"]].to_dict("list")),
-            privacy_unit=dp.unit_of(contributions=1),
-            privacy_loss=dp.loss_of(epsilon=epsilon / len(tables)),
-            split_evenly_over=1,
-            margins=[dp.polars.Margin(by=["cell"], invariant="keys", max_length=100_000)],
-        )
-        query = context.query().group_by("cell").agg(polars.col("x").dp.mean((0, 1)))
-        means += query.release().collect().sort("cell")["x"].to_list()
-    return means
+    frames = [polars.LazyFrame(table[["cell", "x"]].to_dict("list")) for table in tables]
+    context = dp.Context.compositor(
+        data=frames[0],
+        privacy_unit=dp.unit_of(contributions=1),
+        privacy_loss=dp.loss_of(**budget),
+        split_evenly_over=len(tables),
+        margins=[dp.polars.Margin(by=["cell"], invariant="keys", max_length=100_000, max_groups=2)],
+    )
+    release = context.query().group_by("cell").agg(polars.col("x").dp.mean((0, 1))).resolve()
+    while True:
+        yield [mean for frame in frames for mean in release(frame).collect().sort("cell")["x"]]
 
 
 def curators(options: argparse.Namespace) -> None:
-    """Root mean square error in points. Every estimate is first kept within 0 to 1, as fedmoji's are."""
-    print("| People | ε | fedmoji | PipelineDP | OpenDP |")
+    """Root mean square error in points. Every estimate is first kept within 0 to 1, as fedmoji's are.
+
+    Given an ε, both libraries add Laplace noise. Given the ρ of a run at that ε, OpenDP adds Gaussian noise.
+    """
+    print("| People | ε | fedmoji | PipelineDP | OpenDP | OpenDP, given ρ |")
     for people in peoples(options):
-        questions = ten(people)
-        tables = [table_of(people, each) for each in questions]
+        tables = [table_of(people, each) for each in ten(people)]
         exact = np.concatenate([table.groupby("cell").x.mean() for table in tables])
-
-        def by_fedmoji(_: object, epsilon: float, people: People = people, questions: list = questions) -> np.ndarray:
-            result = fm.simulate(people.phones, questions, epsilon=epsilon, progress=False)
-            cells = np.concatenate([result[each].sums.values for each in questions]).reshape(-1, 3)
-            return (1 + cells[:, 1] / cells[:, 0]) / 2  # also where a run would call it unknown
-
-        for epsilon in (1, 4, 8):
-            runs = [
-                np.clip([way(tables, epsilon) for _ in range(options.runs or 40)], 0, 1)
-                for way in (by_fedmoji, by_pipeline_dp, by_opendp)
-            ]
+        for epsilon in options.epsilons:
+            ways = [by_fedmoji(people, epsilon), by_pipeline_dp(tables, epsilon)]
+            ways += [by_opendp(tables, epsilon=epsilon), by_opendp(tables, rho=rho_of(epsilon, 1e-6))]
+            runs = [np.clip(list(islice(way, options.runs or 40)), 0, 1) for way in ways]
             errors = " | ".join(f"{100 * np.sqrt(np.mean((each - exact) ** 2)):.3g}" for each in runs)
-            print(f"| {people.name} | {epsilon} | {errors} |", flush=True)
+            print(f"| {people.name} | {epsilon:g} | {errors} |", flush=True)
 
 
 def speed(options: argparse.Namespace) -> None:
@@ -218,6 +223,7 @@ if __name__ == "__main__":
     parser.add_argument("--congress", type=Path)
     parser.add_argument("--forum", type=Path)
     parser.add_argument("--runs", type=int)
+    parser.add_argument("--epsilons", type=float, nargs="+", default=[1, 4])
     given = parser.parse_args()
     if given.what == "flag" and not given.congress:
         parser.error("flag needs --congress")
