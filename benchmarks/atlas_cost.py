@@ -7,10 +7,9 @@ import argparse
 import resource
 import time
 
-from fedmoji.common.privacy import accounting
-from fedmoji.simulations.engine import run_in_memory
-from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import Synthetic
+import fedmoji as fm
+from fedmoji.simulations import synthetic
+from fedmoji.simulations.simulation import DEFAULT_NODES
 
 
 def main() -> None:
@@ -18,17 +17,19 @@ def main() -> None:
     parser.add_argument("--phones", type=int, default=134_419)
     parser.add_argument("--epsilon", type=float, default=1)
     options = parser.parse_args()
-    population, cast = Synthetic(options.phones), Cast(5, bytes(32), bytes(32))
-    accounting.rho_of(options.epsilon, 1e-6)  # loads Opacus, which neither task should be timed with
+    gender, language = fm.Label(synthetic.LABEL), fm.Label(synthetic.GROUP)
 
     print(f"{options.phones:,} synthetic phones")
-    for task in ("stats", "trait"):
-        hosted = population.hosted(cast, range(cast.nodes))  # afresh, so that neither uses what the other computed
+    for task in (fm.Atlas(gender, group=language), fm.Trait(gender, group=language)):
+        phones = fm.Phones.synthetic(options.phones)  # afresh, so that neither uses what the other computed
+        phones.hosted(DEFAULT_NODES)
         start = time.process_time()
-        run_in_memory(population.declared(tasks=task, epsilon=options.epsilon), cast, hosted, "synthetic")
+        fm.simulate(phones, task, epsilon=options.epsilon, progress=False)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        print(f"{task}: {time.process_time() - start:.1f} CPU s; the process's peak so far {peak:.2f} GB", flush=True)
-        del hosted
+        print(
+            f"{task.kind}: {time.process_time() - start:.1f} CPU s; the process's peak so far {peak:.2f} GB", flush=True
+        )
+        del phones
 
 
 if __name__ == "__main__":

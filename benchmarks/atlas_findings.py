@@ -5,13 +5,15 @@ python -m benchmarks.atlas_findings [--phones 134419] [--epsilon 1] [--runs 10]
 
 import argparse
 from collections import Counter
+from typing import Any
 
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.atlas_trials import TrialSums, batches_of, default_rho, study_of
-from fedmoji.server import atlas
-from fedmoji.server.study import Json
+import fedmoji as fm
+from benchmarks.atlas_trials import TrialSums, batches_of, default_rho, run_alone, study_of
 from fedmoji.simulations import synthetic
+
+Json = dict[str, Any]
 
 # The study's table, and the class that has more of each.
 TABLE = {
@@ -73,11 +75,12 @@ def main() -> None:
     parser.add_argument("--epsilon", type=float, default=1)
     parser.add_argument("--runs", type=int, default=10)
     options = parser.parse_args()
-    sums = TrialSums(batches_of(synthetic.batches(options.phones), synthetic.LABEL, synthetic.GROUP))
+    sums = TrialSums(batches_of(synthetic.batches(options.phones)))
+    gender, language = fm.Label(synthetic.LABEL, synthetic.CLASSES), fm.Label(synthetic.GROUP, synthetic.GROUPS)
 
     def stats(seed: int, rho: float, analyses: str | None = None) -> Json:
-        study = study_of(sums.again(seed), synthetic.CLASSES, synthetic.GROUPS, period=synthetic.PERIOD, stats=analyses)
-        return atlas.run(study, rho).result
+        atlas = fm.Atlas(gender, group=language, analyses=analyses)
+        return run_alone(atlas, study_of(sums.again(seed), period=synthetic.PERIOD), rho).model_dump()
 
     rho = default_rho(options.epsilon)
     print(f"{options.phones:,} synthetic phones. The whole atlas, with half of ε = {options.epsilon:g} as by default:")

@@ -12,18 +12,15 @@ from unittest.mock import patch
 
 import numpy as np
 
+import fedmoji as fm
 from fedmoji.client.phones import Hosted
 from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.privacy import accounting
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.server.atlas.releases import SHARES
-from fedmoji.server.atlas.survey import conduct
-from fedmoji.server.settings import Settings
-from fedmoji.server.study import Findings, Study
-from fedmoji.server.tasks import TASKS
-from fedmoji.simulations.engine import everyone, run_in_memory
-from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import Synthetic
+from fedmoji.server.atlas.survey import Survey
+from fedmoji.server.atlas.tables import Chapter
+from fedmoji.server.atlas.task import analyse
 
 BITS = 1024
 _AT_ONCE = 2000
@@ -61,17 +58,17 @@ def sketch(donated: Integers, epsilon: float, chance: np.random.Generator) -> Fl
     return BITS / (BITS - 1) * (total / len(donated) - 1 / BITS)
 
 
-def private_sum(cast: Cast, hosted: Hosted, epsilon: float) -> Floats:
+def private_sum(phones: fm.Phones, epsilon: float) -> Floats:
     """The raw estimates of a real run with `--stats preference`, before any is hidden as unknown."""
+    raw = []
 
-    def raw(study: Study, rho: float) -> Findings:
-        means = conduct(study, rho).means(SHARES)
-        assert means is not None
-        return Findings({"shares": means.ratios.value[0, 0]})
+    def keeping(survey: Survey) -> Chapter:
+        raw.append(survey.means(SHARES).ratios.value[0, 0])
+        return analyse(survey)
 
-    with patch.dict(TASKS, stats=raw):
-        outcome = run_in_memory(Settings.of(epsilon=epsilon, stats="preference"), cast, hosted, "synthetic")
-    return outcome.result["stats"]["shares"]
+    with patch("fedmoji.server.atlas.task.analyse", keeping):
+        fm.simulate(phones, fm.Atlas(analyses="preference"), epsilon=epsilon, progress=False)
+    return raw[0]
 
 
 def main() -> None:
@@ -80,9 +77,8 @@ def main() -> None:
     parser.add_argument("--epsilon", type=float, default=1)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    cast, chance = Cast(5, bytes(32), bytes(32)), np.random.default_rng(0)
-    hosted = Synthetic(options.phones).hosted(cast, range(cast.nodes))
-    phones, runs = everyone(hosted), range(options.runs)
+    population, chance = fm.Phones.synthetic(options.phones), np.random.default_rng(0)
+    phones, runs = population.parts(), range(options.runs)
     truth = true_shares(phones)
 
     def error(estimates: list[Floats]) -> float:
@@ -92,7 +88,7 @@ def main() -> None:
     print(f"{options.phones:,} synthetic phones. RMSE over {len(EMOJI):,} emoji, of the sketch: {sketched:.2e}")
     replacing = accounting.epsilon_of(accounting.rho_of(options.epsilon, 1e-6) / 4, 1e-6)
     for name, epsilon in (("epsilon", options.epsilon), ("epsilon_replace", replacing)):
-        own = error([private_sum(cast, hosted, epsilon) for _ in runs])
+        own = error([private_sum(population, epsilon) for _ in runs])
         print(f"of the private sum at {name} = {options.epsilon:g}: {own:.2e}, {sketched / own:.0f} times lower")
 
 

@@ -14,21 +14,24 @@ from pathlib import Path
 
 import numpy as np
 
+import fedmoji as fm
 from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.client.phones import NOT_GIVEN, Hosted
 from fedmoji.common.arrays import Integers, owners
 from fedmoji.common.queries.suggest import FIRST
-from fedmoji.common.suggest_model import FILE_NAME, SHOWN, Layout, SuggestModel, Tables, weight_count
+from fedmoji.common.suggest_model import SHOWN, Layout, SuggestModel, Tables, weight_count
 from fedmoji.common.vocabulary import INDEX
 from fedmoji.common.wire import pack
+from fedmoji.server.agenda import Agenda
+from fedmoji.server.job import Job
 from fedmoji.server.settings import Settings
 from fedmoji.server.suggest.tables import FALLBACK
 from fedmoji.simulations import synthetic
-from fedmoji.simulations.engine import run_in_memory
+from fedmoji.simulations.engine import serve
 from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.populations import Synthetic, Table, spread
+from fedmoji.simulations.populations import spread
 
 FOLDS = 5
 NODES = 5
@@ -43,13 +46,15 @@ def main() -> None:
     parser.add_argument("--replayed", type=int, help="replay only so many people of each fifth")
     given = parser.parse_args()
 
-    options = {"tasks": "suggest", "epsilon": given.epsilon, "holdout": 0}
     if given.data:
-        settings = Settings.of(**options)
-        everyone, _ = Table(given.data).read(settings)
+        (everyone,), labels = fm.Phones.read(given.data).parts(), {}
     else:
-        settings = Synthetic(given.phones).declared(**options).changed(expected_phones=None)
         everyone = synthetic.generate(np.arange(given.phones))
+        labels = {
+            "by": fm.Label(synthetic.LABEL, synthetic.CLASSES),
+            "group": fm.Label(synthetic.GROUP, synthetic.GROUPS),
+        }
+    settings = Settings(epsilon=given.epsilon, holdout=0)
     print(f"{len(everyone):,} {'users' if given.data else 'synthetic phones'}, ε = {given.epsilon:g}\n")
 
     places: dict[str, list[Integers]] = defaultdict(list)
@@ -61,21 +66,21 @@ def main() -> None:
             everyone.take(np.flatnonzero(tested)[: given.replayed]),
         )
         held_out.append(Typed.of(people.histories))
-        for row, found in rows(settings, trainers, people):
+        for row, found in rows(fm.Keyboard(**labels), settings, trainers, people):
             places[row].append(found)
         ours, theirs = places["Both, date early"][-1], places["Recently used"][-1]
         print(f"Fifth {fold + 1}: {rates(ours)} pooled, where the recently-used row has {rates(theirs)}", flush=True)
     tables({row: np.concatenate(found) for row, found in places.items()}, held_out, seasonal=not given.data)
 
 
-def rows(settings: Settings, trainers: Hosted, people: Hosted) -> Iterator[tuple[str, Integers]]:
+def rows(task: fm.Keyboard, settings: Settings, trainers: Hosted, people: Hosted) -> Iterator[tuple[str, Integers]]:
     """For each row of the table, where it had each emoji that the people typed."""
     cast = Cast(NODES, os.urandom(32), os.urandom(32))
-    hosted, models = spread([trainers], cast), {}
+    hosted, models = spread([trainers], NODES), {}
     for date in ("none", "late", "early"):
         started = time.process_time()
-        outcome = run_in_memory(settings.changed(suggest_date=date), cast, hosted, "table")
-        models[date] = SuggestModel.decode_file(outcome.findings["suggest"].files[FILE_NAME])
+        job = Job(settings, Agenda.of(replace(task, date=date)), cast.roster, "table")
+        models[date] = serve(job, cast, hosted).result["suggest"].stored
         print(f"  trained with date {date} in {time.process_time() - started:.1f} CPU seconds", flush=True)
 
     yield "Recently used", recently_used(Typed.of(people.histories))

@@ -46,7 +46,7 @@ def features(histories: Histories) -> Features:
     sentiment += [share_of_messages(marked) for marked in (positive, negative, positive & negative)]
     return Features(
         np.column_stack([rate, share_of_messages(lengths), most, median, *patterns]),
-        sparse.csr_array((counts.data / typed[owners(counts.indptr)], counts.indices, counts.indptr), counts.shape),
+        _shares(counts),
         np.column_stack(sentiment),
     )
 
@@ -60,13 +60,23 @@ def inputs(histories: Histories) -> sparse.csr_array:
         raw = features(histories)
         frequency = raw.frequency.copy()
         frequency[:, 1:4] = 1 - 1 / np.sqrt(np.maximum(frequency[:, 1:4], 1))  # counts from 1 up
-        preference = raw.preference.power(SHARE_POWER)
-        phone = owners(preference.indptr)
-        preference.data /= np.sqrt(np.bincount(phone, preference.data**2))[phone]
         habits = [sparse.csr_array(HABIT_WEIGHT * np.sqrt(part)) for part in (frequency, raw.sentiment)]
         curve = sparse.csr_array(CURVE_WEIGHT * _between_knots(frequency[:, 0]))
-        _INPUTS[histories] = sparse.hstack([habits[0], preference, habits[1], curve], format="csr")
+        _INPUTS[histories] = sparse.hstack([habits[0], emoji_scores(histories), habits[1], curve], format="csr")
     return _INPUTS[histories]
+
+
+def emoji_scores(histories: Histories) -> sparse.csr_array:
+    """Each emoji's share to a low power. A phone's have a norm of 1, or are zeros."""
+    scores = _shares(histories.emoji_counts).power(SHARE_POWER)
+    phone = owners(scores.indptr)
+    scores.data /= np.sqrt(np.bincount(phone, scores.data**2))[phone]
+    return scores
+
+
+def _shares(counts: sparse.csr_array) -> sparse.csr_array:
+    typed = counts.sum(axis=1)[owners(counts.indptr)]
+    return sparse.csr_array((counts.data / typed, counts.indices, counts.indptr), counts.shape)
 
 
 def _between_knots(rate: Floats) -> Floats:

@@ -126,10 +126,11 @@ class Ledger:
         with self.store.transaction():
             self._admit(plan, plan.digest())
 
-    def charge(self, request: Request, audience: Audience) -> bytes | None:
+    def charge(self, request: Request, audience: Audience, once: bool = False) -> bytes | None:
         """Pays for a release. Releases only go forward, and never past the plan's ρ or the owner's limit.
 
-        Asked the very same again, it charges nothing, and gives the report that was kept for it, if one was.
+        Asked the very same again, it charges nothing, and gives the report that was kept for it, if one was. With
+        `once`, it is the only release of its plan.
         """
         plan, context, store = request.plan.digest(), request.context, self.store
         with store.transaction():
@@ -139,7 +140,7 @@ class Ledger:
             ):
                 if earlier == context:
                     return report
-                if position >= request.index:
+                if once or position >= request.index:
                     raise Refusal(Reason.REPLAY)
             if not joined:
                 self._join(request.plan, plan)

@@ -11,9 +11,11 @@ from fedmoji.client.helper import Helper
 from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.report import report_of, require_helpers
+from fedmoji.client.roles import public_role
 from fedmoji.client.work import Hosting, Work
 from fedmoji.common import protocol, vocabulary
 from fedmoji.common.plan import Plan
+from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.protocol import Ask, Close, Hello, Open, Probe, Reason, Refusal, Refused, Seat, Toss, Welcome
 from fedmoji.common.queries.base import Query
 from fedmoji.common.roster import Roster
@@ -93,7 +95,7 @@ class Node:
         except Refusal as refusal:
             self._tell(f"Its phones stay out of run {hello.plan.run.hex()[:16]}: {refusal.reason.explanation}.")
             return Welcome(seat=seat, phones=refusal.reason)
-        return Welcome(seat=seat, phones=self._phones.capacity)
+        return Welcome(seat=seat, phones=self._phones.capacity, role=self._role(hello.plan, self._phones))
 
     def _report(self, ask: Ask) -> bytes:
         request, plan, phones = ask.request, ask.request.plan, self._phones
@@ -111,16 +113,24 @@ class Node:
         except Exception:
             raise Refusal(Reason.MALFORMED) from None
 
-        if kept := self.ledger.charge(request, query.audience):
+        role = self._role(plan, phones)
+        if role and query.audience is not role:
+            raise Refusal(Reason.MALFORMED)
+        # A public role is charged as both, so it cannot be joined with the other secret one once the node has grown.
+        if kept := self.ledger.charge(request, Audience.EVERYONE if role else query.audience, once=bool(role)):
             return kept
         summed = phones.begin()  # from here on, the time taken depends on the phones
         standing = self.ledger.standing(plan, phones.ids)
         if self._rehearsal:
             standing = replace(standing, role_secret=self._rehearsal.role_secret)
-        vector = summed(Work(plan, query, standing))
+        vector = summed(Work(plan, query, standing, role))
         report = protocol.encode(report_of(request, vector, self._noise_seed))
         self.ledger.keep(request, report)
         return report
+
+    def _role(self, plan: Plan, phones: Hosting) -> Audience | None:
+        alone = plan.one_visit and phones.capacity.phones == 1
+        return public_role(self._keys.card.signing, plan) if alone else None
 
     def _accept(self, plan: Plan) -> None:
         if self._rehearsal is None and not plan.protects_from_server:

@@ -56,3 +56,10 @@ def one_hot(cells: Integers, count: int) -> sparse.csr_array:
     """A row for each phone with a one in its cell; a negative cell leaves the row empty."""
     given = np.flatnonzero(cells >= 0)
     return sparse.csr_array((np.ones(len(given)), (given, cells[given])), shape=(len(cells), count))
+
+
+def in_rows(values: sparse.csr_array, row: Integers, rows: int) -> Rows:
+    """Each phone's values in its own one of so many rows, end to end."""
+    phones, width = values.shape
+    columns = values.indices + width * row[owners(values.indptr)]
+    return Rows(sparse.csr_array((values.data, columns, values.indptr), (phones, rows * width)))

@@ -1,7 +1,7 @@
 """A node's work on its data. Nothing else in a node reads a history."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,7 @@ from fedmoji.client.phones import Hosted
 from fedmoji.common.arrays import Words
 from fedmoji.common.code import Code
 from fedmoji.common.plan import Plan
+from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.base import Query
 from fedmoji.common.timing import MAX_EMOJI, Capacity
@@ -27,6 +28,7 @@ class Work:
     plan: Plan
     query: Query
     standing: Standing
+    role: Audience | None = None  # that every phone has, in place of its secret lot
 
 
 class Hosting(Protocol):
@@ -66,4 +68,7 @@ class Direct:
             if ids is not None:
                 phones = [part.take(np.flatnonzero(np.isin(part.ids, ids))) for part in phones]
             self._batches = work.plan, batches_for(work.plan, phones, work.standing.role_secret, self.code)
+        if work.role:
+            evaluates = work.role is Audience.EVALUATORS
+            return [replace(batch, evaluates=np.full(len(batch), evaluates)) for batch in self._batches[1]]
         return self._batches[1]

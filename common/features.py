@@ -1,5 +1,8 @@
 """The layout of a phone's features (Chen et al. 2018): frequency, a share for each emoji, sentiment."""
 
+import numpy as np
+
+from fedmoji.common import lexicon
 from fedmoji.common.vocabulary import EMOJI
 
 FREQUENCY = (
@@ -29,6 +32,13 @@ NAMES = FREQUENCY + EMOJI + SENTIMENT + tuple(f"emoji message rate near 2^{knot}
 COUNT = len(NAMES)
 PREFERENCE = slice(len(FREQUENCY), len(FREQUENCY) + len(EMOJI))
 RATE_CURVE = slice(COUNT - len(RATE_KNOTS), COUNT)
+HABITS = np.r_[: PREFERENCE.start, PREFERENCE.stop : COUNT]  # all that is not an emoji's share
+
+# Sums of inputs, by input and sum: the rate alone, each of Unicode's groups, hearts, faces, and last all emoji.
+_GROUPS = [np.equal(lexicon.GROUP, group) for group in sorted(set(lexicon.GROUP) - {""})]
+SUMMARIES = np.zeros((COUNT, len(_GROUPS) + 4))
+SUMMARIES[0, 0] = 1
+SUMMARIES[PREFERENCE, 1:] = np.column_stack([*_GROUPS, lexicon.HEART, lexicon.FACE, np.ones(len(EMOJI))])
 
 # The study's bands of activity, by the least number of emoji messages.
 ACTIVITY_BANDS = {"1-19": 1, "20-39": 20, "40-59": 40, "60-79": 60, "80-99": 80, "100+": 100}

@@ -1,4 +1,4 @@
-"""What is publicly known of each emoji, aligned to `vocabulary.EMOJI`: group, keywords and sentiment.
+"""What is publicly known of each emoji, aligned to `vocabulary.EMOJI`: group, keywords, sentiment and rank.
 
 An emoji newer than the table has no group and no keywords, and is neutral.
 """
@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from fedmoji.common.arrays import Floats, Mask
+from fedmoji.common.arrays import Floats, Integers, Mask
 from fedmoji.common.vocabulary import EMOJI
 
 # One clear word of feeling among the keywords passes this; a stray mild one, such as "sweet" on 🍩, does not.
@@ -29,3 +29,9 @@ NEGATIVE: Mask = SENTIMENT <= -POLAR
 FACE: Mask = np.array(["face" in subgroup.split("-") for subgroup in SUBGROUP])
 # Unicode files the heart suit under games, but it is typed as a heart.
 HEART: Mask = (np.array(SUBGROUP) == "heart") | (np.array(EMOJI) == "♥️")
+
+# The 300 most used emoji of 2019 by the Unicode Consortium's count, most used first.
+RANKING: tuple[str, ...] = tuple((files("fedmoji.common") / "data" / "ranking.txt").read_text("utf-8").split())
+_PLACES = {sequence: place for place, sequence in enumerate(RANKING)}
+RANK: Integers = np.array([_PLACES.get(sequence, len(RANKING)) for sequence in EMOJI])
+RANKED: Mask = np.less(RANK, len(RANKING))

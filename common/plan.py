@@ -47,6 +47,7 @@ class Plan(Wire):
     code: Annotated[Many[Name], Field(max_length=MAX_NAMED)]  # see `common.code`
     packages: Annotated[Many[Package], Field(max_length=2)]
     period: tuple[Day, Day] | None  # only messages of these days count, both included
+    one_visit: bool = False  # a node of one person then has a public role, and sends one report
 
     @property
     def rho(self) -> float:

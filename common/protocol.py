@@ -18,6 +18,7 @@ from pydantic import AfterValidator, Field
 
 from fedmoji.common.plan import Index, Plan, ReleaseKey, Request
 from fedmoji.common.privacy import size_test
+from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
 from fedmoji.common.queries.base import MAX_DIMENSION
 from fedmoji.common.roster import MAX_HELPERS
@@ -108,6 +109,7 @@ class Welcome(Wire):
 
     seat: Seat | None
     phones: Capacity | Reason | None  # what it hosts, or why they stay out
+    role: Audience | None = None  # of a node that answers one release only
 
 
 class Open(Wire):

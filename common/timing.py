@@ -12,6 +12,7 @@ from fedmoji.common.plan import Plan
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.queries.base import Query
+from fedmoji.common.queries.bundle import Bundle
 from fedmoji.common.queries.cohort import Size
 from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.suggest import SCORED_OFFERS, SuggestHits, SuggestUpdate, TableCounts
@@ -25,6 +26,7 @@ MAX_PACE = 100
 # In seconds. benchmarks/reply_time.py holds the worst phones that we know against these.
 _FIXED = 0.35  # for the ledger, and for what a batch costs however small it is
 _HANDOVER = 0.05
+_A_PART = 0.02  # of a bundle: what its batch costs however small it is
 _A_VALUE = 1e-7  # of the query's vector
 _AN_EMOJI = 1e-7  # for one pass over a history
 _A_LABEL = 1e-5  # to find the class of a value that no other phone has
@@ -83,6 +85,13 @@ def _(query: Size, emoji: int) -> float:
 
 
 @seconds.register
+def _(query: Bundle, emoji: int) -> float:
+    parts = [part.query for part in query.members]
+    calls = max(sum(bool(part.code) for part in parts) - 1, 0)  # the schedule allows for one
+    return sum(seconds(part, emoji) for part in parts) + calls * (_FUNCTION[0] + _FUNCTION[1] * emoji)
+
+
+@seconds.register
 def _(query: Question, emoji: int) -> float:
     selection, periods = query.selection, query.selection.period_count
     each = 5e-5 + _A_LABEL * (2 * len(selection.by) + len(selection.where)) + 5e-6 * periods + 3 * _AN_EMOJI * emoji
@@ -108,6 +117,8 @@ def _(query: ModelQuery, emoji: int) -> float:
 
 def _empty_seats(query: Query, phones: int) -> float:
     """A module is given blocks of one shape, and a few may be all but empty."""
+    if isinstance(query, Bundle):
+        return sum(_A_PART + _empty_seats(part.query, phones) for part in query.members)
     if not (isinstance(query, ModelQuery) and isinstance(query.model, Neural)):
         return 0
     block = 3e-2 + 1e-3 * len(query.model.layers or ()) + 5e-9 * len(query.model.weights + query.model.fixed)

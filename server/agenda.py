@@ -1,7 +1,7 @@
 """The tasks of one run: their keys in the result, how they share its budget, and what they need of the nodes."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -84,12 +84,6 @@ class Agenda:
     def undeclared(self) -> list[str]:
         """The labels whose classes a run has to find."""
         return list({fold(label.name): label.name for label in self.labels if not label.classes}.values())
-
-    def parts(self, study: Study) -> Iterator[tuple[Item, float]]:
-        """The tasks that can run, in turn, each with its part of what is then left."""
-        able = self.in_turn(study)
-        for at, item in enumerate(able):
-            yield item, item.weight and item.weight / sum(later.weight for later in able[at:])
 
     def in_turn(self, study: Study) -> list[Item]:
         """The tasks that can run. Those that spend only what they need come first, and leave the rest to the others."""

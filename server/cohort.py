@@ -18,6 +18,7 @@ from fedmoji.server.estimates import Estimate, Z
 from fedmoji.server.job import Job
 from fedmoji.server.report.wording import listed, quoted
 from fedmoji.server.sums import Account, NoisySum, Spent, pooled
+from fedmoji.server.visit import ASSUMED_PHONES
 
 SIZE_SHARE = 0.01  # of the run's ρ
 SECOND_SHARE = 0.04  # to count again, where the first count leaves it open whether the run can learn anything
@@ -58,6 +59,11 @@ def survey(sums: Account, job: Job) -> Cohort:
     plan, settings = sums.plan, job.settings
     if plan.trust is Trust.LOCAL and settings.expected_phones:
         sums.copies = _copies(settings.expected_phones / sums.nodes, plan.rho)
+    if settings.visits:  # the count is then a part of the one visit
+        before = job.earlier and job.earlier.count
+        return _classified(
+            sums, job, None, float(settings.expected_phones or (before and before.values[0]) or ASSUMED_PHONES)
+        )
     labels = tuple(each for each in plan.labels if not (settings.insist or (job.earlier and job.earlier.counted(each))))
     known = job.earlier.count if job.earlier and not labels else None
     counted = known or _count(
@@ -74,9 +80,13 @@ def survey(sums: Account, job: Job) -> Cohort:
         return Cohort(size, phones, stopped=f"{missing[0]} {way_out}")
     if plan.trust is Trust.LOCAL and job.simulated:
         sums.copies = _copies(phones / sums.nodes, plan.rho)
+    return _classified(sums, job, size, phones, *["the count"] * bool(known))
+
+
+def _classified(sums: Account, job: Job, size: Estimate | None, phones: float, *known: str) -> Cohort:
     earlier = job.earlier.found if job.earlier else {}
     reused = [f"the classes of {quoted(name)}" for name in job.agenda.undeclared if fold(name) in earlier]
-    return Cohort(size, phones, earlier | _found(sums, job, phones), reused=(*["the count"] * bool(known), *reused))
+    return Cohort(size, phones, earlier | _found(sums, job, phones), reused=(*known, *reused))
 
 
 def _count(sums: Account, name: str, share: float, labels: tuple[Declared, ...]) -> NoisySum:

@@ -18,10 +18,15 @@ class Estimate:
     low: float
     high: float
 
+    def around(self, value: float) -> "Estimate":
+        """With a better value, which the interval is stretched to hold."""
+        return Estimate(value, min(self.low, value), max(self.high, value))
+
 
 def estimate(value: float, low: float, high: float, least: float = 0, most: float = math.inf) -> Estimate:
-    """Kept within what the figure can be."""
-    value, low, high = np.clip([value, low, high], least, most).tolist()
+    """Kept within what the figure can be. The interval moves in with the value, or it could shrink to a point."""
+    moved = min(max(value, least), most) - value
+    value, low, high = np.clip([value, low + min(moved, 0), high + max(moved, 0)], least, most).tolist()
     return Estimate(value=value, low=low, high=high)
 
 
@@ -36,18 +41,19 @@ def count(value: float, sigma: float, candidates: int = 1) -> Estimate | None:
     return estimate(value, value - Z * sigma, value + Z * sigma)
 
 
-def fraction(cells: ArrayLike, part: ArrayLike, sigma: float, candidates: int = 1) -> Estimate | None:
+def fraction(cells: ArrayLike, part: ArrayLike, sigma: ArrayLike, candidates: int = 1) -> Estimate | None:
     """The share of the noisy counts `cells` that lies in those marked by `part`, with Fieller's interval.
 
     None where the noise could pass for the total, or leaves the share anywhere in most of 0 to 1.
     """
     counts, marked = np.asarray(cells, float), np.asarray(part, bool)
     inside, total = float(counts[marked].sum()), float(counts.sum())
-    inside_noise, total_noise = marked.sum() * (Z * sigma) ** 2, counts.size * (Z * sigma) ** 2
-    if count(total, sigma * math.sqrt(counts.size), candidates) is None:
+    noise = (Z * np.broadcast_to(np.asarray(sigma, float), counts.shape)) ** 2
+    inside_noise, total_noise = float(noise[marked].sum()), float(noise.sum())
+    if count(total, math.sqrt(total_noise) / Z, candidates) is None:
         return None
     # The shares r for which inside - r * total could be noise alone.
     a, b, c = total**2 - total_noise, inside * total - inside_noise, inside**2 - inside_noise
-    reach = math.sqrt(max(b * b - a * c, 0)) if sigma else 0
+    reach = math.sqrt(max(b * b - a * c, 0)) if total_noise else 0
     share = estimate(inside / total, (b - reach) / a, (b + reach) / a, most=1)
     return share if 2 * reach / a < 0.75 else None

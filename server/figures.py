@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from fedmoji.common.arrays import Floats, Mask
-from fedmoji.server.estimates import Estimate, Z, hurdle
+from fedmoji.server.discoveries import discover
+from fedmoji.server.estimates import Estimate, Z
 
 NUMBERS = ("value", "low", "high", "population_low", "population_high")
 CLEAR_COUNT = 4  # σ that a denominator must clear
 _WIDEST = 0.5  # a share that could be anywhere in half of 0 to 1 is unknown
+_ROUNDING = 1e-7  # of a total, where there is no noise
+_FALSE_SHARES = 0.01  # the false discovery rate of a list of shares, of which a run has many
 
 # A figure that is shown because it passed a threshold by `gap` σ may lie `reach` σ above the truth: there the normal,
 # cut at the threshold, has 2.5% left (Andrews, Kitagawa and McCloskey's inference on winners).
@@ -43,6 +46,9 @@ class Figures:
     def __getitem__(self, index: Any) -> "Figures":
         return Figures(*(getattr(self, field.name)[index] for field in fields(self)))
 
+    def transposed(self) -> "Figures":
+        return Figures(*(getattr(self, field.name).T for field in fields(self)))
+
     def mapped(self, rising: Callable[[Floats], Floats]) -> "Figures":
         """The figures of a quantity that rises with this one."""
         value, low, high, population_low, population_high = (rising(getattr(self, name)) for name in NUMBERS)
@@ -52,7 +58,10 @@ class Figures:
         return replace(self, known=self.known & np.asarray(shown))
 
     def within(self, least: float, most: float) -> "Figures":
-        return self.mapped(lambda values: np.clip(values, least, most))
+        """An interval moves in with its value, or it could shrink to a point."""
+        moved = np.clip(self.value, least, most) - self.value
+        widened = self._widened(-np.minimum(moved, 0), np.maximum(moved, 0))
+        return widened.mapped(lambda values: np.clip(values, least, most))
 
     def selected(self, gap: Floats, candidates: int, upward: ArrayLike = True) -> "Figures":
         """Allows for the winner's curse of figures that are known because they passed a threshold by `gap` σ.
@@ -62,6 +71,9 @@ class Figures:
         more = np.minimum(np.interp(gap, _GAPS, _REACHES), -ndtri(0.025 / candidates)) / Z - 1
         down = more * np.where(self.known & np.asarray(upward), self.value - self.low, 0)
         up = more * np.where(self.known & ~np.asarray(upward), self.high - self.value, 0)
+        return self._widened(down, up)
+
+    def _widened(self, down: Floats, up: Floats) -> "Figures":
         return Figures(
             self.value,
             self.low - down,
@@ -75,6 +87,10 @@ class Figures:
         """The places of the known figures, from the largest in size."""
         order = np.argsort(-np.abs(self.value[self.known]), kind="stable")
         return list(map(tuple, np.argwhere(self.known)[order].tolist()))
+
+    def informative(self) -> "Figures":
+        """Of shares from 0 to 1."""
+        return self.where(self.high - self.low < _WIDEST).within(0, 1)
 
     def for_population(self) -> Estimate | None:
         return replace(self, low=self.population_low, high=self.population_high).estimate()
@@ -94,10 +110,11 @@ class Ratios:
     count_noise: Floats
     covariance: Floats
     spread: Floats  # the variance between people
+    span: Floats  # how far from the mean one person can be
 
     @classmethod
-    def of(cls, *arrays: ArrayLike) -> "Ratios":
-        return cls(*np.broadcast_arrays(*arrays))
+    def of(cls, *arrays: ArrayLike, span: float = 1) -> "Ratios":
+        return cls(*np.broadcast_arrays(*arrays, span))
 
     @classmethod
     def of_moments(
@@ -142,46 +159,37 @@ class Ratios:
     @property
     def sampling(self) -> Floats:
         """The variance that sampling gives it. One more person at an extreme keeps this above 0 in a small sample."""
-        return self.spread / self.people + 1 / self.people**2
-
-    def complement(self) -> "Ratios":
-        return replace(
-            self,
-            total=self.count - self.total,
-            total_noise=self._noise_at(1.0),
-            covariance=self.count_noise - self.covariance,
-        )
+        return self.spread / self.people + (self.span / self.people) ** 2
 
     def means(self) -> Figures:
-        """From 0 to 1, known wherever there surely are people.
-
-        Noise can carry a whole interval past a bound. It then keeps a width of one σ, or the figure would seem exact.
-        """
-        means, sigma = self._unbounded(), np.sqrt(self.noise)
-        low, population_low = np.minimum([means.low, means.population_low], 1 - sigma)
-        high, population_high = np.maximum([means.high, means.population_high], sigma)
-        return Figures(means.value, low, high, population_low, population_high, means.known).within(0, 1)
+        """From 0 to 1, known wherever there surely are people."""
+        return self.unbounded().within(0, 1)
 
     def figures(self) -> Figures:
-        """Of shares from 0 to 1, known where they clear the noise after correction for their number."""
-        candidates, means = self.total.size, self._unbounded()
-        gap = in_sigmas(self.total, self.total_noise) - hurdle(candidates)
-        known = ((gap > 0) | (self.total_noise == 0)) & (means.high - means.low < _WIDEST)
-        return means.where(known).selected(gap, candidates).within(0, 1)
+        """Of shares from 0 to 1. One that noise could pass for keeps its interval, which bounds it from above."""
+        return self.unbounded().informative()
 
-    def _unbounded(self) -> Figures:
-        population = self._fieller(self.sampling * np.where(self.counted, self.count, 0) ** 2)
-        return Figures(self.value, *self._fieller(0.0), *population, self.counted)
+    def listed(self, weights: ArrayLike = 1.0) -> Figures:
+        """Of many shares along the last axis, most of them near to 0: known where they clear the noise."""
+        sigmas = in_sigmas(self.total, np.maximum(self.total_noise, _ROUNDING**2))
+        tested = discover(ndtr(-sigmas), weights, _FALSE_SHARES)
+        shown = self.unbounded().where(tested.found).informative()
+        return shown.selected(sigmas - tested.sigmas(), self.total.shape[-1]).within(0, 1)
+
+    def unbounded(self, z: float = Z) -> Figures:
+        """With intervals that reach `z` σ to either side."""
+        population = self._fieller(self.sampling * np.where(self.counted, self.count, 0) ** 2, z)
+        return Figures(self.value, *self._fieller(0.0, z), *population, self.counted)
 
     def _noise_at(self, ratio: Floats | float) -> Floats:
         return self.total_noise - 2 * ratio * self.covariance + ratio**2 * self.count_noise
 
-    def _fieller(self, sampling: Floats | float) -> tuple[Floats, Floats]:
+    def _fieller(self, sampling: Floats | float, z: float) -> tuple[Floats, Floats]:
         """The ratios r for which total - r * count could be error alone (Fieller's interval)."""
         value = self.value
-        square = self.people**2 - Z**2 * self.count_noise
-        shift = Z**2 * (value * self.count_noise - self.covariance) / square
-        reach = np.sqrt(shift**2 + Z**2 * (self._noise_at(value) + sampling) / square)
+        square = self.people**2 - z**2 * self.count_noise
+        shift = z**2 * (value * self.count_noise - self.covariance) / square
+        reach = np.sqrt(shift**2 + z**2 * (self._noise_at(value) + sampling) / square)
         return np.where(self.counted, value + shift - reach, 0), np.where(self.counted, value + shift + reach, 1)
 
 

@@ -20,6 +20,7 @@ from fedmoji.server.record import About, Source
 from fedmoji.server.result import Result
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
+from fedmoji.server.visit import require_stated
 
 NAMES_DELTA = 0.1  # the part of δ for finding classes
 
@@ -64,6 +65,7 @@ class Job:
         tasks = [item.task for item in self.agenda.items]
         for task in tasks:
             task.check(self.settings)
+        require_stated(self.settings, self.agenda)
         if tasks and not any(task.holds_out for task in tasks):
             object.__setattr__(self, "settings", replace(self.settings, holdout=0))
 
@@ -101,4 +103,5 @@ class Job:
             code=tuple(self.agenda.code),
             packages=tuple(sorted({name for item in self.agenda.items for name in item.task.packages})),
             period=settings.days,
+            one_visit=bool(settings.visits),
         )

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Plan, ReleaseKey
+from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
 from fedmoji.common.protocol import MAX_REPORTS, Ask, Hello, Open, Reason, Refused, Report, Welcome
 from fedmoji.common.queries.base import Query
@@ -43,6 +44,7 @@ class Link:
     guests: dict[int, Capacity] = field(default_factory=dict)  # by Flower node id: those whose phones take part
     missed: Counter[int] = field(default_factory=Counter)  # by guest: the releases that it did not answer
     left_out: set[int] = field(default_factory=set)  # members
+    _roles: dict[int, Audience | None] = field(default_factory=dict)  # by guest
     _greeted: set[int] = field(default_factory=set)
     _greetings: Pending = field(default_factory=dict)
     _refusals: dict[int, Reason] = field(default_factory=dict)  # by Flower node id, the latest
@@ -85,7 +87,11 @@ class Link:
     def reports(self, ask: Ask, query: Query, arrived: Collection[int]) -> Iterator[tuple[int, int, Report]]:
         """From each guest whose report has not `arrived` yet: its node, its cap on phones, and the report."""
         due = {each: Schedule.of(query, each, self.plan).due for each in set(self.guests.values())}
-        guests = {node: each for node, each in self.guests.items() if node not in arrived}
+        guests = {
+            node: each
+            for node, each in self.guests.items()
+            if node not in arrived and self._roles.get(node) in (None, query.audience)
+        }
         slow = {node for node, each in guests.items() if due[each] > self.limits.wait or self._in_vain[node] > 1}
         self._refusals |= dict.fromkeys(slow, Reason.SLOW)
         asked = [node for node in guests if node not in slow][: MAX_REPORTS - len(arrived)]
@@ -201,7 +207,7 @@ class Link:
         elif welcome.phones and welcome.phones.phones > self.limits.phones:
             self._refusals[node] = Reason.LARGE
         elif welcome.phones:
-            self.guests[node] = welcome.phones
+            self.guests[node], self._roles[node] = welcome.phones, welcome.role
 
     def _refused(self, node: int, reply: Wire) -> None:
         self._refusals[node] = reply.reason if isinstance(reply, Refused) else Reason.GARBLED

@@ -14,6 +14,7 @@ from fedmoji.common.names import fold
 from fedmoji.common.plan import Trust
 from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server import transcript
+from fedmoji.server.agenda import Agenda
 from fedmoji.server.cohort import Cohort, survey
 from fedmoji.server.earlier import encode_sums
 from fedmoji.server.findings import Findings, together
@@ -24,9 +25,10 @@ from fedmoji.server.link import Link
 from fedmoji.server.post import Post
 from fedmoji.server.private_sum import PrivateSum
 from fedmoji.server.record import Counted, ServerSaw
-from fedmoji.server.released import Released, Reusing
+from fedmoji.server.released import Released
 from fedmoji.server.report.wording import counted, listed, quoted
 from fedmoji.server.result import Result
+from fedmoji.server.schedule import Schedule
 from fedmoji.server.study import Study
 from fedmoji.server.task import Task
 
@@ -57,13 +59,13 @@ def _investigate(sums: PrivateSum, job: Job) -> Outcome:
     job.progress("Counting the phones", 1, 1)
     seed = int.from_bytes(plan.run[:7]) if settings.seed is None else settings.seed
     remark = remark_on(plan, job.source, job.after.run if job.after else None)
-    released, found = Released(job.earlier.sums if job.earlier else {}), {}
+    released = Released(job.earlier.sums if job.earlier else {})
     study = Study(
         sums, settings, cohort.phones, cohort.found, agenda.code, seed, remark, job.progress, released=released
     )
-    for item, part in [] if cohort.stopped else agenda.parts(study):
-        rho = sums.remaining * part
-        found[item.key] = item.task.run(replace(study, sums=Reusing(sums, released, rho)), rho)
+    schedule = Schedule(sums, study, Agenda([]) if cohort.stopped else agenda)
+    found = {item.key: item.task.run(schedule.for_task(rho), rho) for item, rho in schedule.turns()}
+    cohort = replace(cohort, size=schedule.size(cohort.size))
     return Outcome(_result(job, sums, study, cohort, found), study, plan)
 
 

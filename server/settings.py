@@ -52,6 +52,12 @@ def dates_of(period: str) -> tuple[date, date]:
     return _in_order(days) or days
 
 
+def _once(visits: int | None) -> int | None:
+    if visits not in (None, 1):
+        raise ValueError(f"give 1, or leave it out for as many as the tasks need, not {visits}")
+    return visits
+
+
 @dataclass(frozen=True, kw_only=True)
 class Privacy(Checked):
     epsilon: Annotated[
@@ -84,6 +90,9 @@ class Scope(Checked):
         int | None, within(1, MAX_PHONES), Option("N", "About how many phones, if that is public.", "found privately")
     ] = None
     holdout: Annotated[float, within(0, 0.95), Option("FRACTION", "The phones that only evaluate.", "0.2")] = 0.2
+    visits: Annotated[
+        int | None, AfterValidator(_once), Option("1", "Each phone sends one message in all.", "as many as are needed")
+    ] = None
 
     insist: Annotated[bool, Option("", "Go on even where the first count shows that nothing can be learned.")] = False
 

@@ -7,7 +7,9 @@ from typing import Any
 from fedmoji.common.code import Code, name_in
 from fedmoji.common.labels import MAX_GROUPS, Label
 from fedmoji.common.names import fold
+from fedmoji.common.privacy.accounting import rho_of
 from fedmoji.common.progress import Progress, silent
+from fedmoji.server.popularity import Popularity
 from fedmoji.server.released import Released
 from fedmoji.server.settings import Settings
 from fedmoji.server.sums import Sums
@@ -29,6 +31,12 @@ class Study:
     remark: str = ""  # what every output must say of itself, such as that it is synthetic or not private
     progress: Progress = silent
     released: Released = field(default_factory=Released)  # by the runs that this one follows
+    popularity: Popularity | None = None  # if a task wanted it, and it was not lost
+
+    @property
+    def phones_a_sigma(self) -> float:
+        """How large the cohort is for its ε: its phones over the noise in one sum that took the whole run's budget."""
+        return self.phones / max(self.sums.sigma(rho_of(self.settings.epsilon, self.settings.delta)), 1e-9)
 
     def classes(self, label: Label | None, most: int = MAX_GROUPS) -> tuple[str, ...]:
         """As declared, or else the `most` commonest of those that the run found."""

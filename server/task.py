@@ -14,6 +14,7 @@ from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import Checked, Option, declared, within
 from fedmoji.common.plan import Package
+from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.settings import Settings
@@ -21,6 +22,7 @@ from fedmoji.server.study import Study
 from fedmoji.server.sums import Exact, StandIn
 
 F = TypeVar("F", bound=Findings)
+Claims = Mapping[Query, float]
 
 ERROR = "error"  # the mean distance of a task's figures from the exact ones
 KINDS: dict[str, type["Task[Any]"]] = {}
@@ -119,6 +121,21 @@ class Task(Checked, Generic[F]):
 
     def check(self, settings: Settings) -> None:
         """Raises a `UserError` if it makes no sense in such a run. Nothing has been spent yet."""
+
+    def for_popularity(self, study: Study, rho: float) -> float:
+        """How much of `rho` it would give for `study.popularity`. The tasks that want it buy it once, together."""
+        return 0
+
+    def in_advance(self, study: Study, rho: float) -> Claims:
+        """For a study of one visit: each query that `run` will ask of everyone or of the trainers, with its ρ."""
+        raise UserError(
+            f"`visits=1`: the task `{self.name or self.kind}` chooses queries by the answers to earlier ones, so it "
+            "needs several visits; leave out the task, or `visits=`"
+        )
+
+    def scoring(self, study: Study, rho: float) -> Claims:
+        """Likewise those for the evaluators. They may follow from the answers to the others."""
+        return {}
 
     def obstacle(self, study: Study) -> str | None:
         """Why it cannot run on this cohort, in a sentence. Its part of the budget then goes to the others."""

@@ -13,7 +13,7 @@ from fedmoji.common.arrays import Floats
 from fedmoji.common.progress import silent
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.cohort import Size
-from fedmoji.server import estimates
+from fedmoji.server import estimates, popularity
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.findings import together
 from fedmoji.server.job import Outcome
@@ -63,8 +63,9 @@ def figures(outcome: Outcome, agenda: Agenda, phones: Sequence[Hosted], role_sec
         phones=estimates.count(sums.ask("size", Size(), 1).values[0], 0),
         tasks=[asked.model_copy(update={"files": []}) for asked in result.tasks],
     )
-    study = replace(study, remark=exact.remark)
+    settings, in_use = replace(study.settings, visits=None), popularity.ask(sums, popularity.of_everyone(), 1)
+    study = replace(study, remark=exact.remark, settings=settings, popularity=in_use)
     found = {key: tasks[key].exact(study, sums, each) for key, each in result.findings.items()}
     if result.stopped:  # exact sums need no crowd
-        found |= {item.key: item.task.run(study, 1) for item, _ in agenda.parts(study)}
+        found |= {item.key: item.task.run(study, 1) for item in agenda.in_turn(study)}
     return exact.holding(together(found, exact.remark), agenda.given)

@@ -21,18 +21,11 @@ from fedmoji.common.queries.suggest import (
     SCORED,
     SCORED_OFFERS,
     TABLE_WEIGHTS,
-    FrequentEmoji,
     SuggestHits,
     SuggestUpdate,
     TableCounts,
 )
 from fedmoji.common.suggest_model import SHOWN
-
-
-@answers(FrequentEmoji)
-def frequent_emoji(query: FrequentEmoji, batch: Batch) -> Vectors:
-    has_emoji = batch.histories.emoji_messages > 0
-    return Joined([Rows(_root_shares(batch.histories.emoji_counts)), Rows(query.count_weight * has_emoji[:, None])])
 
 
 @answers(TableCounts)

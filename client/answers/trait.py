@@ -10,10 +10,10 @@ from fedmoji.client.features import inputs
 from fedmoji.client.functions import kept_inputs_of
 from fedmoji.client.phones import NOT_GIVEN
 from fedmoji.client.training import linear
-from fedmoji.client.vectors import Joined, Rows, Vectors, one_hot
+from fedmoji.client.vectors import Joined, Rows, Vectors, in_rows, one_hot
 from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.code import Code
-from fedmoji.common.features import ACTIVITY_BANDS
+from fedmoji.common.features import ACTIVITY_BANDS, HABITS, SUMMARIES
 from fedmoji.common.queries.trait import (
     NORM_BINS,
     Brier,
@@ -42,9 +42,10 @@ def labels(query: TraitQuery, batch: Batch) -> Integers:
 
 @answers(InputMean)
 def input_mean(query: InputMean, batch: Batch) -> Vectors:
-    label = labels(query, batch)
-    read = sparse.diags_array((label != NOT_GIVEN).astype(float))
-    return Joined([Rows(read @ inputs(batch.histories)), Rows(query.count_weight * one_hot(label, len(query.classes)))])
+    label, rows = labels(query, batch), inputs(batch.histories)
+    values = np.column_stack([rows[:, HABITS].toarray(), rows @ SUMMARIES[:, -1], np.ones(len(batch))])
+    values *= np.outer(label != NOT_GIVEN, query.WEIGHTS)
+    return in_rows(sparse.csr_array(values), label.clip(0), len(query.classes))
 
 
 @answers(OwnInputs)

@@ -7,10 +7,13 @@ from scipy import sparse
 
 from fedmoji.client.phones import NOT_GIVEN
 from fedmoji.client.training.first_layer import LayerChanges, Scaled, product
+from fedmoji.client.vectors import Joined, Vectors
 from fedmoji.common.arrays import Floats, Integers
-from fedmoji.common.queries.trait import Linear, LinearUpdate
+from fedmoji.common.features import SUMMARIES
+from fedmoji.common.queries.trait import Linear, LinearUpdate, Summaries
 from fedmoji.common.wire import unpack
 
+_SUMMARIES = sparse.csr_array(SUMMARIES)
 _LANES = 8  # phones are padded to a multiple of this, so that vector instructions treat them all alike
 
 
@@ -19,9 +22,11 @@ def logits(model: Linear, inputs: sparse.csr_array) -> Floats:
     return product(inputs, weights) + bias
 
 
-def changes(query: LinearUpdate, inputs: sparse.csr_array, labels: Integers) -> LayerChanges:
+def changes(query: LinearUpdate, inputs: sparse.csr_array, labels: Integers) -> Vectors:
     """A phone with no label trains at a rate of 0."""
-    scaled = Scaled(inputs, unpack(query.model.scaling.centre), unpack(query.model.scaling.scale))
+    layers = [Scaled(inputs, unpack(query.model.scaling.centre), unpack(query.model.scaling.scale))]
+    if query.model.summaries:
+        layers.append(_summarised(inputs, query.model.summaries))
 
     def padded(values: np.ndarray) -> Floats:
         """With the phones along the last axis."""
@@ -29,14 +34,24 @@ def changes(query: LinearUpdate, inputs: sparse.csr_array, labels: Integers) -> 
         room[..., : len(labels)] = values
         return room
 
-    start, norms = padded(logits(query.model, inputs).T), padded(scaled.squared_norms)
+    start, norms = (
+        padded(logits(query.model, inputs).T),
+        padded(np.sum([each.squared_norms for each in layers], axis=0)),
+    )
     target = padded(labels == np.arange(len(query.classes))[:, None])
     rate, factors = padded(query.learning_rate * (labels != NOT_GIVEN)), np.zeros_like(start)
     for step in range(query.local_steps):
         now = start + norms * factors if step else start
         odds = np.exp(now - now.max(axis=0))
         factors += rate * (target - odds / odds.sum(axis=0))
-    return LayerChanges(scaled, factors[:, : len(labels)].T)
+    return Joined([LayerChanges(each, factors[:, : len(labels)].T) for each in layers])
+
+
+def _summarised(inputs: sparse.csr_array, summaries: Summaries) -> Scaled:
+    """They are few, so they are centred and scaled at once."""
+    sums = (inputs @ _SUMMARIES).toarray()
+    values = (sums - sums[:, -1:] * unpack(summaries.usual) - unpack(summaries.centre)) * unpack(summaries.scale)
+    return Scaled(sparse.csr_array(values), np.zeros(sums.shape[1]), np.ones(sums.shape[1]))
 
 
 @lru_cache(maxsize=1)  # every batch of a round starts from the same weights

@@ -139,6 +139,43 @@ class Rate(Levels):
     """Of a phone with a message: the share of its messages that hold an emoji."""
 
 
+class CappedRate(Tally):
+    """The same share x, sent so that the usual phone takes little of the norm, and its mean is known more closely.
+
+    The values are the count, y, e and y(1 - y). Up to the cap, y = (x - centre) / reach and e = 0. Past it, (y, e)
+    turns along the unit circle so that reach * y + beyond * e is still x - centre, and the last value is 0. So the
+    whole mean is there, with about the least noise that it can have. And y alone gives a lower bound with far less.
+    """
+
+    centre: Annotated[float, Field(ge=0, le=0.25)]
+    count_weight: Annotated[float, Field(ge=0.01, le=0.9)]
+
+    @property
+    def reach(self) -> float:
+        return max(0.225, 2 * self.centre)
+
+    @property
+    def cap(self) -> float:
+        return self.centre + self.reach
+
+    @property
+    def beyond(self) -> float:
+        return math.sqrt((1 - self.centre) ** 2 - self.reach**2)
+
+    @property
+    def radius(self) -> float:
+        """The factor on the three values after the count."""
+        return math.sqrt(1 - self.count_weight**2)
+
+    @property
+    def width(self) -> int:
+        return 4
+
+    @property
+    def bound(self) -> float:
+        return 1
+
+
 class RateAbove(Levels):
     """Of a phone with a message: whether that share is above each threshold."""
 
@@ -175,6 +212,33 @@ class EverUsed(Levels):
         return len(self.emoji)
 
 
+class UsedBeyond(Tally):
+    """Of a phone with a message: its count, then whether it has typed each emoji, less the share expected to have.
+
+    That leaves most phones far inside the bound. So it is asked with a smaller clip norm, under which someone who types
+    many kinds of emoji counts for less.
+    """
+
+    COUNT_WEIGHT: ClassVar[float] = 1
+
+    emoji: Chosen
+    expected: Many[Fraction]
+
+    @property
+    def width(self) -> int:
+        return 1 + len(self.emoji)
+
+    @property
+    def bound(self) -> float:
+        return math.sqrt(self.COUNT_WEIGHT**2 + len(self.emoji))
+
+    @model_validator(mode="after")
+    def _one_each(self) -> Self:
+        if len(self.expected) != len(self.emoji):
+            raise ValueError("each emoji has one expected share")
+        return self
+
+
 class EmojiShares(Shares):
     """Of a phone with an emoji: each emoji's share of those that it typed."""
 
@@ -191,6 +255,31 @@ class RateOverTime(Dated, Levels):
 
 class SharesOverTime(Dated, EmojiShares):
     """`EmojiShares`, within each period."""
+
+
+class RootsOverTime(Tally):
+    """[period] the count, then [period, emoji] the root of the emoji's share there, with the whole scaled to norm 1.
+
+    So someone who wrote in many periods counts for less in each. Where most wrote in few, this has far less noise than
+    `SharesOverTime`, whose bound allows for all.
+    """
+
+    COUNT_WEIGHT: ClassVar[float] = 0.25
+
+    edges: Edges
+    emoji: Chosen
+
+    @property
+    def periods(self) -> int:
+        return len(self.edges) - 1
+
+    @property
+    def width(self) -> int:
+        return self.periods * (1 + len(self.emoji))
+
+    @property
+    def bound(self) -> float:
+        return 1
 
 
 class Weekdays(Shares):

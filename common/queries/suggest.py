@@ -1,4 +1,4 @@
-"""The queries behind the suggestion model: the frequent emoji, the tables, a round of training, the evaluation."""
+"""The queries behind the suggestion model: the tables, a round of training, the evaluation."""
 
 from typing import Annotated, ClassVar
 
@@ -8,7 +8,6 @@ from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.common.suggest_model import Layout, SuggestModel, weight_count
-from fedmoji.common.vocabulary import EMOJI
 
 # Each table's part of the squared norm of a phone's counts.
 TABLE_WEIGHTS = {"after": 0.55, "month": 0.15, "weekday": 0.02, "hour": 0.06, "class": 0.08, "group": 0.14}
@@ -24,18 +23,6 @@ FIRST = 20
 PARTS = ("all", "first_of_message", f"first_{FIRST}")
 ROWS = ("model", "recent")
 OUTCOMES = ("first", "shown", "missed")
-
-
-class FrequentEmoji(Query):
-    """The square root of each emoji's share of the phone's emoji, then `count_weight` if it has any."""
-
-    audience: ClassVar[Audience] = Audience.TRAINERS
-
-    count_weight: Annotated[float, Field(ge=0.01, le=1)]
-
-    @property
-    def dimension(self) -> int:
-        return len(EMOJI) + 1
 
 
 class TableCounts(Query):

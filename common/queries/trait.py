@@ -58,21 +58,50 @@ def _mild(scaling: Scaling) -> Scaling:
     return scaling
 
 
+class Summaries(Wire):
+    """Inputs that pool others, so that a small cohort can learn one weight where it could not learn many.
+
+    Each is a sum of `features.SUMMARIES`, less `usual` times the last of them, less its centre, times its scale.
+    """
+
+    usual: Packed
+    centre: Packed
+    scale: Packed
+
+    @model_validator(mode="after")
+    def _one_each(self) -> Self:
+        if {len(self.usual), len(self.centre), len(self.scale)} != {4 * features.SUMMARIES.shape[1]}:
+            raise ValueError("the summaries do not fit the inputs")
+        return self
+
+
 class Linear(Wire):
     """The built-in model."""
 
     scaling: Annotated[Scaling, AfterValidator(_mild)]
+    summaries: Summaries | None = None
     outputs: Annotated[int, Field(ge=2)]
-    weights: Packed  # used inputs by outputs, with the bias in a last row
+    weights: Packed  # used inputs by outputs, with the bias in a last row; then the same for any summaries
+
+    @staticmethod
+    def rows(scaling: Scaling, summaries: Summaries | None) -> int:
+        return scaling.used + 1 + (features.SUMMARIES.shape[1] + 1 if summaries else 0)
 
     @property
     def size(self) -> int:
-        return (self.scaling.used + 1) * self.outputs
+        return self.rows(self.scaling, self.summaries) * self.outputs
 
     @property
     def folded(self) -> tuple[Floats, Floats]:
         """The weights and the bias for the inputs as they are."""
-        return unscaled(unpack(self.weights).reshape(-1, self.outputs), self.scaling)
+        own, pooled = np.split(unpack(self.weights).reshape(-1, self.outputs), [self.scaling.used + 1])
+        weights, bias = unscaled(own, self.scaling)
+        if self.summaries:
+            layer = unpack(self.summaries.scale)[:, None] * pooled[:-1]
+            sums = features.SUMMARIES - np.outer(features.SUMMARIES[:, -1], unpack(self.summaries.usual))
+            weights += sums @ layer
+            bias += CONSTANT_INPUT * pooled[-1] - unpack(self.summaries.centre) @ layer
+        return weights, bias
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -121,14 +150,14 @@ class TraitQuery(Query):
 
 
 class InputMean(TraitQuery):
-    """A phone's inputs, then `count_weight` in the cell of its class."""
+    """In the row of its class: a phone's `features.HABITS`, the sum of its other inputs and its count, weighted."""
 
     audience: ClassVar[Audience] = Audience.TRAINERS
-    count_weight: Annotated[float, Field(ge=0, le=1)] = 1.0
+    WEIGHTS: ClassVar[tuple[float, ...]] = (7.0, *[0.7] * (len(features.HABITS) - 1), 1 / 16, 0.6)
 
     @property
     def dimension(self) -> int:
-        return features.COUNT + len(self.classes)
+        return len(self.classes) * len(self.WEIGHTS)
 
 
 class OwnInputs(TraitQuery):

@@ -12,13 +12,13 @@ from fedmoji.server.estimates import Z
 from fedmoji.server.figures import Figures, in_sigmas
 
 NEIGHBOURS = 5
-_RIVALS = 20  # about how many pairs of one emoji could have taken a place among its neighbours
+_RIVALS = 100  # about how many pairs of one emoji could have taken a place among its neighbours
 
 
 def networks(survey: Survey) -> Chapter:
     if not (tallies := survey.tallies(PAIRS)):
         return Chapter()
-    counts = [Counts.of(tallies, row) for row in range(len(tallies.who))]
+    counts = [Counts.of(tallies, row, survey.weights()) for row in range(len(tallies.who))]
     emoji = counts[0].emoji
     upper = np.triu_indices(len(emoji), 1)
     pairs = Axis(("emoji", "with"), [(emoji[first], emoji[second]) for first, second in zip(*upper, strict=True)])

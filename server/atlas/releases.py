@@ -7,6 +7,8 @@ from fedmoji.common.queries import atlas
 from fedmoji.common.queries.atlas import Tally
 
 FREQUENT_RATE = 0.05  # the study's mark of a frequent user
+USUAL_RATE = 0.075  # the study's share of messages with an emoji
+USERS = 0.85  # and of people who use any
 _THRESHOLDS = (
     (0, 0.01, 0.02, 0.035, FREQUENT_RATE, 0.1, 0.2, 0.35, 0.5),
     (0, 0.02, FREQUENT_RATE, 0.2),
@@ -15,7 +17,7 @@ _THRESHOLDS = (
 _SIZES = (atlas.MAX_CHOSEN, 224, 160, 112, 80, 56, 40)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Release:
     name: str  # in plain words
     analyses: tuple[str, ...]  # that need it
@@ -24,10 +26,10 @@ class Release:
     forms: Callable[[tuple[int, ...]], Sequence[Tally]]
     tolerance: float  # half the width of the widest interval that is still of use
     typical: float = 0.1  # about how large its figures are
-    takes_part: float = 0.85  # about what share of the phones count in one of them
+    takes_part: float = USERS  # about what share of the phones count in one of them
+    of_users: bool = True  # whether that falls with the share who use emoji
     by: tuple[str, ...] = ("all", "class", "group")  # whom it may give figures for
     least_weight: float = 0  # if above 0, it is made in every run, with this weight where no analysis needs it
-    most_part: float = 0  # of the budget, which it takes before the others in a small cohort
 
     @property
     def always(self) -> bool:
@@ -42,6 +44,12 @@ def _most_used(count: int) -> tuple[int, ...]:
     return tuple(range(count))
 
 
+def _time_lines(edges: tuple[int, ...]) -> list[Tally]:
+    """Fewer emoji have no less noise, but fit in one message."""
+    chosen = (None, _most_used(atlas.MAX_CHOSEN), _most_used(40))
+    return [atlas.SharesOverTime(edges=edges, emoji=emoji) for emoji in chosen] if edges else []
+
+
 SHARES = Release(
     "emoji shares",
     ("preference", "differences"),
@@ -50,16 +58,16 @@ SHARES = Release(
     tolerance=0.025,
     typical=0.02,
     least_weight=1.5,
-    most_part=0.35,
 )
 TELLING = Release(
-    "telling emoji",
+    "the information in telling emoji",
     ("preference",),
     weight=11,
-    forms=lambda edges: [atlas.EverUsed(emoji=_most_used(size)) for size in _SIZES[:-1]],
-    tolerance=0.12,
+    forms=lambda edges: [atlas.EverUsed(emoji=_most_used(size)) for size in (*_SIZES, 28, 20, 14, 10)],
+    tolerance=0.08,
     typical=0.3,
     takes_part=1,
+    of_users=False,
     by=("class",),
 )
 PAIRS = Release(
@@ -83,7 +91,7 @@ SHARES_OVER_TIME = Release(
     "emoji shares over time",
     ("time",),
     weight=12,
-    forms=lambda edges: [atlas.SharesOverTime(edges=edges)] if edges else [],
+    forms=_time_lines,
     tolerance=0.02,
     typical=0.02,
     takes_part=0.6,
@@ -105,6 +113,7 @@ RATE_OVER_TIME = Release(
     forms=lambda edges: [atlas.RateOverTime(edges=edges)] if edges else [],
     tolerance=0.025,
     takes_part=0.8,
+    of_users=False,
 )
 WEEKDAYS = Release("weekdays", ("time",), weight=1.5, forms=lambda edges: [atlas.Weekdays()], tolerance=0.025)
 HOURS = Release("hours of the day", ("time",), weight=2, forms=lambda edges: [atlas.Hours()], tolerance=0.02)
@@ -116,6 +125,7 @@ DISTRIBUTION = Release(
     tolerance=0.1,
     typical=0.3,
     takes_part=1,
+    of_users=False,
 )
 HABITS = Release(
     "emoji per message and usage patterns",
@@ -140,14 +150,14 @@ RATE = Release(
     forms=lambda edges: [atlas.Rate()],
     tolerance=0.035,
     takes_part=1,
+    of_users=False,
     least_weight=0.5,
-    most_part=0.25,
 )
 
-# The shares come first, as they tell which emoji are the most used. The rate needs no other, so it comes last, and
-# takes what any other had to leave.
+# The search for telling emoji rides on the rate, and comes before the release that measures them. The shares come last,
+# and take what any other had to leave.
 RELEASES = (
-    SHARES,
+    RATE,
     TELLING,
     PAIRS,
     SEASON_PAIRS,
@@ -159,5 +169,5 @@ RELEASES = (
     DISTRIBUTION,
     HABITS,
     SENTIMENT,
-    RATE,
+    SHARES,
 )

@@ -19,7 +19,8 @@ from fedmoji.server.report.wording import Form, hundredths, percent, ranked, sho
 if TYPE_CHECKING:
     import pandas
 
-_NUMERIC = (*NUMBERS, "p")
+_NUMERIC = (*NUMBERS, "p", "q", "significant")
+_SAID = 8
 
 
 class AtlasResult(Analyses, Findings):
@@ -28,8 +29,12 @@ class AtlasResult(Analyses, Findings):
         "emoji_per_message": hundredths,
         "pmi": hundredths,
         "information": significant,
+        "score": significant,
     }
-    identity: ClassVar[tuple[str, ...]] = ("emoji", "a", "b", "label", "classes", "months", "seasons", "companion")
+    identity: ClassVar[tuple[str, ...]] = (
+        *("emoji", "a", "b", "label", "classes"),
+        *("months", "since", "seasons", "companion"),
+    )
     complete: ClassVar[tuple[str, ...]] = ("emoji_share",)
 
     @property
@@ -80,7 +85,7 @@ class AtlasResult(Analyses, Findings):
         return {f"emoji message rate, {who}": rate for who, rate in self.emoji_message_rate.items()}
 
     def favourites(self) -> list[str]:
-        return list(ranked(self.emoji_share.get("all", {})))
+        return list(dict.fromkeys([*ranked(self.emoji_share.get("all", {})), *(each.emoji for each in self.popular)]))
 
     def summary(self) -> list[Line]:
         rates = [
@@ -90,7 +95,21 @@ class AtlasResult(Analyses, Findings):
         return [
             *(("" if at else "Emoji rate", rate) for at, rate in enumerate(rates)),
             ("Top emoji", top or "none clears the noise"),
+            *self._discoveries(),
         ]
+
+    def _discoveries(self) -> list[Line]:
+        moving = self.trends.emoji if self.trends else {}
+        differing = [row.label for row in self.differences.rows if row.significant] if self.differences else []
+        lists = {
+            "In use": [_some([each.emoji for each in self.popular])] * bool(self.popular),
+            "Telling": [f"{name}: {_some(emoji)}" for name, emoji in list(self.leanings.items())[:_SAID]],
+            "Differences": [_some(list(dict.fromkeys(differing)), "; ", 3)] * bool(differing),
+            "Trends": [f"{kind}: {_some(emoji)}" for kind, emoji in moving.items() if emoji],
+        }
+        lines = [("" if at else heading, text) for heading, texts in lists.items() for at, text in enumerate(texts)]
+        rate = self.false_discovery_rate
+        return [*lines, ("", f"(each list has a false discovery rate of {rate:.0%})")] if lines and rate else lines
 
     def tiles(self) -> list[Tile]:
         rate, top = self.emoji_message_rate.get("all"), self._top(3)
@@ -103,3 +122,7 @@ class AtlasResult(Analyses, Findings):
     def _top(self, count: int) -> dict[str, str]:
         shares = list(ranked(self.emoji_share.get("all", {})).items())[:count]
         return {emoji: percent(share.value) for emoji, share in shares}
+
+
+def _some(items: list[str], between: str = " ", most: int = _SAID) -> str:
+    return between.join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)

@@ -36,4 +36,4 @@ def errors(found: Analyses, sums: Exact) -> dict[str, float]:
 
 
 def _means(query: Mean, sums: Exact) -> Means:
-    return Means.of(query, Tallies.of(query, sums.ask("exact", query, 1)))
+    return Means.of(Tallies.of(query, sums.ask("exact", query, 1)))

@@ -1,7 +1,10 @@
 """The atlas's figures, as result.json holds them. docs/atlas.md defines each."""
 
+from collections.abc import Sequence
+
 from pydantic import NonNegativeInt
 
+from fedmoji.server.enough import in_words
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.findings import Figure, Record
 
@@ -13,6 +16,7 @@ class Statistics(Record):
 
     emoji_message_rate: Parts = {}
     emoji_share: dict[str, Parts] = {}
+    unlisted_share_at_most: dict[str, float] = {}
     emoji_users: Parts = {}
     frequent_users: Parts = {}
     emoji_per_message: Parts = {}
@@ -28,13 +32,32 @@ class Statistics(Record):
 class Gap(Record):
     analysis: str
     what: str
+    phones: int | None = None  # that would do at this ε
+    epsilon: float | None = None  # that would do with these phones
+
+
+def in_a_sentence(gaps: Sequence[Gap]) -> str:
+    """To follow a colon, with what would do for each."""
+    enough = [in_words(gap.phones, gap.epsilon) for gap in gaps]
+    each = (f"{gap.what} ({own})" if own else gap.what for gap, own in zip(gaps, enough, strict=True))
+    return f"{'; '.join(each)}." + " In brackets is about what would do." * any(enough)
+
+
+class Popular(Record):
+    emoji: str
+    score: Estimate
+    share: Figure = None
 
 
 class Telling(Record):
     emoji: str
-    information: Estimate
+    information: Figure
     leans: str
     class_given_use: Parts
+    q: float | None = None
+    used: Parts = {}  # these three are by class
+    weighted_use: Parts = {}
+    score: Parts = {}
 
 
 class Difference(Record):
@@ -46,6 +69,9 @@ class Difference(Record):
     difference: Figure
     p: float
     significant: bool
+    q: float | None = None
+    population: Figure = None
+    cap: float | None = None
 
 
 class Differences(Record):
@@ -77,6 +103,12 @@ class Drift(Record):
 class Moving(Record):
     emoji: str
     change: Estimate
+    step: Figure = None  # where one fits better than the line
+    since: str | None = None  # the first period after it
+
+    @property
+    def move(self) -> Estimate:
+        return self.step or self.change
 
 
 class Seasonal(Record):
@@ -105,6 +137,8 @@ class Analyses(Statistics):
     analyses: list[str]
     too_small: list[Gap]
     by_group: Statistics
+    false_discovery_rate: float | None = None  # of each list of findings; None where the tests were family-wise
+    popular: list[Popular] = []
     telling: list[Telling] | None = None
     class_share: Parts = {}
     differences: Differences | None = None
@@ -113,3 +147,11 @@ class Analyses(Statistics):
     drift: list[Drift] | None = None
     periods: list[str] = []
     trends: Trends | None = None
+
+    @property
+    def leanings(self) -> dict[str, list[str]]:
+        """The telling emoji, by the class that they lean to."""
+        leanings: dict[str, list[str]] = {}
+        for each in self.telling or []:
+            leanings.setdefault(each.leans, []).append(each.emoji)
+        return leanings

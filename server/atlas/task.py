@@ -1,7 +1,7 @@
 """Makes the releases, then has each analysis read them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator
@@ -14,18 +14,19 @@ from fedmoji.server.atlas.budget import Scale
 from fedmoji.server.atlas.differences import differences
 from fedmoji.server.atlas.forecast import forecast
 from fedmoji.server.atlas.network import networks
-from fedmoji.server.atlas.notes import notes, too_small
+from fedmoji.server.atlas.notes import gaps, notes
 from fedmoji.server.atlas.result import AtlasResult
 from fedmoji.server.atlas.score import errors
-from fedmoji.server.atlas.statistics import Gap, Statistics
-from fedmoji.server.atlas.survey import A_YEAR, Survey, conduct
+from fedmoji.server.atlas.statistics import Statistics
+from fedmoji.server.atlas.survey import A_YEAR, Survey, conduct, in_advance, scores_part
 from fedmoji.server.atlas.tables import Chapter, Fields
 from fedmoji.server.atlas.telling import telling
 from fedmoji.server.atlas.timeline import time
 from fedmoji.server.atlas.vectors import from_use
+from fedmoji.server.discoveries import FALSE_DISCOVERIES
 from fedmoji.server.study import Study, key_of
 from fedmoji.server.sums import Exact, StandIn
-from fedmoji.server.task import COMPARED, LABEL, Group, Outlook, Task
+from fedmoji.server.task import COMPARED, LABEL, Claims, Group, Outlook, Task
 
 ESTIMATORS: dict[str, tuple[Callable[[Survey], Chapter], ...]] = {
     "popularity": (usage.popularity,),
@@ -63,6 +64,12 @@ class Atlas(Task[AtlasResult]):
     def obstacle(self, study: Study) -> None:
         """Without classes, it still has figures for everyone."""
 
+    def for_popularity(self, study: Study, rho: float) -> float:
+        return rho * scores_part(self.scale(study, rho))
+
+    def in_advance(self, study: Study, rho: float) -> Claims:
+        return in_advance(study, self.scale(study, rho), rho)
+
     def run(self, study: Study, rho: float) -> AtlasResult:
         survey = conduct(study, self.scale(study, rho), rho)
         atlas, scale = analyse(survey), survey.scale
@@ -76,11 +83,12 @@ class Atlas(Task[AtlasResult]):
             group=scale.group,
             classes=list(scale.classes),
             analyses=list(scale.analyses),
-            too_small=[Gap(analysis=name, what=what) for name, what in too_small(scale, survey.allotments)],
+            too_small=gaps(study, survey),
+            false_discovery_rate=FALSE_DISCOVERIES,
             by_group=Statistics(**atlas.by_group),
             **{**atlas.result, **always},
         )
-        said = (*study.dropped(self.by, MAX_CLASSES), *notes(survey, found, picked=bool(self.analyses)))
+        said = (*study.dropped(self.by, MAX_CLASSES), *notes(study, survey, found, picked=bool(self.analyses)))
         files = {f"stats/{table.statistic}.csv": table.csv(study.remark) for table in atlas.tables}
         return found.model_copy(update={"notes": said}).with_files(files | atlas.files)
 
@@ -91,17 +99,19 @@ class Atlas(Task[AtlasResult]):
         return errors(found, sums)
 
     def scale(self, study: Study, rho: float) -> Scale:
-        period = study.settings.period
-        return Scale(
+        period, one_visit, found = study.settings.period, bool(study.settings.visits), study.popularity
+        scale = Scale(
             study.phones,
             study.classes(self.by, MAX_CLASSES),
             study.classes(self.group),
             tuple(self.analyses or ANALYSES),
             study.sums.sigma(rho),
-            periods.declared(*period) if period else A_YEAR,
+            periods.declared(*period) if period else range(0) if one_visit else A_YEAR,
             self.by.name if self.by else None,
             self.group.name if self.group else None,
+            one_visit=one_visit,
         )
+        return replace(scale, users=min(found.people / study.phones, 1), breadth=found.breadth) if found else scale
 
 
 def analyse(survey: Survey) -> Chapter:

@@ -10,8 +10,9 @@ from fedmoji.server.atlas import periods
 from fedmoji.server.atlas.releases import HOURS, RATE_OVER_TIME, SHARES_OVER_TIME, TOP_OVER_TIME, WEEKDAYS
 from fedmoji.server.atlas.survey import Survey
 from fedmoji.server.atlas.tables import Axis, Chapter, Table
-from fedmoji.server.atlas.tallies import Means
+from fedmoji.server.atlas.tallies import Means, agreeing
 from fedmoji.server.atlas.trends import trends
+from fedmoji.server.figures import Figures, Ratios
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _HOURS = tuple(f"{hour:02d}-{hour + 1:02d}" for hour in range(24))
@@ -27,6 +28,10 @@ def _periods(means: Means) -> Axis:
     return Axis.of("period", periods.labels(means.query.edges))
 
 
+def _agreeing(means: Means, ratios: Ratios) -> Figures:
+    return agreeing(ratios.figures(), means.who, ratios.count)
+
+
 def _named(axis: Axis) -> Chapter:
     return Chapter(result={"periods": [label for (label,) in axis.labels]})
 
@@ -34,28 +39,30 @@ def _named(axis: Axis) -> Chapter:
 def _rate(survey: Survey) -> Chapter:
     if not (means := survey.means(RATE_OVER_TIME)):
         return Chapter()
-    table = Table("rate_over_time", [Axis.of_who(means.who), _periods(means)], means.ratios[..., 0].figures())
+    table = Table("rate_over_time", [Axis.of_who(means.who), _periods(means)], _agreeing(means, means.ratios[..., 0]))
     return _named(_periods(means)) + Chapter.of(table)
 
 
 def _shares(survey: Survey) -> Chapter:
     if not (means := survey.means(SHARES_OVER_TIME)):
         return Chapter()
-    moving = trends(means)
-    tables = [_share_table("share_over_time", means, slice(None))]
+    moving = trends(
+        means, survey.fillers.get(SHARES_OVER_TIME), survey.weights(), survey.scale.users * survey.scale.phones
+    )
+    tables = [_share_table("share_over_time", survey, means, slice(None))]
     if parts := survey.means(TOP_OVER_TIME):
-        tables.append(_share_table("top_over_time", parts, slice(1, None)))
+        tables.append(_share_table("top_over_time", survey, parts, slice(1, None)))
 
     followed = {emoji for found in moving.result.values() for listed in found.emoji.values() for emoji in listed}
     chapter = Chapter.of(*(_shortened(table, followed) for table in tables))
     return _named(_periods(means)) + replace(chapter, tables=tables) + moving
 
 
-def _share_table(statistic: str, means: Means, rows: slice) -> Table:
+def _share_table(statistic: str, survey: Survey, means: Means, rows: slice) -> Table:
     assert isinstance(means.query, SharesOverTime)
-    figures = means.ratios[rows].figures()
+    figures = means.ratios[rows].listed(survey.weights(means.query.emoji))
     emoji = Axis.of("emoji", (EMOJI[index] for index in means.query.emoji or range(len(EMOJI))))
-    return Table(statistic, [Axis.of_who(means.who[rows]), _periods(means), emoji], figures.where(figures.value > 0))
+    return Table(statistic, [Axis.of_who(means.who[rows]), _periods(means), emoji], figures)
 
 
 def _shortened(table: Table, followed: set[str]) -> Table:
@@ -67,7 +74,7 @@ def _shortened(table: Table, followed: set[str]) -> Table:
 
 def _rhythms(survey: Survey) -> Chapter:
     tables = [
-        Table(statistic, [Axis.of_who(means.who), Axis.of(statistic, labels)], means.ratios[:, 0].figures())
+        Table(statistic, [Axis.of_who(means.who), Axis.of(statistic, labels)], _agreeing(means, means.ratios[:, 0]))
         for statistic, release, labels in (("weekday", WEEKDAYS, _DAYS), ("hour", HOURS, _HOURS))
         if (means := survey.means(release))
     ]

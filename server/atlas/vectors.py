@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fedmoji.common.arrays import Mask
+from fedmoji.common.arrays import Floats, Mask
 from fedmoji.common.vectors import SEASONS, Vectors, file_name
 from fedmoji.server.atlas.pairs import Counts
 from fedmoji.server.atlas.releases import PAIRS, SEASON_PAIRS
@@ -22,17 +22,17 @@ _LEAST_DRIFT = 0.05  # of an emoji's pairs: in a large cohort every emoji is see
 
 
 def from_use(survey: Survey) -> Chapter:
-    counts = {}
+    counts, weights = dict[str, Counts](), survey.weights()
     if overall := survey.tallies(PAIRS):
-        counts["all"] = Counts.of(overall, 0)
+        counts["all"] = Counts.of(overall, 0, weights)
     if seasonal := survey.tallies(SEASON_PAIRS):
-        counts |= {season: Counts.of(seasonal, 0, [at]) for at, season in enumerate(SEASONS)}
+        counts |= {season: Counts.of(seasonal, 0, weights, [at]) for at, season in enumerate(SEASONS)}
     spaces = {name: space for name, each in counts.items() if (space := factorise(each, survey.remark))}
     chapter = Chapter(
         result={"vectors": {name: len(space.emoji) for name, space in spaces.items()}} if counts else {},
         files={file_name(None if name == "all" else name): space.encode() for name, space in spaces.items()},
     )
-    return chapter + _drift(seasonal, counts["all"]) if seasonal and overall else chapter
+    return chapter + _drift(seasonal, counts["all"], weights) if seasonal and overall else chapter
 
 
 def factorise(counts: Counts, remark: str) -> Vectors | None:
@@ -53,11 +53,11 @@ def factorise(counts: Counts, remark: str) -> Vectors | None:
     return Vectors(tuple(counts.emoji[at] for at in kept[placed]), rows[placed], remark)
 
 
-def _drift(seasonal: Tallies, overall: Counts) -> Chapter:
+def _drift(seasonal: Tallies, overall: Counts, weights: Floats) -> Chapter:
     """An emoji drifts if a companion has more of its pairs in one season than in the other three together."""
     every = range(len(SEASONS))
-    within = [Counts.of(seasonal, 0, [at]) for at in every]
-    outside = [Counts.of(seasonal, 0, [other for other in every if other != at]) for at in every]
+    within = [Counts.of(seasonal, 0, weights, [at]) for at in every]
+    outside = [Counts.of(seasonal, 0, weights, [other for other in every if other != at]) for at in every]
     emoji = within[0].emoji
     figures = _changes(_company(within), _company(outside), _seen_together(overall, emoji))
     table = Table("drift", [Axis.of("season", SEASONS), Axis.of("emoji", emoji), Axis.of("companion", emoji)], figures)

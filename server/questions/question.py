@@ -19,7 +19,7 @@ from fedmoji.server.questions.result import Tabled
 from fedmoji.server.report.wording import counted, quoted
 from fedmoji.server.study import Study
 from fedmoji.server.sums import NoisySum, StandIn, pooled
-from fedmoji.server.task import Expected, Outlook, Prospect, Task
+from fedmoji.server.task import Claims, Expected, Outlook, Prospect, Task
 
 A = TypeVar("A", bound=Tabled)
 Q = TypeVar("Q", bound=questions.Question)
@@ -100,8 +100,11 @@ class Question(Task[A], Spelled, Generic[A, Q]):
         earlier = study.released.has(query := self.query(study))
         return self._missing(study, query, earlier) if self.error else 0 if earlier else None
 
+    def in_advance(self, study: Study, rho: float) -> Claims:
+        return {self.query(study): rho}
+
     def run(self, study: Study, rho: float) -> A:
-        query, sized = self.query(study), self.error and self.need(study)
+        query, sized = self.query(study), self.error and not study.settings.visits and self.need(study)
         total = study.released.take(self._release, query)
         # With an error to reach, each answer shows better how large the cells really are.
         for _ in range(_PURCHASES if sized else 1):

@@ -12,16 +12,18 @@ from fedmoji.common.options import ANY_CASE, Option
 from fedmoji.common.plan import Package
 from fedmoji.common.suggest_model import FILE_NAME, DateJoin, Layout, Tables, weight_count
 from fedmoji.common.wire import unpack
+from fedmoji.server.enough import to_shrink
 from fedmoji.server.study import Study
 from fedmoji.server.suggest.evaluation import evaluate
 from fedmoji.server.suggest.result import KeyboardResult
 from fedmoji.server.suggest.scores import Evaluation, FirstRows, Shape
-from fedmoji.server.suggest.tables import FALLBACK, Counted, count
+from fedmoji.server.suggest.tables import FALLBACK, SCORES_SHARE, Counted, count
 from fedmoji.server.suggest.training import LOCAL_STEPS, ROUNDS, train
 from fedmoji.server.sums import Exact, StandIn
 from fedmoji.server.task import COMPARED, LABEL, Expected, Group, LocalSteps, Outlook, Rounds, Task
 
-TABLES_SHARE = 0.6
+TABLES_SHARE = 0.45  # of what is left once the emoji in use are known
+_TELLING_NOISE = 0.02  # σ over the people held out, for an interval of about 5 points
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Keyboard(Task[KeyboardResult]):
     def obstacle(self, study: Study) -> None:
         """Without classes, it still has one order for everyone."""
 
+    def for_popularity(self, study: Study, rho: float) -> float:
+        return SCORES_SHARE * rho
+
     def run(self, study: Study, rho: float) -> KeyboardResult:
         layout = partial(
             Layout,
@@ -72,7 +77,7 @@ class Keyboard(Task[KeyboardResult]):
             holdout=study.settings.holdout,
             model=Shape(date=self.date, emoji=emoji, weights=weight_count(self.date), rounds=rounds, local_steps=steps),
             first_row=_first_rows(counted.tables),
-            notes=(*study.dropped(self.by, MAX_CLASSES), *_notes(study, counted, scores)),
+            notes=(*study.dropped(self.by, MAX_CLASSES), *_notes(study, counted, scores, rho)),
         )
         return found.with_files({FILE_NAME: model.encode_file()})
 
@@ -102,7 +107,7 @@ def _first_rows(tables: Tables) -> FirstRows:
     )
 
 
-def _notes(study: Study, counted: Counted, figures: Evaluation) -> tuple[str, ...]:
+def _notes(study: Study, counted: Counted, figures: Evaluation, rho: float) -> tuple[str, ...]:
     notes = []
     if counted.found < len(FALLBACK):
         notes.append(
@@ -112,5 +117,8 @@ def _notes(study: Study, counted: Counted, figures: Evaluation) -> tuple[str, ..
     if not study.settings.holdout:
         notes.append("No phones were held out, so nothing is known of how good the suggestions are.")
     elif figures.top_1 is None or figures.top_5 is None:
-        notes.append("Too few phones were held out to measure the suggestions at this ε.")
+        held_out = study.settings.holdout * (study.popularity.people if study.popularity else study.phones)
+        enough = to_shrink(study, min(_TELLING_NOISE * held_out / max(study.sums.sigma(rho), 1e-9), 0.8))
+        way = f" To measure them to within 5 points takes about {enough}." * bool(enough)
+        notes.append(f"Too few phones were held out to measure the suggestions at this ε.{way}")
     return tuple(notes)

@@ -9,11 +9,12 @@ from fedmoji.server import estimates
 from fedmoji.server.estimates import Estimate
 
 
-def area(histograms: Floats, sigma: float) -> Estimate | None:
+def area(histograms: Floats, sigma: float, possible: Floats | None = None) -> Estimate | None:
     """The mean over the curves of [curve, has the class, bin].
 
     The histograms cannot tell the order within a bin. The value counts half of such pairs, and the interval
-    reaches from none of them to all, so that it holds the exact area whatever the bins.
+    reaches from none of them to all, so that it holds the exact area whatever the bins. The value is that of
+    `possible`, the same with no count below 0, if that is given.
     """
     sizes = histograms.sum(axis=2, keepdims=True)
     if sizes.min() <= estimates.hurdle(sizes.size) * sigma * math.sqrt(histograms.shape[2]):
@@ -30,7 +31,11 @@ def area(histograms: Floats, sigma: float) -> Estimate | None:
 
     (value, _), (least, least_noise), (most, most_noise) = map(counting, (0.5, 0, 1))
     low, high = min(least - estimates.Z * least_noise, value), max(most + estimates.Z * most_noise, value)
-    return estimates.estimate(value, low, high, most=1) if high - low < 0.75 else None
+    if high - low >= 0.75:
+        return None
+    figure = estimates.estimate(value, low, high, most=1)
+    exact = None if possible is None else area(possible, 0)
+    return figure.around(exact.value) if exact else figure
 
 
 def bins_for(phones: float, sigma: float, most: int) -> int:

@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.arrays import Floats, Integers, Mask
 from fedmoji.common.features import ACTIVITY_BANDS
 from fedmoji.common.queries.trait import MAX_BINS, Confusion, Linear, Neural, ScoreHistogram, Scores, curves_of
-from fedmoji.common.wire import pack
+from fedmoji.common.wire import pack, unpack
 from fedmoji.server import estimates
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.study import Study, key_of
 from fedmoji.server.sums import Exact, NoisySum
-from fedmoji.server.trait import auc, metrics
+from fedmoji.server.task import Claims
+from fedmoji.server.trait import auc, metrics, tables
 from fedmoji.server.trait.scores import Evaluation, Scored
 from fedmoji.server.trait.training import Learned, Lesson
 
+_CONFUSION_SHARE = 0.35
 _USABLE = 0.05  # a breakdown is asked for where a typical part's accuracy has less noise than this
 _WORTH_FINDING = 10  # bins that a coarse histogram must afford, or the usual spread is the better guide
 _USUAL_SPREAD = 1.3  # of the log-odds: training goes further only as the noise falls, so it varies little
@@ -25,26 +27,50 @@ _USUAL_SPREAD = 1.3  # of the log-odds: training goes further only as the noise 
 
 def evaluate(study: Study, lesson: Lesson, learned: Learned, insisted: bool, rho: float) -> Evaluation:
     """`insisted` asks for the breakdowns even where the cohort is small for them."""
-    holdout, classes = study.settings.holdout, lesson.classes
-    overall, by = _scored(None, classes), {"activity": {}, "group": dict[str, Scored]()}
-    if not holdout:
-        return Evaluation(**dict(overall), auc=None, by_activity={}, by_group={})
-    class_sizes = np.maximum(learned.class_counts, 1) * holdout / (1 - holdout)
-    part_noise = study.sums.sigma(rho / 4) * len(classes) / 2 / class_sizes.sum()
-    breakdowns = {
+    classes, by = lesson.classes, {"activity": {}, "group": dict[str, Scored]()}
+    if not study.settings.holdout:
+        return Evaluation(**dict(_scored(None, classes)), auc=None, by_activity={}, by_group={})
+    breakdowns = _affordable(study, lesson, learned, insisted, rho)
+    rest = rho * (1 - len(breakdowns) / 4)
+    study.progress("Evaluating the model", 0, 1)
+    confusion = Confusion(**lesson.reads, model=learned.model)
+    cells = study.sums.ask("confusion matrix", confusion, _CONFUSION_SHARE * rest)
+    query, cost = _histogram(study, lesson, learned, (1 - _CONFUSION_SHARE) * rest)
+    overall, area = _together(cells, study.sums.ask("score histogram", query, cost), query, classes)
+    for name, (parts, by_part) in breakdowns.items():
+        by[name] = _by_part(study.sums.ask(f"confusion matrix by {name}", by_part, rho / 4), parts, classes)
+    study.progress("Evaluating the model", 1, 1)
+    return Evaluation(**dict(overall), auc=area, by_activity=by["activity"], by_group=by["group"])
+
+
+def in_advance(study: Study, lesson: Lesson, learned: Learned, insisted: bool, rho: float) -> Claims:
+    """What `evaluate` asks in a study of one visit."""
+    breakdowns = _affordable(study, lesson, learned, insisted, rho)
+    rest = rho * (1 - len(breakdowns) / 4)
+    query, cost = _histogram(study, lesson, learned, (1 - _CONFUSION_SHARE) * rest)
+    overall = {Confusion(**lesson.reads, model=learned.model): _CONFUSION_SHARE * rest, query: cost}
+    return overall | {by_part: rho / 4 for _, by_part in breakdowns.values()}
+
+
+def noise_in(study: Study, learned: Learned, rho: float) -> float:
+    """About that in the accuracy."""
+    sizes = _class_sizes(study, learned)
+    return study.sums.sigma(_CONFUSION_SHARE * rho) * len(sizes) / 2 / max(sizes.sum(), 1e-9)
+
+
+def _class_sizes(study: Study, learned: Learned) -> Floats:
+    return np.maximum(learned.class_counts, 1) * study.settings.holdout / (1 - study.settings.holdout)
+
+
+def _affordable(
+    study: Study, lesson: Lesson, learned: Learned, insisted: bool, rho: float
+) -> dict[str, tuple[tuple[str, ...], Confusion]]:
+    part_noise = study.sums.sigma(rho / 4) * len(lesson.classes) / 2 / _class_sizes(study, learned).sum()
+    return {
         name: (parts, query)
         for name, (parts, query) in _breakdowns(lesson, learned.model).items()
         if parts and (insisted or part_noise * min(len(parts), len(ACTIVITY_BANDS)) < _USABLE)
     }
-    common: dict[str, Any] = {**lesson.reads, "model": learned.model}
-    rest = rho * (1 - len(breakdowns) / 4)
-    study.progress("Evaluating the model", 0, 1)
-    overall = _scored(study.sums.ask("confusion matrix", Confusion(**common), 0.35 * rest), classes)
-    area = _area(study, common, class_sizes, 0.65 * rest)
-    for name, (parts, query) in breakdowns.items():
-        by[name] = _by_part(study.sums.ask(f"confusion matrix by {name}", query, rho / 4), parts, classes)
-    study.progress("Evaluating the model", 1, 1)
-    return Evaluation(**dict(overall), auc=area, by_activity=by["activity"], by_group=by["group"])
 
 
 def exactly(sums: Exact, lesson: Lesson, model: Linear | Neural) -> Evaluation:
@@ -89,24 +115,39 @@ def _by_part(cells: NoisySum | None, parts: tuple[str, ...], classes: tuple[str,
     return {key_of(part): scores(matrix, cells.sigma, classes, len(parts)) for part, matrix in matrices}
 
 
-def scores(cells: Floats, sigma: float, classes: tuple[str, ...], candidates: int = 1) -> Scored:
-    """From a noisy confusion matrix of true by predicted classes."""
-    is_own = np.eye(len(classes), dtype=bool)
-    shares = [estimates.fraction(cells, own[:, None] | np.zeros_like(is_own), sigma, candidates) for own in is_own]
+def _together(
+    cells: NoisySum | None, total: NoisySum | None, query: ScoreHistogram, classes: tuple[str, ...]
+) -> tuple[Scored, Estimate | None]:
+    """With two classes the histogram holds the confusion matrix too, so accuracy and AUC are read from one table."""
+    if total is None:
+        return _scored(cells, classes), None
+    histograms = total.values.reshape(len(query.curves), 2, -1)
+    if cells is None or len(classes) > 2:
+        return _scored(cells, classes), auc.area(histograms, total.sigma)
+    below = int(np.count_nonzero(unpack(query.edges) <= 0))
+    matrix, sigmas, fitted = tables.fitted(cells.values.reshape(2, 2), cells.sigma, histograms[0], total.sigma, below)
+    possible = tables.binned(tables.possible(matrix, sigmas), fitted, below)
+    return scores(matrix, sigmas, classes), auc.area(fitted[None], total.sigma, possible[None])
+
+
+def scores(cells: Floats, sigma: Floats | float, classes: tuple[str, ...], candidates: int = 1) -> Scored:
+    """From a noisy confusion matrix of true by predicted classes. The values are those of one that could be true."""
+    sigmas, is_own = np.broadcast_to(sigma, cells.shape), np.eye(len(classes), dtype=bool)
+    possible = tables.possible(cells, sigmas)
+
+    def share(among: Any, part: Mask, candidates: int) -> Estimate | None:
+        figure = estimates.fraction(cells[among], part, sigmas[among], candidates)
+        whole = possible[among].sum()
+        return figure and (figure.around(float(possible[among][part].sum() / whole)) if whole else figure)
+
     each = candidates * len(classes)
     return Scored(
-        evaluators=estimates.count(cells.sum(), sigma * len(classes), candidates),
-        accuracy=estimates.fraction(cells, is_own, sigma, candidates),
-        majority=_largest(shares),
-        beats_majority=_beats_majority(cells, sigma, candidates),
-        precision={
-            key_of(name): estimates.fraction(column, own, sigma, each)
-            for name, column, own in zip(classes, cells.T, is_own, strict=True)
-        },
-        recall={
-            key_of(name): estimates.fraction(row, own, sigma, each)
-            for name, row, own in zip(classes, cells, is_own, strict=True)
-        },
+        evaluators=estimates.count(cells.sum(), float(np.linalg.norm(sigmas)), candidates),
+        accuracy=share(..., is_own, candidates),
+        majority=_largest([share(..., own[:, None] | np.zeros_like(is_own), candidates) for own in is_own]),
+        beats_majority=_beats_majority(cells, float(sigmas.max()), candidates),
+        precision={key_of(name): share(np.s_[:, at], is_own[at], each) for at, name in enumerate(classes)},
+        recall={key_of(name): share(at, is_own[at], each) for at, name in enumerate(classes)},
     )
 
 
@@ -129,28 +170,27 @@ def _beats_majority(cells: Floats, sigma: float, candidates: int) -> bool:
     return bool((gained - given_up > estimates.hurdle(candidates) * spread).all())
 
 
-def _area(study: Study, common: dict[str, Any], class_sizes: Floats, rho: float) -> Estimate | None:
-    """Where the cohort allows, a coarse histogram finds where the scores lie, and a second one has its bins there."""
-    curves = curves_of(len(class_sizes))
+def _histogram(study: Study, lesson: Lesson, learned: Learned, rho: float) -> tuple[ScoreHistogram, float]:
+    """With the ρ that is left for it: where the cohort allows, a coarse one first finds where the scores lie."""
+    sizes, curves = _class_sizes(study, learned), curves_of(len(lesson.classes))
 
-    def histograms(name: str, edges: Floats, cost: float) -> tuple[Floats, float] | None:
-        query = ScoreHistogram(**common, edges=pack(edges), clip_norm=math.sqrt(len(curves)))
-        total = study.sums.ask(name, query, cost)
-        return (total.values.reshape(len(curves), 2, -1), total.sigma) if total else None
+    def query(edges: Floats) -> ScoreHistogram:
+        return ScoreHistogram(**lesson.reads, model=learned.model, edges=pack(edges), clip_norm=math.sqrt(len(curves)))
 
     def bins(cost: float, most: int) -> int:
-        return auc.bins_for(class_sizes.min(), study.sums.sigma(cost) * math.sqrt(len(curves)), most)
+        return auc.bins_for(sizes.min(), study.sums.sigma(cost) * math.sqrt(len(curves)), most)
 
-    prior = np.log(class_sizes / (class_sizes.sum() - class_sizes))[list(curves)]
-    coarse_rho = 0.2 * rho
-    if bins(coarse_rho, MAX_BINS) < _WORTH_FINDING:
-        count = bins(rho, MAX_BINS)
+    prior = np.log(sizes / (sizes.sum() - sizes))[list(curves)]
+    coarse_rho, most = 0.2 * rho, MAX_BINS // (4 if study.settings.visits else 1) - 1
+    if study.settings.visits or bins(coarse_rho, MAX_BINS) < _WORTH_FINDING:
+        count = bins(rho, most)
         edges = prior[:, None] + _USUAL_SPREAD * ndtri(np.arange(1, count) / count)
     else:
         rho -= coarse_rho
         edges = prior[:, None] + 0.25 * np.sinh(np.linspace(-3.5, 3.5, 1 + 2 * bins(coarse_rho, MAX_BINS // 4)))
-        if coarse := histograms("score range", edges, coarse_rho):
-            pairs = zip(coarse[0].sum(axis=1), edges, strict=True)
-            edges = np.array([auc.equal_edges(*pair, bins(rho, MAX_BINS)) for pair in pairs])
-    fine = histograms("score histogram", edges, rho)
-    return auc.area(*fine) if fine else None
+        if coarse := study.sums.ask("score range", query(edges), coarse_rho):
+            pairs = zip(coarse.values.reshape(len(curves), 2, -1).sum(axis=1), edges, strict=True)
+            edges = np.array([auc.equal_edges(*pair, bins(rho, most)) for pair in pairs])
+    if len(curves) == 1:  # the prediction changes at 0
+        edges = np.sort(np.append(edges[np.abs(edges) > 0.02 * np.ptp(edges) / edges.size], 0))
+    return query(edges), rho

@@ -1,6 +1,6 @@
 """What a training learns of its inputs before the first round: where they lie, and how large they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,14 +9,16 @@ from fedmoji.common.arrays import Floats
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.trait import InputMean, Scaling
 from fedmoji.common.wire import pack, unpack
+from fedmoji.server import popularity
+from fedmoji.server.popularity import Popularity
 from fedmoji.server.study import Study
 from fedmoji.server.sums import NoisySum
-from fedmoji.server.trait.preconditioning import denoised, scale_for, typical_norm
+from fedmoji.server.trait.habits import Habits
+from fedmoji.server.trait.preconditioning import scale_for, typical_norm
 from fedmoji.server.trait.training import Lesson, noise_of
 
-MEAN_SHARE = 0.1  # of the task's ρ
+SCORES_SHARE, MEAN_SHARE = 0.12, 0.02  # of the task's ρ
 COUNT_WEIGHT = 0.5
-MEAN_CLIP_NORM = 1.25
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Inputs:
     phones: float
     rho: float  # what is left for the rounds
     built_in: bool
+    breadth: float = field(default=0, kw_only=True)  # the mean sum of the built-in inputs for emoji
 
     def invented(self, count: int, random: np.random.Generator) -> Floats:
         """Rows that are about as a phone's."""
@@ -38,14 +41,19 @@ class Inputs:
 
 
 def built_in(study: Study, lesson: Lesson, rho: float) -> Inputs:
-    query = InputMean(**lesson.reads, count_weight=COUNT_WEIGHT, clip_norm=MEAN_CLIP_NORM)
-    total, rho = insisted(study, "input mean", query, MEAN_SHARE, rho)
-    counts, phones = counts_in(total, lesson)
-    centre = denoised(total.values[: features.COUNT], total.sigma) / phones
-    centre /= max(1, float(np.linalg.norm(centre)))
-    scale = scale_for(centre, noise_of(study, phones, rho))
+    """The emoji's part of the mean is the run's own, unless the model reads only the more active phones."""
+    found = study.popularity
+    if found is None or lesson.min_emoji_messages > 1:
+        query = popularity.of_trainers(least=lesson.min_emoji_messages)
+        total, rho = insisted(study, popularity.NAME, query, SCORES_SHARE, rho)
+        found = Popularity.of(query, total)
+    total, rho = insisted(study, "input mean", InputMean(**lesson.reads), MEAN_SHARE, rho)
+    habits = Habits.of(total, study.phones * (1 - study.settings.holdout), found)
+    centre = habits.centre(found.scores)
+    scale = scale_for(centre, noise_of(study, habits.phones, rho))
     scaling = Scaling(centre=pack(centre), scale=pack(scale))
-    return Inputs(scaling, typical_norm(centre, scale), counts, phones, rho, built_in=True)
+    norm = typical_norm(centre, scale)
+    return Inputs(scaling, norm, habits.counts, habits.phones, rho, built_in=True, breadth=habits.breadth)
 
 
 def insisted(study: Study, name: str, query: Query, share: float, rho: float) -> tuple[NoisySum, float]:

@@ -9,10 +9,10 @@ import numpy as np
 from fedmoji.common.arrays import Floats, Mask
 from fedmoji.common.queries.trait import NORM_BINS, OwnInputs, Scaling
 from fedmoji.common.wire import WIDEST, unpack
+from fedmoji.server.shrinkage import denoised
 from fedmoji.server.study import Study
 from fedmoji.server.sums import NoisySum
 from fedmoji.server.trait.inputs import COUNT_WEIGHT, Inputs, counts_in, insisted
-from fedmoji.server.trait.preconditioning import denoised
 from fedmoji.server.trait.training import Lesson, noise_of
 
 _SHARES = (0.002, 0.05)  # of the ρ, the least and the most for one release

@@ -4,25 +4,13 @@ import numpy as np
 
 from fedmoji.common import features
 from fedmoji.common.arrays import Floats
+from fedmoji.common.queries.trait import Summaries
+from fedmoji.common.wire import pack
 
-_LEVELS = np.concatenate([[0], np.geomspace(0.1, 30, 24)])  # what a sum may truly be, in σ
-_CLEAR = 8  # σ above which a sum is taken as it is
 _CURVE_NOISE = (0.001, 0.003)  # the rate's curve fades out between these: a small cohort only loses by it
-
-
-def denoised(sums: Floats, sigma: float) -> Floats:
-    """Posterior means under a prior that is fitted to the sums themselves (Kiefer and Wolfowitz 1956).
-
-    Most emoji are all but unused, so most sums are noise, which would otherwise add up to a false centre.
-    """
-    if not sigma:
-        return sums.clip(0)
-    scores = (sums / sigma).clip(-_CLEAR, 2 * _CLEAR)
-    likelihood = np.exp(-((scores[:, None] - _LEVELS) ** 2) / 2)
-    prior = np.full(len(_LEVELS), 1 / len(_LEVELS))
-    for _ in range(30):
-        prior *= likelihood.T @ (1 / (likelihood @ prior)) / len(scores)
-    return np.where(scores > _CLEAR, sums, sigma * (likelihood @ (prior * _LEVELS)) / (likelihood @ prior))
+_SUMMARY_NOISE = (0.0001, 0.0003)  # and the summaries fade in between these: a large cohort learns each emoji
+_SUMMARY_NORMS = (0.15, 0.18, 0.03)  # of the rate, of all groups together and of the breadth, beside the inputs' own
+RATE_SPREAD, BREADTH_SPREAD = 0.028, 0.4  # between people: of the rate's input, and of the breadth over its mean
 
 
 def scale_for(centre: Floats, noise: float) -> Floats:
@@ -31,7 +19,7 @@ def scale_for(centre: Floats, noise: float) -> Floats:
     An input rarer than the noise is turned down, since its weight would be mostly noise. So is a very common
     one, which would use up the clip norm, though only as far as the others can be learned in its place.
     """
-    scale = np.sqrt(centre / (centre + noise / 2) / (centre + max(20 * noise, 0.03)))
+    scale = np.sqrt(centre / (centre + noise / 2) / (centre + max(25 * noise, 0.03)))
     scale[features.RATE_CURVE] *= np.interp(noise, _CURVE_NOISE, (1, 0))
     return scale / max(scale.max(), 1e-9)
 
@@ -42,3 +30,27 @@ def typical_norm(centre: Floats, scale: Floats) -> float:
     if not shares.any():
         return 1.0
     return float(np.sqrt(max(weight @ shares / shares.sum() - weight @ shares**2, 0.04)))
+
+
+def spread_of(scores: Floats) -> Floats:
+    """About the variance between people of each emoji's score. A phone's squares add up to 1, much as the means do."""
+    squares = scores / max(scores.sum(), 1e-9)
+    return np.maximum(squares - scores**2, squares / 3)
+
+
+def summaries_for(centre: Floats, breadth: float, noise: float, norm: float) -> tuple[Summaries | None, float]:
+    """With the typical norm that they and inputs of this `norm` have together."""
+    scores, groups = centre[features.PREFERENCE], features.SUMMARIES[features.PREFERENCE, 1:-1]
+    if not (weight := norm * np.interp(noise, _SUMMARY_NOISE, (0, 1))) or not scores.any():
+        return None, norm
+    means, (rate, pooled, whole) = scores @ groups, _SUMMARY_NORMS
+    spreads = np.r_[
+        RATE_SPREAD, np.sqrt(spread_of(scores) @ groups + (0.3 * means) ** 2 + 1e-3), BREADTH_SPREAD * breadth
+    ]
+    norms = weight * np.r_[rate, np.full(len(means), pooled / len(means) ** 0.5), whole]
+    summaries = Summaries(
+        usual=pack(np.r_[0, means / scores.sum(), 0]),
+        centre=pack(np.r_[centre[0], 0 * means, breadth]),
+        scale=pack(norms / spreads),
+    )
+    return summaries, float(np.linalg.norm([norm, *norms]))

@@ -16,10 +16,12 @@ from fedmoji.common.networks.layers import MAX_WIDTH
 from fedmoji.common.options import Option, within
 from fedmoji.common.plan import Package
 from fedmoji.common.trait_model import FILE_NAME
+from fedmoji.server.enough import to_shrink
 from fedmoji.server.study import Study
 from fedmoji.server.sums import Exact, StandIn
-from fedmoji.server.task import COMPARED, LABEL, Expected, Group, LocalSteps, Outlook, Rounds, Task
-from fedmoji.server.trait import evaluation, linear
+from fedmoji.server.task import COMPARED, LABEL, Claims, Expected, Group, LocalSteps, Outlook, Rounds, Task
+from fedmoji.server.trait import evaluation, linear, one_visit
+from fedmoji.server.trait.inputs import SCORES_SHARE
 from fedmoji.server.trait.result import TraitResult
 from fedmoji.server.trait.scores import Evaluation
 from fedmoji.server.trait.training import Lesson
@@ -27,6 +29,7 @@ from fedmoji.server.trait.training import Lesson
 # `server.trait.neural` is imported where it is used: torch takes seconds to load, and the built-in model does without.
 
 MAX_HIDDEN = 256
+_TELLING_NOISE = 0.025
 
 
 @dataclass(frozen=True)
@@ -112,9 +115,27 @@ class Trait(Task[TraitResult]):
                 )
         return None
 
+    def for_popularity(self, study: Study, rho: float) -> float:
+        return SCORES_SHARE * rho * (self.features is None and self.min_emoji_messages == 1)
+
+    def in_advance(self, study: Study, rho: float) -> Claims:
+        for option in ("model", "features", "hidden", "rounds", "local_steps"):
+            if getattr(self, option) not in (None, 0, 1 if option in ("rounds", "local_steps") else 0):
+                raise UserError(
+                    f"`visits=1` fits the built-in linear model in one step, and `{option}=` needs rounds of "
+                    "training; leave one of them out"
+                )
+        return one_visit.in_advance(study, self._lesson(study), rho)
+
+    def scoring(self, study: Study, rho: float) -> Claims:
+        lesson = self._lesson(study)
+        return evaluation.in_advance(study, lesson, one_visit.train(study, lesson, rho), self.breakdowns, rho)
+
     def run(self, study: Study, rho: float) -> TraitResult:
         lesson = self._lesson(study)
-        if self.model is None and not (self.hidden or self.features):
+        if study.settings.visits:
+            learned = one_visit.train(study, lesson, rho)
+        elif self.model is None and not (self.hidden or self.features):
             learned = linear.train(study, lesson, rho)
         else:
             from fedmoji.server.trait import neural
@@ -127,7 +148,10 @@ class Trait(Task[TraitResult]):
             classes=list(lesson.classes),
             holdout=study.settings.holdout,
             model=learned.shape,
-            notes=(*study.dropped(self.label, MAX_CLASSES), *_notes(study, scores)),
+            notes=(
+                *study.dropped(self.label, MAX_CLASSES),
+                *_notes(study, scores, evaluation.noise_in(study, learned, rho)),
+            ),
             **dict(scores),
         )
         return found.with_files({FILE_NAME: replace(learned.stored, remark=study.remark).encode()}).asking(
@@ -159,14 +183,17 @@ class Trait(Task[TraitResult]):
         )
 
 
-def _notes(study: Study, scores: Evaluation) -> tuple[str, ...]:
+def _notes(study: Study, scores: Evaluation, noise: float) -> tuple[str, ...]:
+    """`noise` is that in the accuracy."""
     if not study.settings.holdout:
         return ("No phones were held out, so nothing is known of how good the trait model is.",)
+    enough = to_shrink(study, _TELLING_NOISE / noise) if noise > _TELLING_NOISE else ""
+    way = f" To measure it to within 5 points takes about {enough}." * bool(enough)
     if scores.accuracy is None:
         return (
             "Too few phones were held out to measure the trait model at this ε. It may be no better than "
-            "guessing: do not rely on it.",
+            f"guessing: do not rely on it.{way}",
         )
     if not scores.beats_majority:
-        return ("This run cannot show that the trait model is right more often than guessing the largest class.",)
+        return (f"This run cannot show that the trait model is right more often than guessing the largest class.{way}",)
     return ()

@@ -29,6 +29,7 @@ from fedmoji.simulations.simulation import Helpers
 
 MAX_RUNS = 10_000
 _SPARE = 0.05  # of the budget: enough to speak of
+SHARED = "shared"  # stands for the task, of a release that several use
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,13 @@ def forecast(proposal: Proposal) -> Forecast:
     job = Job(proposal.settings, agenda, roster, "deployment", find_names=lambda column, rho, delta: ASSUMED)
     run = Rehearsal.of(job, proposal.phones)
     sums, plan = run.sums, run.sums.plan
-    releases, statistics, too_small = list(_releases("cohort", sums.spent, plan)), [], list[str]()
-    prospects = []
-    for item, part in agenda.parts(run.study):
-        before, outlook = len(sums.spent), run.outlook(item, part)
+    size, statistics, too_small, prospects = run.schedule.size(run.size), [], list[str](), []
+    releases = [
+        *_releases("cohort", sums.spent[: run.counting], plan),
+        *_releases(SHARED, sums.spent[run.counting :], plan),
+    ]
+    for item, rho in run.schedule.turns():
+        before, outlook = len(sums.spent), run.outlook(item, rho)
         releases += _releases(item.key, sums.spent[before:], plan)
         too_small += outlook.too_small
         prospects += [(item.key, each) for each in outlook.tests]
@@ -84,7 +88,7 @@ def forecast(proposal: Proposal) -> Forecast:
                     wanted_error=each.wanted,
                 )
             )
-    label, group = (len(run.study.classes(agenda.first(option))) for option in ("label", "group"))
+    label, group = (len(run.schedule.study.classes(agenda.first(option))) for option in ("label", "group"))
     return Forecast(
         phones=proposal.phones,
         epsilon=proposal.epsilon,
@@ -98,7 +102,7 @@ def forecast(proposal: Proposal) -> Forecast:
         noise_multiplier=accounting.noise_multiplier(plan.rho),
         sigma=sums.sigma(plan.rho),
         releases=releases,
-        phones_error=(run.size.high - run.size.low) / 2 if run.size else None,
+        phones_error=(size.high - size.low) / 2 if size else None,
         wanted_error=proposal.error,
         statistics=statistics,
         tests=powers(prospects, proposal.phones),

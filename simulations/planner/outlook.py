@@ -1,13 +1,15 @@
 """One run, foreseen for one size of cohort."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 from fedmoji.server.agenda import Item
 from fedmoji.server.cohort import survey
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.job import Job
+from fedmoji.server.schedule import Schedule
 from fedmoji.server.study import Study
+from fedmoji.server.sums import StandIn
 from fedmoji.server.task import Outlook
 from fedmoji.simulations.planner.stand_in import StandInSums
 
@@ -18,8 +20,9 @@ class Rehearsal:
 
     job: Job
     sums: StandInSums
-    study: Study
+    schedule: Schedule
     size: Estimate | None
+    counting: int  # how many of the releases so far are the cohort's; the others are shared by the tasks
 
     @classmethod
     def of(cls, job: Job, phones: int) -> Self:
@@ -27,17 +30,16 @@ class Rehearsal:
         agenda = job.agenda
         sums = StandInSums(job.plan(), len(job.roster), 1, phones=phones, labels=agenda.labels, code=agenda.code)
         cohort = survey(sums, job)
-        return cls(job, sums, Study(sums, job.settings, phones, cohort.found, agenda.code), cohort.size)
+        before = len(sums.spent)
+        schedule = Schedule(sums, Study(sums, job.settings, phones, cohort.found, agenda.code), agenda)
+        sums.sampled = False
+        return cls(job, sums, schedule, cohort.size, before)
 
-    def outlook(self, item: Item, part: float) -> Outlook:
-        """With this part of what is left."""
-        return item.task.forecast(self.study, self.sums, self.sums.remaining * part)
+    def outlook(self, item: Item, rho: float) -> Outlook:
+        study = self.schedule.study
+        return item.task.forecast(study, cast(StandIn, study.sums), rho)
 
     def alone(self, item: Item) -> Outlook:
         """Of one task, with the part of the budget that it would get among the others."""
-        left = self.sums.remaining
-        for each, part in self.job.agenda.parts(self.study):
-            if each.key == item.key:
-                return item.task.forecast(self.study, self.sums, left * part)
-            left -= min(left * part, each.task.need(self.study) or left)
-        return Outlook([])
+        rho = self.schedule.budgets.get(item.key)
+        return Outlook([]) if rho is None else self.outlook(item, rho)

@@ -9,6 +9,11 @@ _SPLIT = {**_CLASSES, "group": "language", "groups": ("en", "es"), "class_part":
 _QUERIES = [
     atlas.Rate(),
     atlas.Rate(**_SPLIT),
+    atlas.CappedRate(centre=0.075, count_weight=0.2, **_SPLIT),
+    atlas.CappedRate(centre=0.25, count_weight=0.7),
+    atlas.CappedRate(centre=0, count_weight=0.01),
+    atlas.UsedBeyond(emoji=_EMOJI, expected=(0, 1, 0.5, 0.1, 0.9, 0), **_SPLIT),
+    atlas.RootsOverTime(edges=_EDGES, emoji=_EMOJI),
     atlas.RateAbove(thresholds=(0, 0.05, 0.5), **_SPLIT),
     atlas.Habits(**_SPLIT),
     atlas.Sentiment(**_SPLIT),

@@ -71,7 +71,7 @@ EXAMPLES = [
         labels=[Declared(label="gender", classes=READS["classes"]), Declared(label="language", classes=())],
         label_weight=1,
     ),
-    InputMean(**READS, count_weight=0.5, clip_norm=0.9),
+    InputMean(**READS, clip_norm=0.9),
     *(OwnInputs(**READS, **_OWN, what=what) for what in ("sizes", "norm", "parts")),
     update(network(0), 1, 1, clip_norm=0.1),
     update(network(0, spread=1e5), 9, 100, clip_norm=1e-6),

@@ -1,6 +1,6 @@
 import numpy as np
 
-from fedmoji.common.queries.suggest import FrequentEmoji, SuggestHits, SuggestUpdate, TableCounts
+from fedmoji.common.queries.suggest import SuggestHits, SuggestUpdate, TableCounts
 from fedmoji.common.suggest_model import Layout, SuggestModel, Tables, weight_count
 from fedmoji.common.wire import pack
 
@@ -16,7 +16,6 @@ def random_model(date="early", spread=0.5, emoji=("😂", "❤️", "😍", "�
 
 
 EXAMPLES = [
-    FrequentEmoji(count_weight=0.25),
     TableCounts(layout=random_model().tables.layout),
     SuggestUpdate(model=random_model(), examples=12, local_steps=3, learning_rate=0.3, clip_norm=0.15),
     SuggestUpdate(model=random_model("late", spread=100), examples=12, local_steps=10, learning_rate=2),

@@ -176,8 +176,10 @@ def test_a_listed_file_cannot_lie_outside_the_folder(runs, tmp_path):
     assert (tmp_path / "thesis.txt").read_text() == "mine"
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_figures_that_disagree_give_no_traceback_in_the_report(cli, run):
-    edit(run / "result.json", ("stats", "telling", 0, "leans"), "no class")
+    network = {"links": [{"a": "😂", "b": "🎉", "pmi": {"value": 1, "low": 1, "high": 1}}], "communities": [[]]}
+    edit(run / "result.json", ("stats", "co_use"), {"all": network})
     assert f"{run / 'result.json'}: no report can be drawn" in cli("report", run).err
 
 

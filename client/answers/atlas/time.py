@@ -7,8 +7,9 @@ from fedmoji.client.answers.atlas.layout import Tallied, counted_in, levels, pos
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
 from fedmoji.client.history import DAY, Histories
+from fedmoji.client.vectors import Rows
 from fedmoji.common.arrays import Floats, Integers, owners
-from fedmoji.common.queries.atlas import Hours, Presence, RateOverTime, SharesOverTime, Weekdays
+from fedmoji.common.queries.atlas import Hours, Presence, RateOverTime, RootsOverTime, SharesOverTime, Weekdays
 from fedmoji.common.vocabulary import EMOJI
 
 MONTH_OF_DAY = np.arange(2**16).astype("datetime64[D]").astype("datetime64[M]").astype(np.int32)
@@ -29,7 +30,21 @@ def rate_over_time(query: RateOverTime, batch: Batch) -> Tallied:
 
 @answers(SharesOverTime)
 def shares_over_time(query: SharesOverTime, batch: Batch) -> Tallied:
-    histories = batch.histories
+    return shares(query, batch, *_by_period_and_emoji(query, batch))
+
+
+@answers(RootsOverTime)
+def roots_over_time(query: RootsOverTime, batch: Batch) -> Tallied:
+    parts, typed = _by_period_and_emoji(query, batch)
+    parts.data = np.sqrt(parts.data / typed[owners(parts.indptr), parts.indices // len(query.emoji)])
+    values = sparse.hstack([sparse.csr_array(query.COUNT_WEIGHT * (typed > 0)), parts], format="csr")
+    values.data /= np.sqrt(Rows(values).squared_norms())[owners(values.indptr)]
+    return Tallied(query, batch, values)
+
+
+def _by_period_and_emoji(query: SharesOverTime | RootsOverTime, batch: Batch) -> tuple[sparse.csr_array, Floats]:
+    """The emoji typed: by phone and [period, emoji], and by phone and period."""
+    histories, items = batch.histories, len(query.emoji or EMOJI)
     lengths, phone = np.diff(histories.emoji_start), histories.phone_of_message()
     period = _period_of(histories.time // DAY, query.edges)
     typed = _by_period(phone, period, lengths, (len(batch), query.periods))
@@ -37,8 +52,7 @@ def shares_over_time(query: SharesOverTime, batch: Batch) -> Tallied:
     item = positions(query.emoji, len(EMOJI))[histories.emoji] if query.emoji else histories.emoji
     period, phone = np.repeat(period, lengths), np.repeat(phone.astype(np.int32), lengths)
     kept = (period < query.periods) & (item >= 0)
-    parts = counted_in(phone[kept], (period * query.items + item)[kept], (len(batch), query.periods * query.items))
-    return shares(query, batch, parts, typed)
+    return counted_in(phone[kept], (period * items + item)[kept], (len(batch), query.periods * items)), typed
 
 
 @answers(Weekdays)

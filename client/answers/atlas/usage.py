@@ -12,12 +12,14 @@ from fedmoji.common.features import FREQUENCY
 from fedmoji.common.queries.atlas import (
     MOST_PER_MESSAGE,
     PATTERNS,
+    CappedRate,
     EmojiShares,
     EverUsed,
     Habits,
     Rate,
     RateAbove,
     Sentiment,
+    UsedBeyond,
 )
 
 
@@ -25,9 +27,30 @@ def _rate(batch: Batch) -> Floats:
     return batch.histories.emoji_messages / np.maximum(batch.histories.messages, 1)
 
 
+def _used(batch: Batch, emoji: tuple[int, ...]) -> Floats:
+    return np.asarray(batch.histories.emoji_counts[:, list(emoji)].astype(bool).toarray(), float)
+
+
+def _counted(batch: Batch, weight: float, values: Floats) -> Floats:
+    """After the count; all zeros for a phone with no message."""
+    return np.column_stack([np.full(len(batch), weight), values]) * (batch.histories.messages > 0)[:, None]
+
+
 @answers(Rate)
 def rate(query: Rate, batch: Batch) -> Tallied:
     return levels(query, batch, batch.histories.messages > 0, _rate(batch))
+
+
+@answers(CappedRate)
+def capped_rate(query: CappedRate, batch: Batch) -> Tallied:
+    offset, whole = _rate(batch) - query.centre, 1 - query.centre
+    # The point of the unit circle whose product with (reach, beyond) is the offset. Roots, unlike sines, round alike
+    # wherever a phone stands in a batch.
+    across, past = np.sqrt(np.maximum(whole**2 - offset**2, 0)), offset > query.reach
+    capped = np.where(past, (offset * query.reach + across * query.beyond) / whole**2, offset / query.reach)
+    excess = past * (offset * query.beyond - across * query.reach) / whole**2
+    values = query.radius * np.column_stack([capped, excess, ~past * capped * (1 - capped)])
+    return Tallied(query, batch, _counted(batch, query.count_weight, values))
 
 
 @answers(RateAbove)
@@ -53,8 +76,12 @@ def sentiment(query: Sentiment, batch: Batch) -> Tallied:
 
 @answers(EverUsed)
 def ever_used(query: EverUsed, batch: Batch) -> Tallied:
-    used = batch.histories.emoji_counts[:, list(query.emoji)].astype(bool).toarray()
-    return levels(query, batch, batch.histories.messages > 0, used)
+    return levels(query, batch, batch.histories.messages > 0, _used(batch, query.emoji))
+
+
+@answers(UsedBeyond)
+def used_beyond(query: UsedBeyond, batch: Batch) -> Tallied:
+    return Tallied(query, batch, _counted(batch, query.COUNT_WEIGHT, _used(batch, query.emoji) - query.expected))
 
 
 @answers(EmojiShares)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fedmoji.server.atlas.report import co_use, differences, popularity, preference, sentiment, time
 from fedmoji.server.atlas.report.view import View
-from fedmoji.server.atlas.statistics import Analyses
+from fedmoji.server.atlas.statistics import Analyses, in_a_sentence
 from fedmoji.server.report.page import Section
 
 _SECTIONS = {
@@ -20,13 +20,16 @@ _SECTIONS = {
 def sections(stats: Analyses) -> list[Section]:
     atlas = View.of(stats)
     # Two statistics come with any analysis.
-    basic = {"popularity": atlas.overall("emoji_message_rate"), "preference": atlas.overall("emoji_share")}
+    basic = {
+        "popularity": atlas.overall("emoji_message_rate"),
+        "preference": atlas.overall("emoji_share") or stats.popular,
+    }
     made = {name: make(atlas) for name, make in _SECTIONS.items() if name in atlas.stats.analyses or basic.get(name)}
     return [_with_gaps(section, name, atlas) for name, section in made.items() if section]
 
 
 def _with_gaps(section: Section, analysis: str, atlas: View) -> Section:
-    gaps = [gap.what for gap in atlas.stats.too_small if gap.analysis == analysis]
+    gaps = [gap for gap in atlas.stats.too_small if gap.analysis == analysis]
     if not gaps:
         return section
-    return replace(section, gap=f"At this ε the cohort is too small for: {'; '.join(gaps)}.")
+    return replace(section, gap=f"At this ε the cohort is too small for: {in_a_sentence(gaps)}")

@@ -24,6 +24,7 @@ def section(atlas: View) -> Section:
     caption = (
         "A line joins an emoji to those that share its messages most beyond chance (pointwise mutual information). "
         "A disc is a community; its number and colour mean nothing from one network to the next."
+        f"{atlas.false_discoveries}"
     )
     blocks = [
         _network(main, networks[main], caption),

@@ -1,4 +1,4 @@
-"""The differences between classes that pass their test."""
+"""The differences between classes: those that pass their test, and the size of the others."""
 
 from collections.abc import Sequence
 
@@ -23,18 +23,32 @@ def section(atlas: View) -> Section | None:
     method = (
         "Each test counts both the privacy noise and sampling error, and is corrected for the number of tests: if the "
         f"classes did not differ, at most {100 * tested.alpha:g}% of runs would report any difference here."
+        f"{atlas.false_discoveries}"
+    )
+    if cap := next((row.cap for row in tested.rows if row.cap), None):
+        method += (
+            f" In the test of the emoji message rate, a person's rate counts as at most {cap:.0%}. The difference and "
+            "its intervals are those of the whole rates."
+        )
+    others = _table(
+        "Every difference that may be chance", [row for row in tested.rows if row.difference and not row.significant]
     )
     if not found:
         lead = (
             f"None of {counted(tested.tests, 'test')} finds a difference between the classes. That does not show "
             "that they are alike: a difference may be too small for this cohort to see."
         )
-        return Section("differences", "Differences", lead, [method])
+        return Section("differences", "Differences", lead, [method, others])
 
     cut_short = len(found) == len(tested.rows) < tested.tests
     count = f"{'at least ' * cut_short}{len(found):,} of {counted(tested.tests, 'test')}"
     lead = f"The classes differ in {count}{', such as' if found[1:] else ':'} {_described(found[0])}."
-    return Section("differences", "Differences", lead, [_chart(atlas, found), method, _table(found)])
+    return Section(
+        "differences",
+        "Differences",
+        lead,
+        [_chart(atlas, found), method, _table("Every difference found", found), others],
+    )
 
 
 def _described(row: Difference) -> str:
@@ -67,10 +81,16 @@ def _chart(atlas: View, found: Sequence[Difference]) -> Block:
     return figure("Differences that pass the test", paired_bars(rows, order=atlas.classes), caption)
 
 
-def _table(found: Sequence[Difference]) -> Block:
-    rows = [[row.label, *row.classes, shown(row.difference, _form(row)), _chance(row.p)] for row in found[:_LISTED]]
-    summary = f"The first {_LISTED}" if len(found) > _LISTED else "Every difference found"
-    return folded(f"{summary}, with its size", table(["Figure", "A", "B", "A minus B", "Corrected p"], rows))
+def _table(title: str, rows: Sequence[Difference]) -> Block:
+    if not rows:
+        return ""
+    head = ["Figure", "A", "B", "A minus B", "Corrected p"]
+    cells = [[row.label, *row.classes, shown(row.difference, _form(row)), _chance(row.p)] for row in rows[:_LISTED]]
+    if rows[0].q is not None:
+        head[-1:] = ["With sampling error", "False discovery rate"]
+        for own, row in zip(cells, rows, strict=False):
+            own[-1:] = [shown(row.population, _form(row)), _chance(row.q or 0)]
+    return folded(f"{title}{f' (the first {_LISTED})' * (len(rows) > _LISTED)}, with its size", table(head, cells))
 
 
 def _chance(p: float) -> str:

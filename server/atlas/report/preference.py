@@ -2,11 +2,12 @@
 
 from fedmoji.server.atlas.report.view import ALL, ByWho, View
 from fedmoji.server.estimates import Estimate
-from fedmoji.server.report.blocks import Block, beside, emoji_lists, figure, folded, table
+from fedmoji.server.report.blocks import Block, beside, emoji_lists, figure, folded, table, terms
 from fedmoji.server.report.charts import bars, paired_bars
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import (
     counted,
+    decimal,
     foremost,
     listed,
     percent,
@@ -25,36 +26,62 @@ _ORDER = "Where intervals overlap, the order is uncertain."
 
 def section(atlas: View) -> Section:
     shares = ranked(atlas.overall("emoji_share") or {})
-    if not shares:
+    if not (shares or atlas.stats.popular or atlas.stats.telling):
         return Section("preference", "Preference", "No emoji's share clears the noise, so none is ranked.")
-    top = figure(
-        "The most used emoji",
-        bars(dict(list(shares.items())[:_TOP])),
-        f"The share of a person's emoji, as a mean over people. {len(shares):,} clear the noise. {_ORDER}",
-    )
     blocks = [
-        beside(top, _telling(atlas)),
+        beside(_top(atlas, shares), _popular(atlas), _telling(atlas)),
+        _leanings(atlas),
         _lists("Each class's favourites", atlas.by_class("emoji_share")),
         _lists(f"Favourites by {atlas.group}", atlas.by_group("emoji_share")),
         _all_shares(atlas, shares),
+        _all_popular(atlas),
         _information(atlas),
     ]
     return Section("preference", "Preference", _lead(atlas, shares), blocks)
 
 
+def _top(atlas: View, shares: dict[str, Estimate]) -> Block:
+    if not shares:
+        return ""
+    bound = atlas.stats.unlisted_share_at_most.get(ALL)
+    rest = f", and no other is above {percent(bound)}" if bound else ""
+    return figure(
+        "The most used emoji",
+        bars(dict(list(shares.items())[:_TOP])),
+        f"The share of a person's emoji, as a mean over people. {len(shares):,} clear the noise{rest}. {_ORDER}",
+    )
+
+
+def _popular(atlas: View) -> Block:
+    if not (popular := atlas.stats.popular):
+        return ""
+    return figure(
+        "The emoji in use",
+        bars({each.emoji: each.score for each in popular[:_TOP]}, decimal),
+        f"{len(popular):,} are shown to be in use. The score is a mean over people, in which typing an emoji at all "
+        f"counts for nearly as much as typing it often.{atlas.false_discoveries}",
+    )
+
+
+def _all_popular(atlas: View) -> Block:
+    rows = [[each.emoji, shown(each.score, significant), shown(each.share)] for each in atlas.stats.popular[:_LISTED]]
+    summary = f"The first {len(rows)} emoji in use, with their scores and shares"
+    return folded(summary, table(["Emoji", "Score", "Share"], rows)) if rows else ""
+
+
 def _lead(atlas: View, shares: dict[str, Estimate]) -> str:
-    first, *others = list(shares)[:4]
-    if not others:
+    first, *others = list(shares)[:4] or [""]
+    if not shares:
+        in_use = [each.emoji for each in atlas.stats.popular[:4]]
+        lead = f"Among the emoji in use are {together(in_use)}." if in_use else "No emoji's share clears the noise."
+    elif not others:
         lead = f"Only {first} clears the noise, at {shown(shares[first])} of a person's emoji."
     elif foremost(shares):
         lead = f"{first} is the most used, at {shown(shares[first])} of a person's emoji"
         lead += f", ahead of {together(others)}." if len(others) > 1 else "."
     else:
         lead = f"Among the most used are {together([first, *others])}; the noise leaves their order open."
-    leanings: dict[str, list[str]] = {}
-    for each in atlas.stats.telling or []:
-        leanings.setdefault(each.leans, []).append(each.emoji)
-    if leanings:
+    if leanings := atlas.stats.leanings:
         signs = (f"{together(emoji[:3])} for {quoted(name)}" for name, emoji in list(leanings.items())[:3])
         lead += f" Among the most telling are {listed(signs)}."
     elif atlas.stats.telling is not None:
@@ -62,10 +89,18 @@ def _lead(atlas: View, shares: dict[str, Estimate]) -> str:
     return lead
 
 
-def _telling(atlas: View) -> Block:
-    telling = (atlas.stats.telling or [])[:_TOP]
-    if not telling:
+def _leanings(atlas: View) -> Block:
+    if not (leanings := atlas.stats.leanings):
         return ""
+    lists = {name: " ".join(emoji[:_LISTED]) + " …" * (len(emoji) > _LISTED) for name, emoji in leanings.items()}
+    caption = f"Each stands with the class that uses it more, the clearest first.{atlas.false_discoveries}"
+    return figure(f"The {sum(map(len, leanings.values())):,} telling emoji", terms(lists), caption)
+
+
+def _telling(atlas: View) -> Block:
+    telling = [each for each in atlas.stats.telling or [] if each.class_given_use.get(each.leans)][:_TOP]
+    if not telling:
+        return _weighted(atlas)
     rows = {each.emoji: {each.leans: each.class_given_use[each.leans]} for each in telling}
     base = ranked(atlas.stats.class_share)
     leaning = dict.fromkeys(each.leans for each in telling)
@@ -78,15 +113,26 @@ def _telling(atlas: View) -> Block:
     )
 
 
+def _weighted(atlas: View) -> Block:
+    """Where the cohort was too small to measure them exactly."""
+    rows = {each.emoji: each.weighted_use or each.score for each in (atlas.stats.telling or [])[:_TOP]}
+    if not any(any(parts.values()) for parts in rows.values()):
+        return ""
+    if any(each.score for each in atlas.stats.telling or []):
+        caption, form = "A bar is the emoji's mean score in that class.", decimal
+    else:
+        caption, form = (
+            "A bar is the share of the class who typed it. Those who type many kinds count for less.",
+            percent,
+        )
+    return figure("The most telling emoji", paired_bars(rows, form, order=atlas.classes), caption)
+
+
 def _information(atlas: View) -> Block:
     rows = [
-        [
-            each.emoji,
-            shown(each.information, significant),
-            each.leans,
-            shown(each.class_given_use[each.leans]),
-        ]
+        [each.emoji, shown(each.information, significant), each.leans, shown(each.class_given_use.get(each.leans))]
         for each in (atlas.stats.telling or [])[:_LISTED]
+        if each.information
     ]
     head = ["Emoji", "Information (nats)", "Points to", "Its users in that class"]
     return folded("Mutual information of the telling emoji", table(head, rows)) if rows else ""
@@ -102,4 +148,6 @@ def _lists(title: str, parts: ByWho) -> Block:
 def _all_shares(atlas: View, shares: dict[str, Estimate]) -> Block:
     columns = {ALL: shares} | atlas.series("emoji_share")
     rows = [[emoji, *(shown(part.get(emoji)) for part in columns.values())] for emoji in list(shares)[:_LISTED]]
-    return folded(f"The shares of the top {len(rows)}, with intervals", table(["Emoji", *columns], rows))
+    return (
+        folded(f"The shares of the top {len(rows)}, with intervals", table(["Emoji", *columns], rows)) if rows else ""
+    )

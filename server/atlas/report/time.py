@@ -68,7 +68,7 @@ def _seasons(atlas: View) -> Block:
         name: [each.emoji for each in seasonal if number in each.months][:_TOP]
         for number, name in enumerate(_MONTHS, 1)
     }
-    caption = "The months in which an emoji's share stands out, the strongest first."
+    caption = f"The months in which an emoji's share stands out, the strongest first.{atlas.false_discoveries}"
     return figure("Seasonal emoji", calendar(months), caption) if seasonal else ""
 
 
@@ -78,8 +78,9 @@ def _movers(atlas: View) -> list[Block]:
         return []
     changes = figure(
         "Rising and falling emoji",
-        bars({each.emoji: each.change for each in rising[:_FEW] + falling[:_FEW][::-1]}, colour=4),
-        "The change in an emoji's share from the first period to the last, along a fitted straight line.",
+        bars({each.emoji: each.move for each in rising[:_FEW] + falling[:_FEW][::-1]}, colour=4),
+        "The change in an emoji's share from the first period to the last, along a fitted straight line or step."
+        + atlas.false_discoveries,
     )
     shares = atlas.overall("share_over_time") or {}
     series = {

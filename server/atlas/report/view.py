@@ -27,6 +27,16 @@ class View:
     def of(cls, stats: Analyses) -> Self:
         return cls(stats, tuple(map(key_of, stats.classes)), quoted(stats.group or ""))
 
+    @property
+    def false_discoveries(self) -> str:
+        """To follow a list of findings."""
+        rate = self.stats.false_discovery_rate
+        return (
+            f" The false discovery rate is {rate:.0%}: on average, at most that share of the list is chance."
+            if rate
+            else ""
+        )
+
     def overall(self, statistic: str) -> Any:
         return getattr(self.stats, statistic).get(ALL)
 

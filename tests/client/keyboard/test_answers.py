@@ -6,8 +6,8 @@ from hypothesis import given
 
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.keyboard.typed import Typed
-from fedmoji.common.queries.suggest import FrequentEmoji, SuggestHits, TableCounts
-from fedmoji.common.vocabulary import EMOJI, INDEX
+from fedmoji.common.queries.suggest import SuggestHits, TableCounts
+from fedmoji.common.vocabulary import INDEX
 from fedmoji.simulations import synthetic
 from tests.people import JANUARY_2025, Person, answered, batch_of, persons, phones_of
 from tests.queries.suggest import random_model
@@ -19,13 +19,6 @@ ANA = Person("Ana", ((JANUARY_2025, "😂😂❤️🦔😂"), (JANUARY_2025 + 3
 
 def vector(query, phones):
     return answered(query, batch_of(phones)).weighted_sum(np.ones(len(phones)))
-
-
-def test_frequent_emoji_are_the_roots_of_their_shares():
-    found = vector(FrequentEmoji(count_weight=0.25), phones_of([ANA, Person("silent")]))
-    shares = {EMOJI[at]: found[at] ** 2 for at in np.flatnonzero(found[:-1])}
-    assert shares == pytest.approx({"😂": 3 / 6, "❤️": 2 / 6, "🦔": 1 / 6})
-    assert found[-1] == 0.25
 
 
 def test_the_tables_count_frequent_emoji_and_no_repeats():

@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import fedmoji as fm
-from benchmarks.atlas_trials import TrialSums, study_of
+from benchmarks.atlas_trials import TrialSums, begun, run_alone, study_of
 from fedmoji.common.queries.atlas import MONTHS
 from fedmoji.server.atlas import periods
 from fedmoji.server.atlas.budget import Scale, allot
@@ -72,7 +72,7 @@ def test_a_larger_cohort_gets_more_answers():
         sum(each.task == "stats" for each in foreseen(phones, period=("2025", "2025")).releases)
         for phones in (50, 500, 10**6)
     ]
-    assert counts[0] == 2 < counts[1] < counts[2] == len(RELEASES)
+    assert counts[0] == 3 < counts[1] < counts[2] == len(RELEASES)
     assert foreseen(10**6).too_small == []
 
 
@@ -81,18 +81,21 @@ def test_a_larger_cohort_gets_more_answers():
     [
         ("model", [], []),
         ("sentiment", ["sentiment"], ["sentiment"]),
-        ("preference", ["telling emoji"], ["telling", "class_share"]),
+        ("preference", ["the information in telling emoji"], ["telling", "class_share"]),
     ],
 )
 def test_picked_analyses_get_the_budget(sums, stats, asked, keys):
     study = study_of(sums.again(0))
-    result = fm.Atlas(GENDER, analyses=stats).run(study, 50)
+    result = run_alone(fm.Atlas(GENDER, analyses=stats), study, 50)
     spent = {name: rho for name, _, rho in study.sums.asked}
-    assert set(spent) == {*BASIC, *asked}
+    assert set(spent) == {"the emoji in use", *BASIC, *asked}
     about = {"label", "group", "classes", "notes"}
     assert result.model_fields_set - about == {
         "analyses",
         "too_small",
+        "false_discovery_rate",
+        "popular",
+        "unlisted_share_at_most",
         "emoji_message_rate",
         "emoji_share",
         "by_group",
@@ -104,14 +107,15 @@ def test_picked_analyses_get_the_budget(sums, stats, asked, keys):
 @pytest.mark.parametrize("rho", [0.15, 3, 200])
 def test_the_forecast_is_what_a_run_asks_and_gets(sums, rho):
     atlas, study, foreseen = fm.Atlas(GENDER), study_of(sums.again(0)), {}
+    study, rho = begun(atlas, study, rho)
     result = atlas.run(study, rho)
     forecast = atlas.forecast(study, SimpleNamespace(foresee=foreseen.__setitem__), rho)
     expected = {each.name: each for each in forecast.statistics}
-    assert {name: cost for name, _, cost in study.sums.asked} == pytest.approx(foreseen)
+    assert {name: cost for name, _, cost in study.sums.asked[1:]} == pytest.approx(foreseen)
     assert forecast.too_small == [each.what for each in result.too_small]
     for name, found in (
         ("emoji shares", result.emoji_share["all"]["❤️"]),
-        ("sentiment", result.sentiment["all"]["faces"]),
+        *[("sentiment", each["faces"]) for name, each in result.sentiment.items() if name == "all"],
     ):
         assert found.high - found.value == pytest.approx(expected[name].errors["all"], rel=0.25)
 
@@ -137,7 +141,7 @@ class Losing(TrialSums):
 def test_lost_releases_leave_unknowns_and_waste_no_more(sums, lost):
     losing = Losing(sums.batches, _sums=sums._sums)
     losing.lost = lost
-    findings = fm.Atlas(GENDER).run(study_of(losing), 20)
+    findings = run_alone(fm.Atlas(GENDER), study_of(losing), 20)
     assert math.fsum(rho for _, _, rho in losing.asked) == pytest.approx(20, rel=1e-12)
     assert (findings.emoji_message_rate["male"] is None) == (BASIC[1] in lost)
     assert (findings.emoji_share["male"] == {}) == (BASIC[0] in lost)
@@ -149,7 +153,7 @@ def test_lost_releases_leave_unknowns_and_waste_no_more(sums, lost):
 @pytest.mark.parametrize("typed", [(), ((0, "no emoji"),), ((0, "😂"),), ((0, "😂😭"), (2**32 - 1, "😂"))])
 def test_next_to_no_data_gives_a_result_all_the_same(typed, rho):
     sums = TrialSums([batch_of(phones_of([Person("p", typed, "female")]))])
-    findings = fm.Atlas(GENDER, group=ENGLISH).run(replace(study_of(sums), phones=1000), rho)
+    findings = run_alone(fm.Atlas(GENDER, group=ENGLISH), replace(study_of(sums), phones=1000), rho)
     assert findings.emoji_message_rate["male"] is None
     assert set(findings.emoji_share["all"]) <= {"😂", "😭"}
     json.dumps(findings.model_dump(), allow_nan=False)
@@ -162,7 +166,7 @@ def test_next_to_no_data_gives_a_result_all_the_same(typed, rho):
 @pytest.mark.filterwarnings("error")
 def test_without_noise_any_cohorts_shares_add_up(people):
     study = study_of(ExactSums([batch_of(phones_of(people))]))
-    result = fm.Atlas(fm.Label("gender", ["female", "male", "nobody"]), group=ENGLISH).run(study, 1)
+    result = run_alone(fm.Atlas(fm.Label("gender", ["female", "male", "nobody"]), group=ENGLISH), study, 1)
     assert result.emoji_message_rate["nobody"] is None
     for shares in filter(None, result.emoji_share.values()):
         assert sum(share.value for share in shares.values()) == pytest.approx(1)
@@ -170,7 +174,7 @@ def test_without_noise_any_cohorts_shares_add_up(people):
 
 
 def test_the_same_sums_give_the_same_bytes(sums):
-    first, second = (fm.Atlas(GENDER).run(study_of(sums.again(3)), 200) for _ in range(2))
+    first, second = (run_alone(fm.Atlas(GENDER), study_of(sums.again(3)), 200) for _ in range(2))
     assert first.model_dump() == second.model_dump()
     assert {
         name: content for name, content in first.files.items() if name.endswith(".csv")
@@ -180,7 +184,8 @@ def test_the_same_sums_give_the_same_bytes(sums):
 def test_one_added_phones_date_shows_nowhere(sums):
     loner = batch_of(phones_of([Person("loner", ((794_000_000, "🦖🦕"),) * 50, "female")]))  # in 1995
     study = study_of(TrialSums([*sums.batches, loner]))
-    findings = fm.Atlas(GENDER).run(study, 10)
+    findings = run_alone(fm.Atlas(GENDER), study, 10)
     assert findings.periods[0] in ("2025-01", "2025-Q1")
     assert '"1995' not in json.dumps(findings.model_dump())
-    assert all(min(getattr(query, "edges", [660])) == 660 for _, query, _ in study.sums.asked[1:])
+    later = [query for name, query, _ in study.sums.asked if name != periods.RELEASE_NAMES[0]]
+    assert all(min(getattr(query, "edges", [660])) == 660 for query in later)

@@ -16,7 +16,7 @@ from scipy.stats import ttest_ind
 from sklearn.metrics import mutual_info_score
 
 import fedmoji as fm
-from benchmarks.atlas_trials import study_of
+from benchmarks.atlas_trials import run_alone, study_of
 from fedmoji.common import lexicon
 from fedmoji.common.vocabulary import INDEX
 from fedmoji.simulations.exact import ExactSums
@@ -46,7 +46,7 @@ PEOPLE = [_person(number, _chance) for number in range(400)]
 @pytest.fixture(scope="module")
 def findings():
     batches = [batch_of(phones_of(part)) for part in (PEOPLE[:150], PEOPLE[150:])]
-    return ATLAS.run(study_of(ExactSums(batches)), 1.0)
+    return run_alone(ATLAS, study_of(ExactSums(batches)), 1.0)
 
 
 @pytest.fixture(params=["all", *CLASSES, *GROUPS])
@@ -243,7 +243,7 @@ def test_drift():
         Person(f"p{number}", (typed(4, "🌲 🌳"), typed(4, "😂 😭"), typed(12, "😂 😭"), *[typed(12, winter)] * 2))
         for number, winter in enumerate(["🌲 🎄", "🌲 🎄 🌳"] * 300)
     ]
-    drift = fm.Atlas(analyses="co-use").run(study_of(ExactSums([batch_of(phones_of(people))])), 1.0).drift
+    drift = run_alone(fm.Atlas(analyses="co-use"), study_of(ExactSums([batch_of(phones_of(people))])), 1.0).drift
     (tree,) = (each for each in drift if each.emoji == "🌲")
     weights = pair_weights(people, lambda time: time.month)
     assert {"😂", "😭"}.isdisjoint(each.emoji for each in drift)

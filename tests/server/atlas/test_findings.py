@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import fedmoji as fm
-from benchmarks.atlas_trials import TrialSums, batches_of, study_of
+from benchmarks.atlas_trials import TrialSums, batches_of, run_alone, study_of
 from fedmoji.client.phones import Attribute
 from fedmoji.common.vectors import SEASONS
 from fedmoji.simulations import synthetic
@@ -20,7 +20,7 @@ COMMUNITY_OF = {emoji: name for name, members in synthetic.COMMUNITIES.items() f
 @pytest.fixture(scope="module")
 def findings():
     sums = TrialSums(batches_of(synthetic.batches(14_000)))
-    return fm.Atlas(GENDER).run(study_of(sums, period=synthetic.PERIOD), rho=10)
+    return run_alone(fm.Atlas(GENDER), study_of(sums, period=synthetic.PERIOD), rho=10)
 
 
 def test_the_large_differences_and_the_telling_emoji(findings):
@@ -37,7 +37,7 @@ def test_no_emoji_leans_to_a_small_class_of_people_picked_at_random():
     names, codes = (*synthetic.CLASSES, "random"), batch.among("gender", synthetic.CLASSES)
     codes[::60] = 2
     sums = TrialSums([replace(batch, labels={"gender": Attribute(names, codes)})])
-    telling = fm.Atlas(fm.Label("gender", names), analyses="preference").run(study_of(sums), rho=0.3).telling
+    telling = run_alone(fm.Atlas(fm.Label("gender", names), analyses="preference"), study_of(sums), rho=0.3).telling
     assert len(telling) > 10
     assert "random" not in {each.leans for each in telling}
 
@@ -45,7 +45,7 @@ def test_no_emoji_leans_to_a_small_class_of_people_picked_at_random():
 def test_vectors_from_use_have_no_neighbours_made_of_noise():
     batches = batches_of(synthetic.batches(8000))
     atlas = fm.Atlas(analyses="co-use")
-    private, exact = (atlas.run(study_of(sums(batches)), rho=0.3).embedding() for sums in (TrialSums, ExactSums))
+    private, exact = (run_alone(atlas, study_of(sums(batches)), rho=0.3).embedding() for sums in (TrialSums, ExactSums))
     near = [(a, b) for a in private.emoji for b, cosine in private.nearest_to(a, 5) if cosine > 0.1]
     near = [(a, b) for a, b in near if a in exact and b in exact]
     related = [dict(exact.nearest_to(a, len(exact.emoji)))[b] > 0.05 for a, b in near]

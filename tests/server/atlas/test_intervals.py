@@ -56,14 +56,14 @@ def test_a_ratio_with_a_very_noisy_denominator(truth):
 @pytest.mark.parametrize("sigmas", [3, 4, 5, 7])
 def test_figures_that_only_just_clear_the_noise_still_hold(sigmas):
     total = sigmas + np.random.default_rng(0).normal(size=2000 * 50).reshape(50, -1)
-    shown = [Ratios.of(run, 1000, 1, 0, 0, 0).figures() for run in total]
+    shown = [Ratios.of(run, 1000, 1, 0, 0, 0).listed() for run in total]
     low, high = (np.concatenate([getattr(each, end)[each.known] for each in shown]) for end in ("low", "high"))
     assert np.mean((low <= sigmas / 1000) & (sigmas / 1000 <= high)) >= 0.93
 
 
 def test_pure_noise_is_not_shown():
     chance = np.random.default_rng(0)
-    runs = [Ratios.of(chance.normal(size=2000), 500, 1, 0, 0, 0).figures().known.any() for _ in range(300)]
+    runs = [Ratios.of(chance.normal(size=2000), 500, 1, 0, 0, 0).listed().known.any() for _ in range(300)]
     assert sum(runs) <= 8
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import fedmoji as fm
-from benchmarks.atlas_trials import study_of
+from benchmarks.atlas_trials import run_alone, study_of
 
 CLASSES = ("all", '=HYPERLINK("x"), 1')
 GROUPS = ("+1", "-2", "@a", "all", CLASSES[1], "007")
@@ -21,8 +21,10 @@ def findings(sums):
         replace(each, labels={key: renamed(each.labels[key], names[key]) for key in names}) for each in sums.batches
     ]
     study = study_of(type(sums)(batches))
-    return fm.Atlas(fm.Label("gender", CLASSES), group=fm.Label("language", GROUPS)).run(
-        replace(study, remark="Synthetic, you know."), 1000
+    return run_alone(
+        fm.Atlas(fm.Label("gender", CLASSES), group=fm.Label("language", GROUPS)),
+        replace(study, remark="Synthetic, you know."),
+        1000,
     )
 
 

@@ -128,7 +128,10 @@ def forget(node, chance, random):
     """Makes figures unknown. Those that a list is ranked by are always known."""
     for key, child in node.items() if isinstance(node, dict) else enumerate(node):
         if isinstance(child, dict) and "low" in child:
-            if key not in ("difference", "pmi", "information", "change", "excess") and random.random() < chance:
+            if (
+                key not in ("difference", "pmi", "information", "change", "excess", "score")
+                and random.random() < chance
+            ):
                 node[key] = None
         elif isinstance(child, dict | list):
             forget(child, chance, random)

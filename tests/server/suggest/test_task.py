@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import fedmoji as fm
+from benchmarks.atlas_trials import run_alone
 from fedmoji.client.batch import Batch
 from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.keyboard.keyboard import Keyboard
@@ -53,7 +54,9 @@ def cohort(count):
 def run(batch, rho, lost=None, holdout=0.2, **options):
     sums = NumpySums(batch, lost)
     task = fm.Keyboard(fm.Label("gender", synthetic.CLASSES), group=fm.Label("language", synthetic.GROUPS), **options)
-    return task.run(Study(sums, Settings(holdout=holdout), len(batch), seed=7, remark="Synthetic."), rho), sums.spent
+    return run_alone(
+        task, Study(sums, Settings(holdout=holdout), len(batch), seed=7, remark="Synthetic."), rho
+    ), sums.spent
 
 
 def hits(model, batch):
@@ -109,10 +112,9 @@ def test_the_date_helps_on_seasonal_emoji(large, learned):
 
 def test_each_role_pays_exactly_what_was_given(small):
     findings, spent = run(small, 0.3, rounds=3, local_steps=2, date="late")
-    assert {audience: sum(costs) for audience, costs in spent.items()} == pytest.approx(
-        {Audience.TRAINERS: 0.3, Audience.EVALUATORS: 0.3}
-    )
-    assert len(spent[Audience.TRAINERS]) == 2 + 3
+    (shared,) = spent[Audience.EVERYONE]
+    assert [shared + sum(spent[role]) for role in (Audience.TRAINERS, Audience.EVALUATORS)] == pytest.approx([0.3, 0.3])
+    assert len(spent[Audience.TRAINERS]) == 1 + 3
     assert dict(findings.model).items() >= {"rounds": 3, "local_steps": 2, "date": "late"}.items()
 
 
@@ -122,7 +124,7 @@ def test_the_same_sums_and_seed_give_the_same_findings(small):
 
 
 @pytest.mark.parametrize(
-    "lost", ["frequent emoji", "suggestion tables", "suggestion training", "suggestion hits", "all"]
+    "lost", ["the emoji in use", "suggestion tables", "suggestion training", "suggestion hits", "all"]
 )
 def test_a_lost_release_still_leaves_a_keyboard(small, lost):
     findings, _ = run(small, 100, lost, rounds=2)
