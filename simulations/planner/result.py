@@ -9,6 +9,7 @@ from pydantic import PrivateAttr
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Trust
+from fedmoji.common.privacy.accounting import Audience
 from fedmoji.server import record
 from fedmoji.server.findings import Record
 from fedmoji.server.report.blocks import folded, table
@@ -179,8 +180,9 @@ class Forecast(Record):
 
     def _notes(self) -> list[str]:
         notes = [
-            "These are for classes of one size, groups of one size, and people who use emoji as the study's did. For a "
-            "model they say how well its score is measured; the trade-off sweep shows how good it is."
+            "These are for classes of one size, groups of one size, and people who use emoji as the study's did."
+            + " For a model they say how well its score is measured; the trade-off sweep shows how good it is."
+            * any(each.audience is Audience.EVALUATORS for each in self.releases)
         ]
         if any(each.unit == "value" and each.error for each in self.statistics):
             notes.append(f"* In the figure's own unit, in which the phones are for ±{self.wanted_error:g}.")

@@ -18,7 +18,7 @@ from fedmoji.server.report import document
 from tests.outputs.folders import contents, is_mine, mine, names
 from tests.processes import write_messages
 
-WHOLE = ["report.html", "result.json", "trait.safetensors"]
+WHOLE = ["report.html", "result.json", "sums.json", "trait.safetensors"]
 QUICK = ("--insist", "--label", "pet", "--classes", "cat,dog", "--tasks", "trait", "--rounds", 1)
 
 

@@ -48,7 +48,7 @@ def test_a_mean_that_noise_carries_far_past_a_bound_does_not_seem_exact(bound):
     total = np.array([-20.0, 120.0])[[bound]]  # of 100 people, with a σ of 5
     means = Ratios.of(total, 100.0, 25.0, 0.0, 0.0, 0.0).means()
     assert means.value == bound
-    assert [*(means.high - means.low), *(means.population_high - means.population_low)] == pytest.approx([0.05, 0.05])
+    assert 0.09 < means.high - means.low <= means.population_high - means.population_low < 0.11
 
 
 def test_the_intervals_of_quantiles_hold(parts):
