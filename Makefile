@@ -3,12 +3,12 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint
+.PHONY: demo test lint phone
 
 demo: .venv/installed
 	$(BIN)/fedmoji simulate
 
-test: .venv/installed-dev
+test: .venv/installed-dev phone
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-dev
@@ -16,6 +16,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The volunteer's wheel, alone in an environment of its own.
+phone: .venv/installed
+	test -x .venv/phone/bin/python || $(PYTHON) -m venv .venv/phone
+	.venv/phone/bin/python -m pip install --quiet ./phone
 
 # On Linux the default build of torch brings gigabytes of CUDA, so look for a CPU build first.
 .venv/installed: pyproject.toml

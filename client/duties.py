@@ -26,6 +26,7 @@ class Service:
     run: str
     time: str
     releases: int
+    title: str
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,25 @@ class Duties:
         with store.transaction():
             rows = store.rows("SELECT time, served FROM duties WHERE plan = ?", plan.digest())
             time, served = rows[0] if rows else (now, 0)
-            store.put("duties", plan.digest(), plan.run, time, duty.index, served + bool(duty.closed), duty.encode())
-            older = "SELECT plan, run, time, position, served FROM duties WHERE duty NOT NULL ORDER BY rowid DESC"
+            store.put(
+                "duties",
+                plan.digest(),
+                plan.run,
+                time,
+                duty.index,
+                served + bool(duty.closed),
+                plan.title,
+                duty.encode(),
+            )
+            older = (
+                "SELECT plan, run, time, position, served, title FROM duties WHERE duty NOT NULL ORDER BY rowid DESC"
+            )
             for row in store.rows(f"{older} LIMIT -1 OFFSET ?", OPEN_RUNS):
                 store.put("duties", *row, None)
             oldest = "SELECT rowid FROM duties ORDER BY rowid DESC LIMIT -1 OFFSET ?"
             store.rows(f"DELETE FROM duties WHERE rowid IN ({oldest})", _REMEMBERED)
 
     def served(self) -> list[Service]:
-        query = "SELECT run, time, served FROM duties WHERE served ORDER BY time"
+        query = "SELECT run, time, served, title FROM duties WHERE served ORDER BY time"
         rows = self.store.rows(query) if self.store.format > 1 else []
-        return [Service(run.hex()[:16], time, served) for run, time, served in rows]
+        return [Service(run.hex()[:16], *rest) for run, *rest in rows]

@@ -23,6 +23,7 @@ from fedmoji.common.protocol import Reason, Refusal
 FILE_NAME = "ledger.sqlite"
 DEFAULT_LIMIT = 8.0
 DELTA = 1e-6
+_ARRIVED = b""  # stands in the outbox for a report that the server has
 _FULL = 100_000  # releases. They can cost next to nothing, so the budget alone would not bound the file
 
 
@@ -138,7 +139,7 @@ class Ledger:
             for position, earlier, report in store.rows(
                 "SELECT position, context, report FROM outbox WHERE plan = ?", plan
             ):
-                if earlier == context:
+                if earlier == context and report != _ARRIVED:
                     return report
                 if once or position >= request.index:
                     raise Refusal(Reason.REPLAY)
@@ -157,6 +158,21 @@ class Ledger:
         """Before it leaves, so that no crash and no change of data can lead to a second report for the release."""
         with self.store.transaction():
             self.store.put("outbox", request.plan.digest(), request.index, request.context, report)
+
+    def arrived(self, request: Request) -> None:
+        """Its report need not be kept any longer."""
+        self.keep(request, _ARRIVED)
+
+    def has_arrived(self, plan: Plan) -> bool:
+        return bool(self.store.rows("SELECT 1 FROM outbox WHERE plan = ? AND report = ?", plan.digest(), _ARRIVED))
+
+    def pseudonym(self, ticket: bytes) -> bytes:
+        """By which a server knows that it is still the same phone. No two tickets have the same."""
+        query = "SELECT pseudonym FROM tickets WHERE ticket = ?"
+        with self.store.transaction():
+            if not self.store.rows(query, ticket):
+                self.store.put("tickets", ticket, os.urandom(32))
+            return bytes(self.store.rows(query, ticket)[0][0])
 
     def standing(self, plan: Plan, ids: Words | None) -> Standing:
         """In a run that it has paid for. The first `ids` that it is given stay."""

@@ -23,7 +23,9 @@ _TABLES = {
     2: {
         "members": "plan BLOB PRIMARY KEY, ids BLOB, checksum BLOB",
         "outbox": "plan BLOB PRIMARY KEY, position INTEGER, context BLOB, report BLOB, checksum BLOB",
-        "duties": "plan BLOB PRIMARY KEY, run BLOB, time TEXT, position INT, served INT, duty BLOB, checksum BLOB",
+        "duties": "plan BLOB PRIMARY KEY, run BLOB, time TEXT, position INT, served INT, title TEXT, duty BLOB, "
+        "checksum BLOB",
+        "tickets": "ticket BLOB PRIMARY KEY, pseudonym BLOB, checksum BLOB",
     },
 }
 

@@ -10,7 +10,6 @@ Without helpers there is only the second. A node may answer any of them with `Re
 """
 
 import enum
-from importlib.metadata import version
 from typing import Annotated, Self
 
 import msgpack
@@ -23,9 +22,9 @@ from fedmoji.common.privacy.masks import SEALED_BYTES
 from fedmoji.common.queries.base import MAX_DIMENSION
 from fedmoji.common.roster import MAX_HELPERS
 from fedmoji.common.timing import Capacity
+from fedmoji.common.version import VERSION as VERSION
 from fedmoji.common.wire import Digest, Many, Signature, Wire
 
-VERSION = version("fedmoji")
 MAX_REPORTS = 2**17  # in a release
 MAX_BYTES = 2**26
 SMALL = 2**14  # bytes: enough for any reply but its vector, or its values for each report

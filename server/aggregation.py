@@ -14,7 +14,8 @@ from fedmoji.common.privacy.size_test import ROWS, Projection
 from fedmoji.common.privacy.stream import Stream
 from fedmoji.common.protocol import Close, Coin, Probe, Probed, Share, Toss
 from fedmoji.server.inbox import Inbox
-from fedmoji.server.link import Link, Lost
+from fedmoji.server.link import Link
+from fedmoji.server.troubles import Lost
 
 _TAIL = 40  # a Gaussian's norm passes its root mean square by √(2 × this) σ with a chance of e^-this
 
@@ -54,8 +55,9 @@ def aggregate(link: Link, request: Request, inbox: Inbox, seed: bytes | None) ->
     # Where no report passed, a helper may be at fault, and the shares for all of them show which.
     summed = passed if passed.any() else ~passed
     closing = {member: Close(request=request, seeds=own[summed].tobytes()) for member, own in seeds.items()}
-    size = 8 * request.dimension
-    for member, reply in link.insist(closing, Share, size, lambda _, reply: len(reply.vector) == size).items():
+    size, work = 8 * request.dimension, _work(request, len(senders))
+    shares = link.insist(closing, Share, size, lambda _, reply: len(reply.vector) == size, work)
+    for member, reply in shares.items():
         share = np.frombuffer(reply.vector, "<u8")
         if tested and not _consistent(request, share, tested.projections[member][summed], tested.project):
             link.leave_out(member)
@@ -90,6 +92,7 @@ def _tested(link: Link, request: Request, inbox: Inbox, seeds: dict[int, np.ndar
         Probed,
         size + len(bounds),
         lambda _, reply: (len(reply.opened), len(reply.projections)) == (len(bounds), size),
+        _work(request, len(bounds)),
     )
     project, share = size_test.projection(coins, request.dimension), request.share_of(request.test_sigma)
     projections = {member: np.frombuffer(each.projections, "<u8").reshape(-1, ROWS) for member, each in probed.items()}
@@ -102,6 +105,11 @@ def _tested(link: Link, request: Request, inbox: Inbox, seeds: dict[int, np.ndar
     total += np.concatenate(list(map(project, inbox.vectors(request.dimension)))) + sum(projections.values())
     passed = size_test.passes(total, bounds, share * math.sqrt(len(seeds) + 1))
     return _Tested(passed & np.all(list(opened.values()), axis=0), project, projections)
+
+
+def _work(request: Request, reports: int) -> float:
+    """Seconds that a slow helper may need for the masks of so many."""
+    return reports * (1e-3 + 1e-7 * request.dimension)
 
 
 def _in_the_open(request: Request, inbox: Inbox, bounds: Floats) -> Mask:

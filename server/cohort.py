@@ -103,13 +103,19 @@ def _label_weight(labels: Sequence[Declared]) -> float:
     return _LABELS_WEIGHT / math.sqrt(len(labels) or 1)
 
 
+def fewest(sums: Account, job: Job) -> float:
+    """The people that the run needs for its first figure."""
+    items = job.agenda.items
+    weights = sum(item.weight for item in items)
+    return sums.sigma(sums.plan.rho) * min(item.task.fewest * math.sqrt(weights / item.weight) for item in items)
+
+
 def _counts(counted: NoisySum, labels: Sequence[Declared], sums: Account, job: Job) -> Iterator[_Count]:
     """Those that could show the run to be hopeless, the cohort's own first."""
     plan, items, size = sums.plan, job.agenda.items, float(counted.values[0])
     if not counted.sigma or not items:
         return
-    weights, whole = sum(item.weight for item in items), sums.sigma(plan.rho)
-    needed = whole * min(item.task.fewest * math.sqrt(weights / item.weight) for item in items)
+    whole, needed = sums.sigma(plan.rho), fewest(sums, job)
     # Under local trust the noise grows with the cohort.
     would_take = needed**2 / (sums.nodes * sums.copies) if plan.trust is Trust.LOCAL else needed
     yield _Count(

@@ -1,14 +1,16 @@
 """What a task gives back. It is stored as JSON, and makes its own table, summary and part of the report."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
+from fedmoji.common.arrays import Floats
+from fedmoji.common.history import History
 from fedmoji.server.estimates import Estimate
-from fedmoji.server.report.blocks import Tile, figure
+from fedmoji.server.report.blocks import Block, Tile, figure
 from fedmoji.server.report.charts import bars
 from fedmoji.server.report.page import Section, fragment
 from fedmoji.server.report.wording import Form, listed, shown, significant
@@ -16,6 +18,7 @@ from fedmoji.server.report.wording import Form, listed, shown, significant
 if TYPE_CHECKING:
     import pandas
 
+    from fedmoji.common.trait_model import TraitModel
     from fedmoji.server.task import Task
 
 Figure = Estimate | None  # None where noise could pass for it
@@ -26,6 +29,15 @@ class Record(BaseModel):
     """Plain data, checked when it is read back."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Own:
+    """One person, on their own machine."""
+
+    history: History
+    values: Sequence[float]  # of the task's `personal` measure, by period; NaN where they have none
+    guess: "Callable[[TraitModel], Floats] | None"  # their probabilities under a model, if they asked for that
 
 
 class Findings(Record):
@@ -109,6 +121,10 @@ class Findings(Record):
         lead = f"With 95% intervals: {listed(known[:3])}." if known else "Nothing is known of this at this ε."
         title = self.title or self._name
         return [Section(self._name, title, lead, [figure(title, bars(figures, self.form))] if known else [])]
+
+    def beside(self, own: Own) -> list[Block]:
+        """That person's figures beside these."""
+        return []
 
     def __repr__(self) -> str:
         return "\n".join([*filter(None, [self._remark]), *as_text(self.summary()), *self.notes])

@@ -17,7 +17,7 @@ _AT_ONCE = 2**16  # values
 
 class Inbox:
     def __init__(self, database: sqlite3.Connection | None = None) -> None:
-        """In a run's checkpoint, or else in a file that has no name."""
+        """In a run's checkpoint or at the volunteers' desk, or else in a file that has no name."""
         self._database = database or sqlite3.connect("", isolation_level=None)
         if database is None:
             self._database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA secure_delete = OFF; {SCHEMA}")
@@ -54,6 +54,16 @@ class Inbox:
         """For each report, its node, that node's cap on phones, and its sealed seeds."""
         rows = self._database.execute("SELECT node, phones, seeds FROM reports ORDER BY rowid")
         return [(int(node), phones, seeds) for node, phones, seeds in rows]
+
+    def report(self, node: int) -> Report:
+        vector, seeds = self._database.execute(
+            "SELECT vector, seeds FROM reports WHERE node = ?", (str(node),)
+        ).fetchone()
+        return Report(vector=vector, seeds=seeds)
+
+    def phones(self) -> int:
+        """The most that the reports could be of."""
+        return int(self._database.execute("SELECT total(phones) FROM reports").fetchone()[0])
 
     def vectors(self, dimension: int) -> Iterator[Words]:
         """In the same order, some at a time."""

@@ -10,12 +10,15 @@ from fedmoji.common import vocabulary
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
 from fedmoji.common.plan import Plan
+from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.progress import Progress, silent
+from fedmoji.common.protocol import Ask
 from fedmoji.common.queries.cohort import Declared
 from fedmoji.common.roster import Roster
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.earlier import Earlier
+from fedmoji.server.inbox import Inbox
 from fedmoji.server.record import About, Source
 from fedmoji.server.result import Result
 from fedmoji.server.settings import Settings
@@ -31,11 +34,29 @@ class NameFinder(Protocol):
     def __call__(self, column: str, rho: float, delta: float) -> tuple[str, ...]: ...
 
 
+class Volunteers(Protocol):
+    """People who come with a ticket, and send their report without waiting for a run to ask."""
+
+    @property
+    def wanted(self) -> int: ...
+
+    @property
+    def came(self) -> int: ...
+
+    @property
+    def inbox(self) -> Inbox: ...
+
+    def begin(self, plan: Plan, job: "Job") -> None: ...
+
+    def collect(self, ask: Ask, audience: Audience, job: "Job", fewest: float) -> None: ...
+
+
 @dataclass(frozen=True)
 class Limits:
     wait: float = 600  # seconds for the nodes at the start, and at most for any node's schedule
     patience: float = 60  # seconds that a node may be late, or a helper away
     phones: int = MAX_NODE_PHONES  # the largest cap that a node may declare
+    holds_on: bool = False  # whether to stop, and not lose a release, where one of its helpers is away
 
 
 @dataclass(frozen=True)
@@ -60,6 +81,7 @@ class Job:
     find_names: NameFinder | None = None
     after: Earlier | None = None
     about: About | None = None
+    volunteers: Volunteers | None = None
 
     def __post_init__(self) -> None:
         tasks = [item.task for item in self.agenda.items]
@@ -104,4 +126,5 @@ class Job:
             packages=tuple(sorted({name for item in self.agenda.items for name in item.task.packages})),
             period=settings.days,
             one_visit=bool(settings.visits),
+            title=self.about.title if self.about else "",
         )

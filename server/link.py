@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Plan, ReleaseKey
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
@@ -18,20 +17,13 @@ from fedmoji.common.timing import Capacity, Schedule
 from fedmoji.common.wire import Wire
 from fedmoji.server.job import Limits
 from fedmoji.server.post import Pending, Post
+from fedmoji.server.troubles import Lost, TooFewNodes
 
 R = TypeVar("R", bound=Wire)
 
 _POLL = 0.005
 _AGAIN = 0.25  # seconds until a node that could not be reached is asked again
 _GRACE = 2.0  # seconds more for a node that missed its last turn
-
-
-class TooFewNodes(UserError):
-    """The run cannot go on now. The release that is under way stays open."""
-
-
-class Lost(Exception):
-    """This release has no sum, for the reason given."""
 
 
 @dataclass
@@ -51,19 +43,19 @@ class Link:
     _in_vain: Counter[int] = field(default_factory=Counter)  # releases in a row that it was online for, and silent
     _late: set[int] = field(default_factory=set)
 
-    def connect(self, expected: int, show: Callable[[int], None]) -> None:
+    def connect(self, expected: int, show: Callable[[int], None], needs_guests: bool = True) -> None:
         """Waits for all the `expected` nodes, or for enough of them and then `patience` more."""
         deadline = time.monotonic() + self.limits.wait
         while True:
             self._greet()
             show(len(self._greeted))
-            if self.guests and len(self.helpers) >= self._needed:
+            if (self.guests or not needs_guests) and len(self.helpers) >= self._needed:
                 deadline = min(deadline, time.monotonic() + self.limits.patience)
             if len(self._greeted) >= expected or time.monotonic() > deadline:
                 break
             time.sleep(10 * _POLL)
         self._require(len(self.helpers), "agreed to the run")
-        if not self.guests:
+        if needs_guests and not self.guests:
             raise TooFewNodes(
                 "\n  ".join(["no node with phones agreed to the run, so nothing was spent", *self.refusals()])
             )
@@ -119,14 +111,20 @@ class Link:
         self._in_vain.update(pending.values())
 
     def insist(
-        self, messages: Mapping[int, Wire], kind: type[R], size: int, valid: Callable[[int, R], bool]
+        self, messages: Mapping[int, Wire], kind: type[R], size: int, valid: Callable[[int, R], bool], work: float = 0
     ) -> dict[int, R]:
-        """A reply from every one of these helpers. `size` is as for `Post.push`."""
-        replies, failed = self._of_helpers(messages, kind, size, valid, enough=len(messages))
+        """A reply from every one of these helpers. `size` is as for `Post.push`, and `work` gives them more seconds."""
+        replies, failed = self._of_helpers(messages, kind, size, valid, len(messages), work)
         if len(replies) < len(messages):
             if away := messages.keys() - replies.keys() - failed:
                 # Rather than lose the release, stop where no other could follow it.
                 self._require(len(self.helpers.keys() - self.left_out - away), "are there")
+                if self.limits.holds_on:
+                    names = ", ".join(sorted(self.roster.cards[member].signing.hex()[:8] for member in away))
+                    raise TooFewNodes(
+                        f"the sum cannot be opened without these helpers, which are away: {names}. Bring them back; "
+                        "`forgo=True` gives the sum up"
+                    )
             for member in failed:
                 self.leave_out(member)
             raise Lost("a helper stayed away" if away else "a helper refused, or garbled its answer")
@@ -146,7 +144,13 @@ class Link:
         return self.roster.quorum if self.plan.has_helpers else 0
 
     def _of_helpers(
-        self, messages: Mapping[int, Wire], kind: type[R], size: int, valid: Callable[[int, R], bool], enough: int
+        self,
+        messages: Mapping[int, Wire],
+        kind: type[R],
+        size: int,
+        valid: Callable[[int, R], bool],
+        enough: int,
+        work: float = 0,
     ) -> tuple[dict[int, R], set[int]]:
         """The valid replies, and who gave another.
 
@@ -171,7 +175,7 @@ class Link:
                 else:
                     failed.add(member_at[node])
                     self._refused(node, reply)
-            waited = time.monotonic() - start
+            waited = time.monotonic() - start - work * bool(pending)
             if len(replies) >= enough and all(waited > self._slack(node) for node in pending.values()):
                 break
             if not (pending or unsent) or waited > self.limits.patience:

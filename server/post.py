@@ -1,6 +1,6 @@
 """Messages to nodes and their replies, over any Flower `Grid`. All that the server receives passes here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -52,6 +52,13 @@ class Post:
             node = pending.pop(message.metadata.reply_to_message_id, None)
             if node is not None:
                 yield node, None if message.has_error() else self._read(node, message)
+
+    def note(self, node: int, size: int, reply: Callable[[], Wire]) -> None:
+        """One that reached the server by another way."""
+        self.traffic.received += size
+        self.traffic.replies += 1
+        if self.record:
+            transcript.append(self.record, node, protocol.encode(reply()))
 
     def _read(self, node: int, message: Message) -> Wire:
         body = message.content.config_records.get(RECORD, ConfigRecord()).get(FIELD)

@@ -2,18 +2,22 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Request
 from fedmoji.common.privacy import accounting, grid
+from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.protocol import Ask
 from fedmoji.common.queries.base import Query
 from fedmoji.server.aggregation import aggregate
 from fedmoji.server.inbox import Inbox
 from fedmoji.server.journal import Entry, Journal
-from fedmoji.server.link import Link, Lost
+from fedmoji.server.link import Link
 from fedmoji.server.sums import Account, NoisySum, Spent
+from fedmoji.server.troubles import Lost
 
 _DISTORTED = "distorted"
 
@@ -25,6 +29,7 @@ class PrivateSum(Account):
         super().__init__(link.plan, len(link.roster), len(link.guests))
         self.link, self.journal, self.seed = link, journal, seed
         self.inbox = journal.inbox if journal else Inbox()
+        self.gather: Callable[[Ask, Audience], None] | None = None  # waits for reports that come to the inbox unasked
         self.losses, self.rejected = Counter[str](), Counter[int]()  # by cause; by node
         self.distorted: list[str] = []  # releases, by name
         self._lost_in_a_row = 0
@@ -95,6 +100,10 @@ class PrivateSum(Account):
         if not inbox.closed:
             for node, phones, report in self.link.reports(ask, query, {node for node, *_ in inbox.senders()}):
                 inbox.add(node, phones, report)
+            if self.gather:
+                self.gather(ask, query.audience)
+                for node, _, seeds in (each for each in inbox.senders() if each[0] not in self.link.guests):
+                    self.link.post.note(node, 8 * request.dimension + len(seeds), partial(inbox.report, node))
             inbox.close()
         summed = aggregate(self.link, request, inbox, self.seed)
         self.rejected.update(summed.rejected)

@@ -154,7 +154,7 @@ class Result(_ByTask, Run):
 
     def written(self, folder: Path, overwrite: bool, display: Display) -> Self:
         """Into a folder that the caller has claimed and checked."""
-        written = run_folder.write(folder, overwrite, self.to_json(), dict(self._files()), self.to_html)
+        written = run_folder.write(folder, overwrite, self.to_json(), dict(self.files()), self.to_html)
         tell_if_moved(display, folder, written)
         return self.at(written)
 
@@ -196,7 +196,8 @@ class Result(_ByTask, Run):
     def _repr_html_(self) -> str:
         return document.overview(self, self._found)
 
-    def _files(self) -> Iterator[tuple[str, bytes]]:
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """Those of its folder, but for result.json and the report."""
         if self.keeps_sums:
             yield SUMS, self._sums
         for asked in self.tasks:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from flwr.serverapp import Grid
@@ -15,7 +16,7 @@ from fedmoji.common.plan import Trust
 from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server import transcript
 from fedmoji.server.agenda import Agenda
-from fedmoji.server.cohort import Cohort, survey
+from fedmoji.server.cohort import Cohort, fewest, survey
 from fedmoji.server.earlier import encode_sums
 from fedmoji.server.findings import Findings, together
 from fedmoji.server.guarantee import following, guarantee, remark_on
@@ -41,14 +42,20 @@ def conduct(grid: Grid, job: Job) -> Outcome:
         resumed = job.checkpoint and job.checkpoint.exists()
         journal = stack.enter_context(closing(Journal(job.checkpoint))) if job.checkpoint and resumed else None
         link = Link(Post(grid, job.transcript), job.roster, journal.plan if journal else job.plan(), job.limits)
-        if job.transcript:
+        if job.transcript and not job.transcript.tell():
             transcript.begin(job.transcript)
         expected = max(job.expected, len(job.roster))
-        link.connect(expected, lambda nodes: job.progress("Reaching the nodes", nodes, expected))
+        link.connect(expected, lambda nodes: job.progress("Reaching the nodes", nodes, expected), not job.volunteers)
         if job.checkpoint and not journal:
             begun = Begun.of(job.agenda, job.settings, job.after, job.about)
-            journal = stack.enter_context(closing(Journal.create(job.checkpoint, link.plan, begun, len(link.guests))))
-        return _investigate(PrivateSum(link, journal, job.settings.noise_seed), job)
+            nodes = len(link.guests) + (job.volunteers.wanted if job.volunteers else 0)
+            journal = stack.enter_context(closing(Journal.create(job.checkpoint, link.plan, begun, nodes)))
+        sums = PrivateSum(link, journal, job.settings.noise_seed)
+        if job.volunteers:
+            job.volunteers.begin(link.plan, job)
+            least = 1 if job.settings.insist else max(fewest(sums, job), 1)
+            sums.inbox, sums.gather = job.volunteers.inbox, partial(job.volunteers.collect, job=job, fewest=least)
+        return _investigate(sums, job)
 
 
 def _investigate(sums: PrivateSum, job: Job) -> Outcome:
@@ -100,7 +107,11 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
         after=job.after.run.run if job.after else None,
         privacy=following(privacy, run, job.after.run) if job.after else privacy,
         settings=agenda.settings(job.settings),
-        nodes=max(len(sums.link.guests), *(each.nodes for each in sums.spent), 1),
+        nodes=max(
+            len(sums.link.guests) + (job.volunteers.came if job.volunteers else 0),
+            *(each.nodes for each in sums.spent),
+            1,
+        ),
         stopped=cohort.stopped,
         phones=cohort.size,
         classes=list(study.classes(label, MAX_CLASSES)),

@@ -56,15 +56,20 @@ def write_report(folder: Path, page: str) -> Path:
 
 def read(folder: Path) -> dict[str, Any]:
     """result.json in the present format, still to be checked."""
+    try:
+        return parsed((folder / RESULT).read_bytes(), folder)
+    except OSError:
+        raise UserError(f"{folder}: no readable {RESULT} here; give the folder of a run") from None
+
+
+def parsed(content: bytes, folder: Path, oldest: int = 1) -> dict[str, Any]:
     path = folder / RESULT
     try:
-        stored = json.loads(path.read_bytes(), parse_float=_finite, parse_constant=_finite)
+        stored = json.loads(content, parse_float=_finite, parse_constant=_finite)
         json.dumps(stored, ensure_ascii=False).encode()  # an escape can spell half a character
         if stored["format"] > FORMAT:
             raise UserError(f"{path}: this run is from a newer fedmoji; upgrade to open it")
-        return from_format_1(stored, folder) if stored["format"] == 1 else dict(stored)
-    except OSError:
-        raise UserError(f"{folder}: no readable {RESULT} here; give the folder of a run") from None
+        return from_format_1(stored, folder) if stored["format"] == oldest == 1 else dict(stored)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise UserError(
             f"{path}: this is not a whole result of fedmoji; give the folder of a run, or restore it from a copy"

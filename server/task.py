@@ -15,6 +15,7 @@ from fedmoji.common.names import fold
 from fedmoji.common.options import Checked, Option, declared, within
 from fedmoji.common.plan import Package
 from fedmoji.common.queries.base import Query
+from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.settings import Settings
@@ -162,9 +163,18 @@ class Task(Checked, Generic[F]):
         errors = [abs(given.value - true.value) for given, true in pairs if given and true]
         return {ERROR: sum(errors) / len(errors)} if errors else {}
 
+    def personal(self, study: Study) -> Question | None:
+        """What gives one person's own value, for `Findings.beside`."""
+        return None
+
     def origin(self) -> str:
         """Whatever its queries depend on beyond `description`. A run resumes only with the same."""
         return ""
+
+    @property
+    def heading(self) -> str:
+        """What it asks, in a few words for those who take part."""
+        return self.findings.title or self.kind
 
     @property
     def labels(self) -> list[Label]:

@@ -9,8 +9,9 @@ import numpy as np
 
 from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
-from fedmoji.client.node import Node, Rehearsal, decode
+from fedmoji.client.node import Node, decode
 from fedmoji.client.phones import Hosted
+from fedmoji.client.reporter import Rehearsal
 from fedmoji.client.work import Direct
 from fedmoji.common.code import Code
 from fedmoji.common.privacy.stream import Stream, derive

@@ -10,7 +10,8 @@ from fedmoji.client.answers.registry import answers
 from fedmoji.client.app import client_app
 from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
-from fedmoji.client.node import Node, Rehearsal
+from fedmoji.client.node import Node
+from fedmoji.client.reporter import Rehearsal
 from fedmoji.client.vectors import Rows
 from fedmoji.client.work import SIMULATED, Direct
 from fedmoji.common import protocol, vocabulary

@@ -40,13 +40,13 @@ class NodeFolder:
 
     @classmethod
     @contextlib.contextmanager
-    def create(cls, path: Path, invitation: Invitation) -> Iterator["NodeFolder"]:
+    def create(cls, path: Path, invitation: Invitation, who: str = "") -> Iterator["NodeFolder"]:
         """The folder stays only if the block succeeds."""
         node = cls(path, invitation, NodeKeys.generate())
         with new_folder(path, [_KEY_FILE, INVITATION_FILE, CARD_FILE, _HELPERS_FILE, ledger.FILE_NAME]):
             _Key(secret=node.keys.secret).write(path / _KEY_FILE, 0o600)
             invitation.write(path / INVITATION_FILE)
-            node.card.write(node.card_file)
+            node.card.model_copy(update={"who": who}).write(node.card_file)
             ledger.Ledger.create(node.ledger_file)
             yield node
 
@@ -91,6 +91,12 @@ class NodeFolder:
             pinned = Enrolment.read(self.path / ROSTER_FILE)
             return pinned if pinned.fits else None
         return None
+
+    def among(self, cards: Path) -> Enrolment:
+        """This node, and those whose cards are in that folder."""
+        if not cards.is_dir():
+            raise UserError(f"`cards={cards}`: give the folder with the other helpers' cards")
+        return Enrolment.of(map(NodeCard.read, [self.card_file, *sorted(cards.glob("*.json"))]))
 
     def vouch(self, helpers: Enrolment) -> None:
         helpers.write(self.path / _HELPERS_FILE)

@@ -1,6 +1,7 @@
 """Walks folders, zips and gzip files in place: nothing is unpacked to disk, and media are never opened."""
 
 import gzip
+import io
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +20,11 @@ ZIP, _GZIP = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
 _ENCRYPTED = 1
 
 
-def walk(path: Path, unwanted: Callable[[Place], bool] = lambda place: False) -> Iterator[File]:
+def in_memory(content: bytes) -> File:
+    return File("the export", (), len(content), lambda: io.BytesIO(content), lambda name: None, Unpacking(len(content)))
+
+
+def walk(path: Path | File, unwanted: Callable[[Place], bool] = lambda place: False) -> Iterator[File]:
     """The files at `path`, each before those in deeper folders. One is readable until the next is taken."""
 
     def unpacked(file: File) -> Iterator[File]:
@@ -31,6 +36,9 @@ def walk(path: Path, unwanted: Callable[[Place], bool] = lambda place: False) ->
         for inner in _unzipped(file) if file.head.startswith(ZIP) else [_gunzipped(file) if is_packed else file]:
             yield from [file] if inner is file else unpacked(inner)
 
+    if isinstance(path, File):
+        yield from unpacked(path)
+        return
     for place in _in_turn(_listed(path)) if os.path.isdir(path) else [()]:  # noqa: PTH112 - Path.is_dir may raise
         yield from unpacked(_on_disk(path.joinpath(*place), place))
 

@@ -24,7 +24,9 @@ _KNOWN = (
 _HTML = "an export in HTML cannot be read; export again, and choose JSON as the format"
 
 
-def read_logs(path: Path, options: ReadOptions, tables: Tables, users: Path | None) -> tuple[list[Log], list[str]]:
+def read_logs(
+    path: Path | File, options: ReadOptions, tables: Tables, users: Path | None
+) -> tuple[list[Log], list[str]]:
     """A log for each file with messages, and notes on the files that were left out."""
     logs: list[Log] = []
     attachments: set[Place] = set()

@@ -28,6 +28,7 @@ class Skip(enum.StrEnum):
     DRAFT = "drafts and unsent messages"
     EDITED = "other versions of an edited message"
     BAD = "rows that cannot be read"
+    CHOSEN = "in the chats and on the dates that you left out"
     REPEATED = "already read in an overlapping export"
 
 
@@ -67,6 +68,9 @@ class Log:
         self.root = file.place  # the place of the download that the file is a part of
         self.attachments: set[Place] = set()  # files and folders that were only sent
         self.chat = ""  # the id of its chat, where the format has one and the keys do not hold it
+        self.chat_ends: list[
+            tuple[int, str]
+        ] = []  # in a file of several chats: where each stretch ends, and whose it is
 
     def __len__(self) -> int:
         return len(self.author)

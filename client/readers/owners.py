@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 from fedmoji.client.readers.log import Log
 from fedmoji.client.readers.overlap import linked, sharing
@@ -12,13 +11,13 @@ from fedmoji.client.readers.patterns import pattern
 UNNAMED = "me"
 
 
-def owners_of(path: Path, logs: Sequence[Log]) -> dict[Log, str] | None:
+def owners_of(is_file: bool, logs: Sequence[Log]) -> dict[Log, str] | None:
     """A name for each archive's owner, or None if nothing tells whether two archives are one person's.
 
     Each entry of the given folder is a person. Entries with one account, or a message in common, are the same one.
     """
     # Zipping a folder of people puts one more folder around them, and that is not a person.
-    wrapper = int(path.is_file() and len({log.root[:1] for log in logs}) == 1)
+    wrapper = int(is_file and len({log.root[:1] for log in logs}) == 1)
     entries = [stem(log.root[wrapper]) if len(log.root) > wrapper else "" for log in logs]
     first: dict[object, int] = {}
     pairs = [(first.setdefault(entry, at), at) for at, entry in enumerate(entries)]

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from fedmoji.client.readers.log import OWNER, Kind, Log
 from fedmoji.client.readers.names import is_me, listed
@@ -11,14 +10,22 @@ from fedmoji.client.readers.owners import UNNAMED, owners_of, stem
 from fedmoji.common.errors import UserError
 
 
-def identify(path: Path, logs: Sequence[Log], me: str | None, own_only: bool) -> list[str]:
+class WhoAreYou(UserError):
+    """It takes `me=`, which may be one of these `people`."""
+
+    def __init__(self, message: str, people: Sequence[str]) -> None:
+        super().__init__(message)
+        self.people = people
+
+
+def identify(path: str, logs: Sequence[Log], me: str | None, own_only: bool, is_file: bool) -> list[str]:
     """Sets the `people` of each log, and returns notes on what was assumed about them."""
     # Table ids stay as typed. An app's own ids tell namesakes apart, and outlast a change of name.
     shown = {author: name for log in logs if log.kind is Kind.CHAT for author, name in log.shown.items()}
     bearers = Counter(shown.values())
     names = {author: name if bearers[name] == 1 else f"{name} ({author})" for author, name in shown.items()}
     names |= link_transcripts(logs)
-    owners = owners_of(path, [log for log in logs if log.kind is Kind.ARCHIVE])
+    owners = owners_of(is_file, [log for log in logs if log.kind is Kind.ARCHIVE])
     for log in logs:
         known = names if log.kind is Kind.CHAT else {OWNER: (owners or {}).get(log, UNNAMED)}
         log.people = {author: known.get(author, author) for author in log.authors if author not in log.nobodies}
@@ -32,18 +39,21 @@ def identify(path: Path, logs: Sequence[Log], me: str | None, own_only: bool) ->
     return list(_everyone(path, logs, own_only))
 
 
-def _everyone(path: Path, logs: Sequence[Log], own_only: bool) -> Iterator[str]:
+def _everyone(path: str, logs: Sequence[Log], own_only: bool) -> Iterator[str]:
     ids, chatters, owners = (
         sorted({p for log in logs if log.kind is kind for p in log.people.values()}) for kind in Kind
     )
     if own_only and len(chatters) > 1:
-        raise UserError(f"{path}: several people write here ({listed(chatters)}); say who you are with `me=NAME`")
+        raise WhoAreYou(
+            f"{path}: several people write here ({listed(chatters)}); say who you are with `me=NAME`", chatters
+        )
     if own_only and len(owners) > 1:
-        raise UserError(f"{path}: holds several archives ({listed(owners)}); say who you are with `me=NAME`")
+        raise WhoAreYou(f"{path}: holds several archives ({listed(owners)}); say who you are with `me=NAME`", owners)
     if chatters and owners:
-        raise UserError(
+        raise WhoAreYou(
             f"{path}: holds chats and also a personal archive, whose owner would count as a second person; "
-            f"say who that is with `me=NAME` (the chats have {listed(chatters)})"
+            f"say who that is with `me=NAME` (the chats have {listed(chatters)})",
+            chatters,
         )
     if ids and (others := sorted({*chatters, *owners}.difference(ids))):
         raise UserError(
@@ -52,7 +62,9 @@ def _everyone(path: Path, logs: Sequence[Log], own_only: bool) -> Iterator[str]:
         )
     if own_only and chatters:
         way_out = "if it is you, give that name with `me=NAME`"
-        raise UserError(f"{path}: only {listed(chatters)} writes here, who may be the other person; {way_out}")
+        raise WhoAreYou(
+            f"{path}: only {listed(chatters)} writes here, who may be the other person; {way_out}", chatters
+        )
 
     if len(chatters) > 1 and sum(log.kind is Kind.CHAT for log in logs) > 1:
         yield (
@@ -67,7 +79,7 @@ def _everyone(path: Path, logs: Sequence[Log], own_only: bool) -> Iterator[str]:
         yield f"These ids differ only in case, and count as different people: {listed(twins)}."
 
 
-def _only(me: str, path: Path, logs: Sequence[Log]) -> Iterator[str]:
+def _only(me: str, path: str, logs: Sequence[Log]) -> Iterator[str]:
     mine = _matching(me, path, [log for log in logs if log.kind is not Kind.ARCHIVE])
     user = min(mine) if len(mine) == 1 else me.split("|")[0].strip() or UNNAMED
     # An archive does not name its author, so it is mine, unless it lies beside one that bears my name.
@@ -87,7 +99,7 @@ def _only(me: str, path: Path, logs: Sequence[Log]) -> Iterator[str]:
         yield f"`me=` matches no one in {listed(without)}. If you have another name there, give both: `me='A|B'`."
 
 
-def _matching(me: str, path: Path, logs: Sequence[Log]) -> set[str]:
+def _matching(me: str, path: str, logs: Sequence[Log]) -> set[str]:
     known_as: dict[str, set[str]] = defaultdict(set)
     for log in logs:
         for author, person in log.people.items():

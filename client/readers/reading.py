@@ -12,7 +12,10 @@ from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
 from fedmoji.client.phones import Attribute, Hosted, phone_ids
 from fedmoji.client.read_options import ReadOptions
+from fedmoji.client.readers.archives import in_memory
+from fedmoji.client.readers.file import File
 from fedmoji.client.readers.formats import read_logs
+from fedmoji.client.readers.leaving_out import LeftOut, chats_of
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.overlap import repeats
@@ -37,6 +40,7 @@ class Reading:
     zone: tzinfo
     unusable: Mapping[str, str]  # by folded column name: why it cannot be a label
     synthetic: bool  # by a table's header and never by its rows, so that a result may say it
+    chats: Mapping[str, int]  # where some could be left out: how many messages of each were read
 
     def phones(self) -> Hosted:
         return Hosted(phone_ids(self.messages.users), histories_of(self.messages, self.zone), self.shared)
@@ -49,24 +53,26 @@ def read(
     users: object = None,
     columns: Sequence[str] | None = (),
     own_only: bool = False,
+    without: LeftOut | None = None,
 ) -> Reading:
-    """Reads a file, a folder, a zip, or a data frame of pandas, Polars or Arrow. So too for `users`.
+    """Reads a file, a folder, a zip, the bytes of one, or a data frame of pandas, Polars or Arrow. So too for `users`.
 
     `columns` are taken from the `users` table and from the messages, which must agree. None takes every column that
     could be a label. With `own_only`, a chat needs `options.me`; without, each of its authors is a user.
     """
     zone = options.zone
-    origin, roll = given(source, "messages"), None if users is None else given(users, "users")
+    origin = in_memory(source) if isinstance(source, bytes) else given(source, "messages")
+    roll = None if users is None else given(users, "users")
     tables = Tables(options, columns)
     enrolled = tables.users(roll) if roll else set()
-    if isinstance(origin, Path):
+    if isinstance(origin, Path | File):
         logs, notes = read_logs(origin, options, tables, roll if isinstance(roll, Path) else None)
     else:
         logs, notes = [tables.messages(origin)], []
         logs[0].settle()
     tables.labels.require_all(str(roll or origin))
 
-    assumed = identify(Path(str(origin)), logs, options.me, own_only)
+    assumed = identify(str(origin), logs, options.me, own_only, not isinstance(origin, Path) or origin.is_file())
     writers = {person for log in logs for person in log.people.values()}
     if options.me is not None:
         enrolled &= writers
@@ -85,6 +91,10 @@ def read(
         else:
             skipped[Skip.REPEATED] += count
             of_log[repeated] = _NOT_READ
+    for of_log, marked in zip(user, without.marks(logs, zone), strict=True) if without else ():
+        skipped[Skip.CHOSEN] += int(np.count_nonzero(of_log[marked] != _NOT_READ))
+        of_log[marked] = _NOT_READ
+    chats = chats_of(logs, [each != _NOT_READ for each in user]) if without else {}
     messages = _in_time_order(logs, user, everyone)
     if equal_rows:
         notes.append(f"{equal_rows:,} rows are the same as rows of another table. All of them are counted.")
@@ -95,7 +105,7 @@ def read(
     formats = dict(Counter(log.app for log in logs if len(log) or log.skipped))
     reasons = {reason.value: skipped[reason] for reason in Skip if skipped[reason]}
     shared, unusable = tables.labels.attributes(everyone), tables.labels.unusable
-    return Reading(messages, shared, formats, reasons, (*notes, *assumed), zone, unusable, tables.synthetic)
+    return Reading(messages, shared, formats, reasons, (*notes, *assumed), zone, unusable, tables.synthetic, chats)
 
 
 def _unmatched(users: str, writers: set[str], enrolled: set[str]) -> list[str]:

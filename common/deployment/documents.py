@@ -20,7 +20,11 @@ class Document(BaseModel):
     ORIGIN: ClassVar[str]  # where a sound one comes from, for messages
 
     def encode(self) -> bytes:
-        fields = {"format": FORMAT, "kind": f"fedmoji {self.KIND}", **self.model_dump(mode="json")}
+        fields = {
+            "format": FORMAT,
+            "kind": f"fedmoji {self.KIND}",
+            **self.model_dump(mode="json", exclude_defaults=True),
+        }
         return json.dumps(fields, indent=1).encode() + b"\n"
 
     @classmethod

@@ -17,6 +17,7 @@ CARD_FILE = "card.json"
 ROSTER_FILE = "roster.json"
 
 _MOST_CARDS = 10_000  # in a roster of format 1, which held every node
+MAX_WHO = 200
 LINK_CURVE = ec.SECP384R1()
 
 
@@ -33,6 +34,7 @@ class NodeCard(Document):
     sealing: Digest
     link: Annotated[bytes, AfterValidator(_on_curve)]  # with which Flower authenticates the node
     server: Digest  # the fingerprint of the invitation that it answers
+    who: Annotated[str, Field(max_length=MAX_WHO)] = ""  # runs it, in their own words. No fingerprint covers this
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

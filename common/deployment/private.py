@@ -1,6 +1,7 @@
 """Folders and files that hold keys, for their owner's eyes only."""
 
 import contextlib
+import os
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
@@ -39,7 +40,7 @@ def replace_file(path: Path, content: bytes, mode: int) -> None:
 
 
 def require_private(path: Path) -> None:
-    if path.stat().st_mode & 0o077:
+    if os.name == "posix" and path.stat().st_mode & 0o077:
         raise UserError(
             f"{path}: other users have access to this private key; if none can have read it, "
             f"run `chmod 600 {shlex.quote(str(path))}`, and otherwise make new keys"

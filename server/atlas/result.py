@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, ClassVar
 from fedmoji.common.errors import UserError
 from fedmoji.common.vectors import Vectors, file_name
 from fedmoji.server.atlas import report
+from fedmoji.server.atlas.report.own import beside
 from fedmoji.server.atlas.statistics import Analyses
 from fedmoji.server.csv_table import as_typed, check_table
 from fedmoji.server.figures import NUMBERS
-from fedmoji.server.findings import Figure, Findings, Line
-from fedmoji.server.report.blocks import Tile, tile
+from fedmoji.server.findings import Figure, Findings, Line, Own
+from fedmoji.server.report.blocks import Block, Tile, tile
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import Form, hundredths, percent, ranked, shown, significant
 
@@ -118,6 +119,9 @@ class AtlasResult(Analyses, Findings):
 
     def sections(self) -> list[Section]:
         return report.sections(self)
+
+    def beside(self, own: Own) -> list[Block]:
+        return beside(self, own.history)
 
     def _top(self, count: int) -> dict[str, str]:
         shares = list(ranked(self.emoji_share.get("all", {})).items())[:count]

@@ -64,6 +64,11 @@ class Atlas(Task[AtlasResult]):
     def obstacle(self, study: Study) -> None:
         """Without classes, it still has figures for everyone."""
 
+    @property
+    def heading(self) -> str:
+        by = " and ".join(f"“{label.name}”" for label in self.labels)
+        return "Statistics of emoji use" + f", by {by}" * bool(by)
+
     def for_popularity(self, study: Study, rho: float) -> float:
         return rho * scores_part(self.scale(study, rho))
 

@@ -99,13 +99,14 @@ def trends(exact: Means, roots: Tallies | None, weights: Floats, users: float) -
     # An emoji that moved in one step has its straight line too.
     moves = Table("step", [emoji, Axis.of("since", shapes.since)], figures[:moving].transposed())
     lines = Figures.stack([figures[0, at] if found else fits[0, at] for at, found in enumerate(figures.known[0])])
-    trend = Table("trend", [emoji], replace(lines, known=moves.figures.known.any(axis=1)))
+    trend = Table("trend", [emoji], replace(lines, known=np.asarray(moves.figures.known.any(axis=1))))
     steps = replace(moves, figures=moves.figures.where(np.arange(moving) > 0))
     months = Axis.of("months", (" ".join(map(str, each)) for each in shapes.seasons))
     season = Table("seasonal", [months, emoji], figures[moving:])
+    changes = {sequence: change for _, (sequence,), change in trend.ranked()}
     moved = [
-        Moving(emoji=sequence, change=trend.figures[at].estimate(), step=move if since else None, since=since or None)
-        for (at, _), (sequence, since), move in moves.ranked()
+        Moving(emoji=sequence, change=changes[sequence], step=move if since else None, since=since or None)
+        for _, (sequence, since), move in moves.ranked()
     ]
     seasonal = [
         Seasonal(emoji=sequence, months=list(shapes.seasons[at]), excess=excess)

@@ -33,6 +33,12 @@ async def serve_run(relay: Relay, reader: asyncio.StreamReader, writer: asyncio.
                     await writer.drain()
 
 
+async def serve_status(relay: Relay, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """On a socket of its own, which answers while a run holds the other."""
+    with contextlib.closing(writer):
+        writer.write(msgpack.packb([relay.running, relay.nodes()]))
+
+
 def _answer(relay: Relay, verb: str, items: list[bytes]) -> list[Any]:
     if verb == "push":
         return [relay.push(ProtoMessage.FromString(item)) for item in items]

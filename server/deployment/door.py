@@ -11,7 +11,7 @@ from flwr.superlink.routers.fleet.node_auth import authenticate_node
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from fedmoji.server.deployment.limits import Allowance
+from fedmoji.server.deployment.limits import Allowance, require
 
 _TRUSTED_FOR = 30  # seconds for which a signature that was checked is not checked again
 
@@ -33,20 +33,15 @@ class Door:
         except ValueError:
             key = b""
         if (node := self._node_of(key)) is None:
-            _require(self._strangers.take(address))
+            require(self._strangers.take(address))
             raise HTTPException(HTTPStatus.FORBIDDEN)
         signed, now = tuple(map(headers.get, (TIMESTAMP_HEADER, FLEET_HTTP_SIGNATURE_HEADER))), self._calls.clock()
         known, until = self._checked.get(node, ((), 0))
         if signed != known or now > until:
-            _require(self._signatures.take((address, node)))
+            require(self._signatures.take((address, node)))
             # Shown this kind of request, Flower checks the signature and its time, and nothing else.
             request.state.protobuf_request = ActivateNodeRequest(public_key=key)
             authenticate_node(request)
             self._checked[node] = signed, now + _TRUSTED_FOR
-        _require(self._calls.take(node))
+        require(self._calls.take(node))
         return node
-
-
-def _require(allowed: bool) -> None:
-    if not allowed:
-        raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, headers={"Retry-After": "1", "Connection": "close"})

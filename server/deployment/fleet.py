@@ -1,4 +1,4 @@
-"""All that the nodes' port serves: four calls of Flower's Fleet API, and the roster.
+"""All that the nodes' port serves: four calls of Flower's Fleet API, the roster, and the volunteers' calls.
 
 Flower's own server puts its Control API, which starts runs and asks for no credentials, on the same port.
 Here it is not filtered out but absent, as is the call that hands out an app bundle.
@@ -6,7 +6,7 @@ Here it is not filtered out but absent, as is the call that hands out an app bun
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from http import HTTPStatus
 
 from flwr.app import ConfigRecord
@@ -36,12 +36,13 @@ from fedmoji.common.deployment.transport import (
 )
 from fedmoji.common.protocol import FIELD, RECORD
 from fedmoji.server.deployment.door import Door
+from fedmoji.server.deployment.limits import body_of
 from fedmoji.server.deployment.relay import Relay, Visit
 
 Call = Callable[[Request, int, bytes], Awaitable[bytes]]
 
 
-def fleet_app(relay: Relay, door: Door, roster: bytes) -> Starlette:
+def fleet_app(relay: Relay, door: Door, roster: bytes, more: Sequence[Route] = ()) -> Starlette:
     def visit_of(node: int) -> Visit:
         if (visit := relay.visit_of(node)) is None:
             raise HTTPException(HTTPStatus.CONFLICT)
@@ -99,7 +100,7 @@ def fleet_app(relay: Relay, door: Door, roster: bytes) -> Starlette:
         async def endpoint(request: Request) -> Response:
             node = door.caller(request)
             try:
-                content = await call(request, node, await _body(request, MAX_ENVELOPE + more(node)))
+                content = await call(request, node, await body_of(request, MAX_ENVELOPE + more(node)))
             except ClientDisconnect:
                 return Response(status_code=HTTPStatus.REQUEST_TIMEOUT)
             return Response(content, media_type=PROTOBUF_MEDIA_TYPE)
@@ -113,16 +114,8 @@ def fleet_app(relay: Relay, door: Door, roster: bytes) -> Starlette:
             route(HEARTBEAT_PATH, heartbeat),
             route(PULL_PATH, pull),
             route(PUSH_PATH, push, asked_for),
+            *more,
         ]
     )
     app.router.redirect_slashes = False
     return app
-
-
-async def _body(request: Request, limit: int) -> bytes:
-    # The HTTP parser holds a body to its declared length; a chunked one declares none.
-    if "transfer-encoding" in request.headers:
-        raise HTTPException(HTTPStatus.LENGTH_REQUIRED)
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-    return await request.body()

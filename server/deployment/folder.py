@@ -69,9 +69,14 @@ class ServerFolder:
         """The socket of the running server."""
         return self.path / "control.sock"
 
+    @property
+    def status(self) -> Path:
+        return self.path / "status.sock"
+
     def tls(self) -> ssl.SSLContext:
         file, context = self.path / _KEY_FILE, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.minimum_version = ssl.TLSVersion.TLSv1_3
+        context.num_tickets = 0  # nobody resumes a session
         with contextlib.suppress(OSError):
             if file.read_bytes().startswith(_KEY_HEADING.encode()):
                 context.load_cert_chain(file)

@@ -16,6 +16,11 @@ from flwr.serverapp import ServerApp
 from fedmoji.common.errors import UserError
 from fedmoji.common.flower_grid import OneRunGrid
 from fedmoji.common.protocol import FIELD, RECORD
+from fedmoji.server.deployment.sockets import connected
+
+
+class ServerAway(UserError):
+    """It is not running, or stopped."""
 
 
 class RelayGrid(OneRunGrid):
@@ -61,7 +66,7 @@ class RelayGrid(OneRunGrid):
                 self._answers.feed(chunk)
                 for answer in self._answers:
                     return answer
-        raise UserError(f"{self._folder}: the server stopped during the run; start it again")
+        raise ServerAway(f"{self._folder}: the server stopped during the run; start it again")
 
 
 def run_on(control: Path, app: ServerApp, wait: float = 0) -> None:
@@ -71,16 +76,11 @@ def run_on(control: Path, app: ServerApp, wait: float = 0) -> None:
 
 
 def _connect(control: Path, deadline: float) -> socket.socket:
-    while True:
-        connection = socket.socket(socket.AF_UNIX)
-        # By its bare name, since a socket's path may have only about 100 bytes.
-        with contextlib.chdir(control.parent):
-            if connection.connect_ex(control.name) == 0:
-                return connection
-        connection.close()
+    while not (connection := connected(control)):
         if time.monotonic() >= deadline:
-            raise UserError(
+            raise ServerAway(
                 f"{control.parent}: its server is not running as this user; start it with "
                 f"`fedmoji server {control.parent}`"
             )
         time.sleep(0.1)
+    return connection

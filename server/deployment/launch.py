@@ -1,28 +1,39 @@
 """A run on a real federation. What can be refused is refused before any node is charged."""
 
+import os
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import KW_ONLY, dataclass, replace
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
-from pydantic import SkipValidation
+from pydantic import BeforeValidator, SkipValidation
 
 from fedmoji.common.code import require_installable
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.common.options import Option, as_function, within
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
-from fedmoji.common.progress import display
+from fedmoji.common.progress import Display, display
+from fedmoji.common.protocol import MAX_REPORTS
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
+from fedmoji.server.deployment.deadline import moment_of
+from fedmoji.server.deployment.desk import Desk
 from fedmoji.server.deployment.folder import ServerFolder
+from fedmoji.server.deployment.gathering import Gathering, TooFewCame
+from fedmoji.server.deployment.publishing import published
 from fedmoji.server.job import Job, Limits, Outcome
 from fedmoji.server.journal import Begun, Journal, checkpoint_of
 from fedmoji.server.order import Order, new_folder
 from fedmoji.server.result import Result
 from fedmoji.server.run_folder import NoReport
+from fedmoji.server.settings import Settings
 from fedmoji.server.study_file import taking_a_study
+from fedmoji.server.troubles import TooFewNodes
 
 # For a server that was started a moment ago, as by the line above in a script.
 _SERVER_START = 15.0
@@ -46,6 +57,17 @@ class Launch(Order):
         within(1, MAX_NODE_PHONES),
         Option("N", "Leave out a node that declares more, and could lie by as much.", "20,000"),
     ] = 20_000
+    volunteers: Annotated[
+        int | None,
+        within(1, MAX_REPORTS // 2),
+        Option("N", "Stay open until so many people with a ticket have sent."),
+    ] = None
+    until: Annotated[
+        datetime | None,
+        BeforeValidator(moment_of),
+        Option("TIME", "Or until this time or day, or for a span such as 7d.", "no limit"),
+    ] = None
+    forgo: Annotated[bool, Option("", "In a study of one visit, give up a sum whose helper is gone for good.")] = False
 
 
 class Federation:
@@ -58,28 +80,29 @@ class Federation:
     def __repr__(self) -> str:
         return f"Federation({str(self.server.path)!r}, {self.server.invitation.address})"
 
-    def launch(self, launch: Launch) -> Result:
-        from fedmoji.server.app import server_app  # Flower takes a second to load
-        from fedmoji.server.deployment.grid import run_on
-
+    def launch(self, launch: Launch, checked: Callable[[Job], None] = lambda job: None) -> Result:
+        """`checked` is called once nothing is left to refuse, and before any node is asked."""
         server, agenda = self.server, Agenda.of(launch.tasks)
         require_installable(agenda.code)
         roster, out = server.enrolment().roster, launch.out or new_folder(server.path)
         checkpoint, outcomes = checkpoint_of(out), list[Outcome]()
         with claimed(out), display(launch.progress) as shown, ExitStack() as stack:
+            desk = stack.enter_context(closing(Desk(server.path)))
+            gathering = _gathering(launch, desk, checkpoint, server)
             job = Job(
-                launch.settings,
+                _settings(launch, out, gathering),
                 agenda,
                 roster,
                 "trial" if server.invitation.trial else "deployment",
                 outcomes.append,
                 checkpoint,
                 None,
-                Limits(launch.wait, launch.patience, launch.max_phones),
+                Limits(launch.wait, launch.patience, launch.max_phones, bool(launch.visits) and not launch.forgo),
                 len(roster) + len(server.admitted()),
                 shown.progress,
                 after=launch.after,
                 about=launch.about,
+                volunteers=gathering,
             )
             _check_checkpoint(out, launch, job)
             if not launch.resume:  # what is paid for is written whatever has come into its folder since
@@ -91,14 +114,17 @@ class Federation:
                     "nodes refuse a run with `seed=`, `trust=central` or `trust=none`, since it is not private from "
                     "the server; leave that out, or simulate"
                 )
+            checked(job)
             try:
-                run_on(server.control, server_app(lambda grid, context: job), min(launch.wait, _SERVER_START))
+                _conduct(server, job, shown)
+                if gathering:
+                    gathering.publish(outcomes[0].plan, published(outcomes[0], agenda))
                 result = outcomes[0].result.written(out, launch.overwrite, shown)
             except NoReport:
                 checkpoint.unlink()
                 raise
             except (UserError, KeyboardInterrupt) as stop:
-                if not checkpoint.exists():
+                if not checkpoint.exists() or (isinstance(stop, TooFewCame) and launch.out):
                     raise
                 again = "`resume=True`" if launch.out else f"`out={out}` and `resume=True`"
                 raise UserError(
@@ -106,6 +132,52 @@ class Federation:
                 ) from None
             checkpoint.unlink()
         return result
+
+
+def _conduct(server: ServerFolder, job: Job, shown: Display) -> None:
+    """A study of volunteers may last for days, so it goes on by itself once its server or its helpers are back."""
+    from fedmoji.server.app import server_app  # Flower takes a second to load
+    from fedmoji.server.deployment.grid import ServerAway, run_on
+
+    wait, last = min(job.limits.wait, _SERVER_START), None
+    while True:
+        start = time.monotonic()
+        try:
+            return run_on(server.control, server_app(lambda grid, context: job), wait)
+        except (ServerAway, TooFewNodes) as trouble:
+            again = str(trouble) == last and time.monotonic() - start >= job.limits.wait
+            if again or not (job.volunteers and job.checkpoint and job.checkpoint.exists()):
+                raise
+            if str(trouble) != last:
+                shown.tell(f"Waiting, with nothing lost: {trouble}")
+            wait, last = job.limits.wait, str(trouble)
+            time.sleep(1)
+
+
+def _gathering(launch: Launch, desk: Desk, checkpoint: Path, server: ServerFolder) -> Gathering | None:
+    """A resumed study keeps its number and its time, unless it is given others."""
+    study = desk.study()
+    own = study if launch.resume and study and study.checkpoint == os.fsencode(checkpoint) and not study.ended else None
+    wanted, until = launch.volunteers or (own and own.wanted), launch.until and launch.until.timestamp()
+    if not wanted:
+        if until:
+            raise UserError("`until=` goes with `volunteers=`, the number of people to wait for")
+        return None
+    if not launch.resume and until and until < time.time():
+        raise UserError(f"`until={launch.until:%Y-%m-%dT%H:%M:%S}`: that is past; give a later time")
+    if not desk.counts()[0]:
+        raise UserError(f"{server.path}: it has given out no ticket; make them with `fedmoji invite {server.path}`")
+    gathering = Gathering(desk, checkpoint, server.enrolment(), wanted, until or (own.until if own else None))
+    gathering.require_free()
+    return gathering
+
+
+def _settings(launch: Launch, out: Path, gathering: Gathering | None) -> Settings:
+    """One visit cannot count its phones first, so it plans for the volunteers that were wanted at the start."""
+    if not (gathering and launch.visits) or launch.expected_phones:
+        return launch.settings
+    begun = unfinished(out).settings["expected_phones"] if launch.resume else gathering.wanted
+    return replace(launch.settings, expected_phones=cast(int, begun))
 
 
 def connect(folder: str | PathLike[str]) -> Federation:

@@ -1,9 +1,13 @@
-"""How often anyone may call the server."""
+"""How often anyone may call the server, and how much they may send."""
 
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from http import HTTPStatus
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
 _REMEMBERED = 2**16  # callers; the one that has been silent longest is forgotten
 
@@ -25,3 +29,17 @@ class Allowance:
         if len(self._buckets) > _REMEMBERED:
             self._buckets.popitem(last=False)
         return tokens >= 1
+
+
+def require(allowed: bool) -> None:
+    if not allowed:
+        raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, headers={"Retry-After": "1", "Connection": "close"})
+
+
+async def body_of(request: Request, limit: int) -> bytes:
+    # The HTTP parser holds a body to its declared length; a chunked one declares none.
+    if "transfer-encoding" in request.headers:
+        raise HTTPException(HTTPStatus.LENGTH_REQUIRED)
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    return await request.body()

@@ -9,16 +9,20 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
+import uvloop
 
 from fedmoji.common.deployment.invitation import is_loopback
 from fedmoji.common.deployment.transport import HOLD_PULL
 from fedmoji.common.errors import UserError
-from fedmoji.server.deployment.control import serve_run
+from fedmoji.server.deployment.control import serve_run, serve_status
+from fedmoji.server.deployment.desk import Desk
 from fedmoji.server.deployment.door import Door
 from fedmoji.server.deployment.fleet import fleet_app
 from fedmoji.server.deployment.folder import ServerFolder
 from fedmoji.server.deployment.members import Members
+from fedmoji.server.deployment.reception import Reception
 from fedmoji.server.deployment.relay import Relay
+from fedmoji.server.deployment.sockets import listening
 
 
 def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) -> None:
@@ -37,9 +41,11 @@ def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) ->
         # Each node holds two connections open.
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-        relay = Relay(say)
+        relay, desk = Relay(say), Desk(folder.path)
         config = uvicorn.Config(
-            fleet_app(relay, Door(Members(enrolment, folder.data_nodes).node_of), enrolment.encode()),
+            fleet_app(
+                relay, Door(Members(enrolment, folder.data_nodes).node_of), enrolment.encode(), Reception(desk).routes
+            ),
             ssl_context_factory=lambda *_: tls,
             http="h11",  # the faster parser has no limit on the size of headers
             ws="none",
@@ -47,21 +53,30 @@ def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) ->
             log_config=None,
             proxy_headers=False,
             server_header=False,
+            date_header=False,
+            access_log=False,
             timeout_keep_alive=int(HOLD_PULL),
             timeout_graceful_shutdown=1,
         )
-        with _port(host, invitation.port) as port, _control(folder) as control:
+        with (
+            contextlib.closing(desk),
+            _port(host, invitation.port) as port,
+            listening(folder.control) as control,
+            listening(folder.status) as status,
+        ):
 
             async def main() -> None:
-                await asyncio.start_unix_server(functools.partial(serve_run, relay), sock=control)
+                serving = [
+                    await asyncio.start_unix_server(functools.partial(handler, relay), sock=listener)
+                    for handler, listener in ((serve_run, control), (serve_status, status))
+                ]
                 say(f"Roster: {enrolment.summary}")
                 say(f"Ready: listening on {host} port {invitation.port}, with TLS and node authentication.")
                 await uvicorn.Server(config).serve([port])
+                for each in serving:
+                    each.close()
 
-            try:
-                asyncio.run(main())
-            finally:
-                folder.control.unlink(missing_ok=True)
+            uvloop.run(main())  # its TLS and its sockets take far less time
 
 
 def _port(host: str, port: int) -> socket.socket:
@@ -75,15 +90,4 @@ def _port(host: str, port: int) -> socket.socket:
         ) from None
     # Connections inherit this. Without it each answer waits 40 ms for an acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def _control(folder: ServerFolder) -> socket.socket:
-    folder.control.unlink(missing_ok=True)  # a killed server's
-    listener = socket.socket(socket.AF_UNIX)
-    # By its bare name, since a socket's path may have only about 100 bytes.
-    with contextlib.chdir(folder.path):
-        listener.bind(folder.control.name)
-    folder.control.chmod(0o600)
-    listener.listen()
     return listener

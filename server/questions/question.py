@@ -103,6 +103,9 @@ class Question(Task[A], Spelled, Generic[A, Q]):
     def in_advance(self, study: Study, rho: float) -> Claims:
         return {self.query(study): rho}
 
+    def personal(self, study: Study) -> Q:
+        return self.query(study)
+
     def run(self, study: Study, rho: float) -> A:
         query, sized = self.query(study), self.error and not study.settings.visits and self.need(study)
         total = study.released.take(self._release, query)

@@ -11,7 +11,7 @@ from fedmoji.server.questions.comparisons import PERIOD
 from fedmoji.server.report.blocks import Block, figure, folded, table
 from fedmoji.server.report.charts import bars, paired_bars, timeline
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import UNKNOWN, counted, listed, quoted, shown, whole
+from fedmoji.server.report.wording import UNKNOWN, counted, listed, percent, quoted, shown, whole
 
 if TYPE_CHECKING:
     from fedmoji.server.questions.result import Compared, Tabled
@@ -21,6 +21,19 @@ _DRAWN = 48  # bars
 _LINES = 8
 _SAID = 3
 _PRINTED = 8
+
+
+def beside(answer: "Tabled", values: Sequence[float]) -> list[Block]:
+    """`values` are one person's, by period."""
+    if not values:
+        return []
+    periods = next(axis.classes for axis in answer.axes if axis.name == PERIOD)
+    own = [
+        ["You" + f", {period}" * (len(periods) > 1), "none" if math.isnan(value) else percent(value)]
+        for period, value in zip(periods, values, strict=True)
+    ]
+    theirs = [[answer.name_of(cell.classes), shown(cell.estimate, answer.form)] for cell in answer.cells[:_DRAWN]]
+    return [figure(answer.question, table(["Who", "Figure"], [*own, *theirs]))]
 
 
 def summary(answer: "Tabled", tests: Sequence["Compared"]) -> list[Line]:

@@ -16,10 +16,11 @@ from fedmoji.server import estimates
 from fedmoji.server.csv_table import as_csv, check_table
 from fedmoji.server.estimates import Estimate, Z
 from fedmoji.server.figures import NUMBERS, Figures
-from fedmoji.server.findings import Figure, Findings, Line, Record, numbers
+from fedmoji.server.findings import Figure, Findings, Line, Own, Record, numbers
 from fedmoji.server.questions import report
 from fedmoji.server.questions.comparisons import PERIOD, Axis, Comparison, Contrast, contrasts_of, listed_comparisons
 from fedmoji.server.questions.inference import Table, holm
+from fedmoji.server.report.blocks import Block
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import Form, percent, significant
 
@@ -134,6 +135,9 @@ class Tabled(Findings):
 
     def sections(self) -> list[Section]:
         return [report.section(self._name, self, [], 0)]
+
+    def beside(self, own: Own) -> list[Block]:
+        return report.beside(self, own.values)
 
     def _tables(self, remark: str) -> Mapping[str, bytes]:
         return {"": as_csv(self.question, self._columns, self._rows(), remark)}

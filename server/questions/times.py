@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from itertools import islice, pairwise
 from typing import Any
 
+from fedmoji.common.dates import EPOCH, dates_of
 from fedmoji.common.names import fold, nearest, tidy
 from fedmoji.common.queries.questions import MAX_PERIODS
-from fedmoji.server.settings import EPOCH, dates_of
 
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -76,7 +76,7 @@ def _as_text(period: Any) -> str:
 
 def _dates(period: str) -> tuple[date, date]:
     try:
-        return dates_of(period if ":" in period else f"{period}:{period}")
+        return dates_of(period)
     except ValueError as error:
         raise ValueError(f"{period!r:.60} is no period; {error}") from None
 

@@ -1,6 +1,6 @@
 """A run's report: the headline findings, what was learned, what it cost, and what the server saw."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from fedmoji.server.findings import Findings
@@ -18,21 +18,22 @@ _SOURCES = {
 }
 
 
-def render(run: Run, found: Mapping[str, Findings]) -> str:
+def render(run: Run, found: Mapping[str, Findings], first: Sequence[Section] = ()) -> str:
     learned, price = _learned(run, found), cost.section(run)
     favourites = [emoji for each in found.values() for emoji in each.favourites()]
     has_tables = any(name.endswith(".csv") for asked in run.tasks for name in asked.files)
     return page(
         _heading(run),
         f"{_title(run)}. " * (_heading(run) != _title(run)) + _lead(run),
-        [*learned, price, server_view.section(run), emoji_map.section(favourites)],
+        [*first, *learned, price, server_view.section(run), emoji_map.section(favourites)],
         about=_about(run),
         remark=run.remark,
         forbidden=not run.privacy.publishable,
         notes=run.notes,
         tiles=_tiles(run, found),
         findings=[*(section for section in learned if any(section.blocks)), price],
-        footer=f"Run {run.run}, by fedmoji {run.version}. The figures are in result.json. "
+        footer=f"Run {run.run}, by fedmoji {run.version}. "
+        + "The figures are in result.json. " * (not first)
         + "The CSV tables add intervals with sampling error, to generalise beyond these phones. " * has_tables
         + run.remark,
     )
@@ -58,7 +59,7 @@ def _learned(run: Run, found: Mapping[str, Findings]) -> list[Section]:
         missing = [Section(asked.key, asked.key.capitalize(), asked.obstacle or "")]
         for section in found[asked.key].sections() if asked.key in found else missing:
             anchor = "-".join(section.anchor.split())
-            if anchor in ("cost", "server", "map", *(earlier.anchor for earlier in sections)):
+            if anchor in ("cost", "server", "map", "you", *(earlier.anchor for earlier in sections)):
                 anchor = f"{anchor}-{number}"
             repeated = any(earlier.title == section.title for earlier in sections)
             sections.append(replace(section, anchor=anchor, title=section.title + f" ({asked.key})" * repeated))

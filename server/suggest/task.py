@@ -54,6 +54,10 @@ class Keyboard(Task[KeyboardResult]):
     def obstacle(self, study: Study) -> None:
         """Without classes, it still has one order for everyone."""
 
+    @property
+    def heading(self) -> str:
+        return "A model that suggests the next emoji"
+
     def for_popularity(self, study: Study, rho: float) -> float:
         return SCORES_SHARE * rho
 

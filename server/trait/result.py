@@ -14,8 +14,8 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.files import check_file, write_file
 from fedmoji.common.queries.trait import Linear, Neural
 from fedmoji.common.trait_model import FILE_NAME, TraitModel
-from fedmoji.server.findings import Figure, Findings, Line
-from fedmoji.server.report.blocks import Tile, tile
+from fedmoji.server.findings import Figure, Findings, Line, Own
+from fedmoji.server.report.blocks import Block, Tile, figure, table, tile
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import Form, decimal, percent, shown, whole
 from fedmoji.server.trait import report
@@ -89,6 +89,15 @@ class TraitResult(Trained, Findings):
     def check(self) -> None:
         if list(self.stored.classes) != self.classes:
             raise UserError(f"{self._folder / FILE_NAME}: this is another run's model; copy it from the run again")
+
+    def beside(self, own: Own) -> list[Block]:
+        if own.guess is None:
+            return []
+        if not len(own.history.lengths):
+            return ["The model has no emoji of yours to go on."]
+        rows = [[name, percent(chance)] for name, chance in zip(self.classes, own.guess(self.stored)[0], strict=True)]
+        caption = f"It is only a guess. Of the people who were held out, it was right for: {shown(self.accuracy)}."
+        return [figure("What the model guesses about you", table(["Class", "Probability"], rows), caption)]
 
     def figures(self) -> dict[str, Figure]:
         by_class = {"precision": self.precision, "recall": self.recall}

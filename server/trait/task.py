@@ -115,6 +115,10 @@ class Trait(Task[TraitResult]):
                 )
         return None
 
+    @property
+    def heading(self) -> str:
+        return f"A model that guesses “{self.label.name}” from a person's emoji"
+
     def for_popularity(self, study: Study, rho: float) -> float:
         return SCORES_SHARE * rho * (self.features is None and self.min_emoji_messages == 1)
 

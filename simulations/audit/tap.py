@@ -49,14 +49,14 @@ class Tap(Link):
             yield node, phones, report
 
     def insist(
-        self, messages: Mapping[int, Any], kind: type[R], size: int, valid: Callable[[int, R], bool]
+        self, messages: Mapping[int, Any], kind: type[R], size: int, valid: Callable[[int, R], bool], work: float = 0
     ) -> dict[int, R]:
         seen, first = self.seen, next(iter(messages.values()), None)
         assert seen
 
         def ask(changed: Callable[[Any], dict[str, Any]]) -> dict[int, Any]:
             asked = {member: each.model_copy(update=changed(each)) for member, each in messages.items()}
-            return Link.insist(self, asked, kind, size, valid)
+            return Link.insist(self, asked, kind, size, valid, work)
 
         if not isinstance(first, Close):
             replies = ask(lambda each: {})

@@ -66,7 +66,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         """The names load at their first use, so that a command which needs none of them starts at once."""
         if name == "__version__":
-            return import_module("importlib.metadata").version(__name__)
+            return import_module("fedmoji.common.version").VERSION
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module("fedmoji.api"), name)

@@ -6,7 +6,6 @@ import pkgutil
 import sys
 from collections import Counter
 from functools import partial
-from importlib.metadata import version
 from typing import Annotated
 
 import click
@@ -18,6 +17,7 @@ from fedmoji.common import offline
 from fedmoji.common.errors import UserError
 from fedmoji.common.processes import terminate_as_interrupt
 from fedmoji.common.progress import wording
+from fedmoji.common.version import VERSION
 from fedmoji.terminal import spelled, worded
 
 
@@ -50,7 +50,7 @@ app = typer.Typer(cls=_Commands, add_completion=False, no_args_is_help=True, pre
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"fedmoji {version('fedmoji')}")
+        print(f"fedmoji {VERSION}")
         raise typer.Exit
 
 
@@ -74,5 +74,7 @@ def main() -> None:
             app(prog_name="fedmoji")
     except UserError as error:
         sys.exit(f"fedmoji: {spelled(str(error))}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"fedmoji: this needs {error.name}, which is not installed; the full package, `fedmoji`, brings it")
     finally:
         wording.reset(before)

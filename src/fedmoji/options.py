@@ -17,6 +17,24 @@ Group = Sequence[inspect.Parameter]
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what fedmoji wrote earlier under the same name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+HOME = Path(typer.get_app_dir("fedmoji"))
+Home = Annotated[Path, typer.Option(metavar="DIR", help="The folder with your ledger. Keep to one, for all studies.")]
+Budget = Annotated[
+    float | None,
+    typer.Option(
+        metavar="E",
+        help="The ε that all runs together may cost. It is remembered, and never renews. A new ledger has 8, which "
+        "is three runs at ε = 4.",
+    ),
+]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="MODULE:NAME",
+        help="A function or torch module, installed here, that runs may use. It sees the histories here and runs "
+        "with your rights, so read it first.",
+    ),
+]
 
 
 def declared_by(panel: str, *kinds: type, without: Collection[str] = ()) -> Group:

@@ -41,6 +41,7 @@ def read(file: File, options: ReadOptions) -> Log:
     for line, chat, time, text in sent:
         typed = Skip.REACTION if is_reaction(text, chat, quotes) else from_softbank(text)
         log.add(line, OWNER, time, typed, (time, chat, text))
+        log.chat_ends.append((len(log), _named(chat)))
     return log
 
 
@@ -81,6 +82,11 @@ def _messages(file: File) -> Iterator[tuple[int, dict[str, str], str]]:
 def _chat(address: str) -> frozenset[str]:
     """Phones write one number with and without its prefix, and those of a group in any order."""
     return frozenset(re.sub(r"\D", "", number)[-7:] for number in address.split("~"))
+
+
+@lru_cache(maxsize=4096)
+def _named(chat: frozenset[str]) -> str:
+    return ", ".join(f"…{number}" for number in sorted(chat))
 
 
 def _whole_tags(file: File) -> Iterator[tuple[str, bool]]:

@@ -11,7 +11,7 @@ from fedmoji.client.readers.names import author_name, is_me
 from fedmoji.client.readers.patterns import pattern
 
 _CHATS = ("", ".chats.list.*", ".left_chats.list.*")
-_PATHS = (".personal_information", *(chat + part for chat in _CHATS for part in (".id", ".messages.*", "}")))
+_PATHS = (".personal_information", *(chat + part for chat in _CHATS for part in (".id", ".name", ".messages.*", "}")))
 # Each of these is another's text that the owner only passed on, or a bot's.
 _PASSED_ON = {"forwarded_from", "forwarded_from_id", "saved_from", "via_bot"}
 _DELETED_ACCOUNT = "Deleted Account"
@@ -27,15 +27,18 @@ def read(file: File, options: ReadOptions, account: Account | None = None) -> Lo
     log = Log(file, options, "Telegram", Kind.ARCHIVE if account else Kind.CHAT)
     log.root, log.account = file.place[:-1], account
     log.attach("files", "chats")
-    chat, first = "", 0
+    chat, name, first = "", "", 0
     for path, line, value in values(file, *_PATHS):
         if path.endswith("*"):
             _message(value, line, log)
         elif path.endswith(".id"):
             chat = str(value)
+        elif path.endswith(".name"):
+            name = author_name(str(value or ""))
         elif path.endswith("}"):
             log.key[first:] = array("q", (hash((chat, key)) for key in log.key[first:]))
-            first = len(log)
+            log.chat_ends.append((len(log), name or f"chat {chat}"))
+            name, first = "", len(log)
         elif not account and (owner := _owner(value, options.me)):
             return read(file, options, owner)  # again, since chats may stand before the page that says whose they are
     if account:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
@@ -12,13 +11,12 @@ from numpy.typing import ArrayLike
 from fedmoji.common.arrays import Floats
 from fedmoji.server.report.markup import macro
 
-if TYPE_CHECKING:
-    import networkx as nx  # it and SciPy's solvers are slow to load, and most commands draw no network
-
 _SPACING = 22  # of a sunflower spiral; its nearest seeds lie 1.5 times this apart, for emoji 22 wide
 _MARGIN = 20
 _GAP = 12
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+Graph = dict[str, set[str]]
 
 
 @dataclass(frozen=True)
@@ -31,38 +29,41 @@ class _Disc:
 
 def network(links: Sequence[tuple[str, str]], communities: Sequence[Sequence[str]]) -> Markup:
     """Every linked emoji is in one community. They are numbered in the order given, and listed below."""
-    import networkx as nx
-
-    graph = nx.Graph(list(links))
-    graph.add_nodes_from(member for members in communities for member in members)
+    graph: Graph = {member: set() for members in communities for member in members}
+    for first, second in links:
+        graph[first].add(second)
+        graph[second].add(first)
     discs: list[_Disc] = []
     for members in communities:
         offsets = _seated(graph, members)
         radius = float(np.linalg.norm(offsets, axis=1).max()) + _MARGIN
-        friends = [place for disc in discs for other, place in disc.places.items() if set(graph[other]) & set(members)]
+        friends = [place for disc in discs for other, place in disc.places.items() if graph[other] & set(members)]
         centre = _free_spot(discs, radius, friends)
         places = {member: (round(x), round(y)) for member, (x, y) in zip(members, centre + offsets, strict=True)}
         discs.append(_Disc(round(centre[0]), round(centre[1]), round(radius), places))
 
     where = {member: (number, place) for number, disc in enumerate(discs) for member, place in disc.places.items()}
     paths = {True: "", False: ""}
-    for first, second in graph.edges:
+    for first, second in links:
         (one, start), (other, end) = where[first], where[second]
         paths[one == other] += "M{},{} {},{}".format(*start, *end)
     return macro("charts", "network", discs=discs, within=paths[True], across=paths[False], box=_box(discs))
 
 
-def _seated(graph: "nx.Graph", members: Sequence[str]) -> Floats:
-    """The seeds of a sunflower, each given to the member that a spring layout puts nearest."""
-    import networkx as nx
-    from scipy.optimize import linear_sum_assignment
+def _seated(graph: Graph, members: Sequence[str]) -> Floats:
+    """The seeds of a sunflower, each given to the member nearest to it by classical scaling of their steps apart."""
+    from scipy.optimize import linear_sum_assignment  # slow to load, and most commands draw no network
+    from scipy.sparse.csgraph import shortest_path
 
     turns = np.arange(len(members))
     seats = _SPACING * np.sqrt(turns + 0.5) * np.exp(1j * _GOLDEN_ANGLE * turns)
     points = np.column_stack([seats.real, seats.imag])
     points -= points.mean(axis=0)
-    layout = nx.spring_layout(nx.from_numpy_array(nx.to_numpy_array(graph, nodelist=members)), seed=0)
-    _, chosen = linear_sum_assignment(_distances([layout[turn] for turn in turns], points) ** 2)
+    steps = shortest_path(np.array([[other in graph[member] for other in members] for member in members]))
+    squares = np.minimum(steps, steps[np.isfinite(steps)].max() + 1) ** 2
+    sizes, axes = np.linalg.eigh(squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares.mean() - squares)
+    layout = np.pad(axes * np.sqrt(sizes.clip(0)), ((0, 0), (1, 0)))[:, -2:]
+    _, chosen = linear_sum_assignment(_distances(layout, points) ** 2)
     return points[chosen]
 
 

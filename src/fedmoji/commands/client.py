@@ -10,7 +10,7 @@ import typer
 
 from fedmoji.client.deployment.size import NodeSize, within_capacity
 from fedmoji.common.errors import UserError
-from fedmoji.options import Options, declared_by, reading_options, taking
+from fedmoji.options import Allow, Budget, Options, declared_by, reading_options, taking
 from fedmoji.service import say, show_log, until_stopped
 
 app = typer.Typer(add_completion=False)
@@ -46,14 +46,7 @@ def client(
         list[str] | None,
         typer.Option(metavar="NAME", help="A column that runs may use as each person's label or group."),
     ] = None,
-    budget: Annotated[
-        float | None,
-        typer.Option(
-            metavar="E",
-            help="The ε that all runs together may cost. It is remembered, and never renews. A new node "
-            "has 8, which is three runs at ε = 4.",
-        ),
-    ] = None,
+    budget: Budget = None,
     trust: Annotated[
         OwnerTrust | None,
         typer.Option(
@@ -62,20 +55,21 @@ def client(
             "no helper. It is remembered. A new node has `distributed`, which takes both kinds.",
         ),
     ] = None,
-    allow: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="MODULE:NAME",
-            help="A function or torch module, installed here, that runs may use. It sees this node's histories "
-            "and runs with your rights, so read it first.",
-        ),
-    ] = None,
+    allow: Allow = None,
     roster: Annotated[
         str | None,
         typer.Option(
             metavar="FINGERPRINT",
             help="The helpers' fingerprint, from the helpers themselves. It is remembered. Without one, the node "
             "takes only runs with --trust local.",
+        ),
+    ] = None,
+    cards: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="For a helper, in place of --roster: a folder with the cards that the other helpers sent you. The "
+            "node then shows the fingerprint to publish.",
         ),
     ] = None,
 ) -> None:
@@ -85,6 +79,8 @@ def client(
     """
     if no_data == (data is not None):
         raise UserError("give either --data PATH, with this node's messages, or --no-data")
+    if cards and roster:
+        raise UserError("give either --roster or --cards")
     with until_stopped():
         from fedmoji.client.deployment.folder import NodeFolder, parse_fingerprint
         from fedmoji.client.deployment.hosting import host
@@ -100,6 +96,10 @@ def client(
         values = declared_values(share or [], share_column or [])
         fingerprint = None if roster is None else parse_fingerprint(roster)
         node = NodeFolder.open(folder)
+        if cards:
+            helpers = node.among(cards)
+            fingerprint = helpers.roster.fingerprint
+            say(f"By these cards: {helpers.summary}. If every helper gets the same, publish it on a page of your own.")
         with closing(Ledger.open(node.ledger_file, budget, Trust(trust) if trust else None)) as ledger:
             hosted, capacity = list[Hosted](), size.capacity(is_table=False)
             # Before connecting, so that the server sees neither a failure to read nor the time it takes.

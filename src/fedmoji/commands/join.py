@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from fedmoji.common.errors import UserError
+
 app = typer.Typer(add_completion=False)
 
 
@@ -13,17 +15,22 @@ app = typer.Typer(add_completion=False)
 def join(
     invitation: Annotated[Path, typer.Argument(help="The invitation.json that the operator sent.")],
     out: Annotated[Path, typer.Option(metavar="NODE", help="A new folder, for the node's keys and ledger.")],
+    who: Annotated[
+        str, typer.Option(metavar="TEXT", help="For a helper: who runs it. It goes on the card, and volunteers see it.")
+    ] = "",
 ) -> None:
     """Make a node: its own keys, an empty ledger, and the public card that the operator enrols.
 
     Nothing is sent anywhere. Example: fedmoji join invitation.json --out my-node
     """
     from fedmoji.client.deployment.folder import NodeFolder
-    from fedmoji.common.deployment.enrolment import spell
+    from fedmoji.common.deployment.enrolment import MAX_WHO, spell
     from fedmoji.common.deployment.invitation import Invitation
     from fedmoji.common.files import claimed
 
-    with claimed(out), NodeFolder.create(out, Invitation.read(invitation)) as node:
+    if len(who) > MAX_WHO or not who.isprintable():
+        raise UserError(f"`who=`: give one line of up to {MAX_WHO} characters")
+    with claimed(out), NodeFolder.create(out, Invitation.read(invitation), who) as node:
         card = node.card
     print(f"Made node {card.name} in {out}, for the server at {node.invitation.address}.")
     print(f"Certificate fingerprint, to compare with the operator's: {spell(node.invitation.fingerprint)}")

@@ -10,8 +10,10 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.options import Options, declared_by, taking
 from fedmoji.server.deployment.launch import Launch, connect, unfinished
+from fedmoji.server.job import Job
 from fedmoji.server.settings import Privacy, Scope, Settings
-from fedmoji.terminal import show_result
+from fedmoji.simulations.planner.forecast import Proposal, forecast
+from fedmoji.terminal import show_result, tell
 
 app = typer.Typer(add_completion=False)
 
@@ -43,7 +45,17 @@ def run(
             kept = {name: value for name, value in Settings.of(kept).options().items() if value or name != "holdout"}
         options = kept | {name: value for name, value in options.items() if value is not None}
     asked = recipe.with_tasks(options)
-    result = federation.launch(Launch.of(asked, tasks=asked["tasks"], about=asked.get("about"), out=out))
+    launch = Launch.of(asked, tasks=asked["tasks"], about=asked.get("about"), out=out)
+    result = federation.launch(launch, lambda job: _foresee(job, launch))
     show_result(result)
     if result.stopped:
         raise UserError(result.stopped)
+
+
+def _foresee(job: Job, launch: Launch) -> None:
+    """What the volunteers can show, before anyone is asked."""
+    if job.volunteers and not launch.resume:
+        settings = job.settings.options() | {"insist": True, "expected_phones": None}
+        proposal = Proposal.of(settings, tasks=launch.tasks, phones=job.volunteers.wanted, helpers=len(job.roster))
+        for line in str(forecast(proposal)).split("\n"):
+            tell(line)

@@ -1,0 +1,1 @@
+"""A person who takes part with a ticket."""

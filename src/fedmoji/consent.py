@@ -1,0 +1,133 @@
+"""What a person is shown before they agree: what is kept of their export, and what a study asks of them."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fedmoji.client.history import DAY, Histories
+from fedmoji.client.messages import Pattern
+from fedmoji.client.phones import NOT_GIVEN, Attribute
+from fedmoji.client.readers import Reading
+from fedmoji.client.readers.names import listed
+from fedmoji.common.names import fold
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of
+from fedmoji.common.queries.cohort import Declared
+from fedmoji.common.vocabulary import EMOJI
+from fedmoji.terminal import printable
+
+if TYPE_CHECKING:
+    from fedmoji.client.ledger import Statement
+    from fedmoji.client.volunteer.visit import Study
+
+_TOP = 10
+_EXAMPLES = 5
+_PATTERNS = {
+    "ONLY": "emoji only",
+    "SINGLE": "one emoji, with text",
+    "APART": "text between emoji",
+    "IN_A_ROW": "emoji in a row",
+    "REPEATED": "the same emoji repeated",
+}
+_WIDTH = 100
+
+
+def of_export(reading: Reading) -> Iterator[str]:
+    messages = reading.messages
+    histories = reading.phones().histories
+    formats = (name if files == 1 else f"{name} ({files:,} files)" for name, files in reading.formats.items())
+    yield f"Format      {', '.join(formats)}"
+    if len(messages.users) == 1:
+        yield f"Owner       {listed(messages.users)}"
+    elif messages.users:
+        yield f"People      {len(messages.users):,}: {listed(messages.users)}"
+        yield "            Each counts as a phone. To see only your own messages, add --me NAME."
+    yield f"Messages    {len(messages):,} typed, {len(histories.time):,} of them with emoji"
+    if len(messages):
+        first, last = (datetime.fromtimestamp(int(messages.time[at]), reading.zone) for at in (0, -1))
+        yield f"Period      {first:%Y-%m-%d} to {last:%Y-%m-%d}, in the time zone {reading.zone}"
+    counts = np.bincount(messages.emoji)
+    top = [f"{EMOJI[at]} {counts[at]:,}" for at in np.argsort(-counts, kind="stable")[:_TOP] if counts[at]]
+    yield f"Top emoji   {'   '.join(top) or 'none'}"
+
+    yield "\nSkipped"
+    yield from [f"  {count:>7,}  {reason}" for reason, count in reading.skipped.items()] or ["  Nothing."]
+    yield "\nWhat is kept, on this device"
+    yield from _kept(histories)
+    yield "\nWhat is not kept"
+    yield "  The words of any message, who it was sent to, contact and group names, pictures, and skin tones."
+
+
+def _kept(histories: Histories) -> Iterator[str]:
+    yield "  Of a message with emoji: its time, how the emoji stand in it, and the emoji. The latest:"
+    for at in histories.time.argsort(kind="stable")[-_EXAMPLES:]:
+        emoji = histories.emoji[histories.emoji_start[at] : histories.emoji_start[at + 1]]
+        shown = " ".join(EMOJI[index] for index in emoji[:_TOP]) + " …" * (len(emoji) > _TOP)
+        pattern = ", ".join(words for flag, words in _PATTERNS.items() if Pattern[flag] & int(histories.pattern[at]))
+        yield f"    {datetime.fromtimestamp(int(histories.time[at]), UTC):%Y-%m-%d %H:%M:%S}  {shown}  ({pattern})"
+    if not len(histories.time):
+        yield "    none"
+    yield "  Of the messages without emoji: only how many there were on each day. The latest:"
+    for at in histories.plain_day.argsort(kind="stable")[-_EXAMPLES:]:
+        day = datetime.fromtimestamp(int(histories.plain_day[at]) * DAY, UTC)
+        yield f"    {day:%Y-%m-%d}  {histories.plain_count[at]:,}"
+    if not len(histories.plain_day):
+        yield "    none"
+
+
+def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
+    """The server's own words come first, each line marked, so that they cannot pass for what is worked out here."""
+    notice, plan = study.notice, study.notice.plan
+    yield "The study, in its organiser's words"
+    said = {"Title": [plan.title], "Purpose": [notice.purpose], "Contact": [notice.contact], "It asks for": notice.asks}
+    said["Volunteers"] = [f"up to {notice.volunteers:,}"]
+    if plan.has_helpers:
+        said["Helpers"] = [card.who or f"{card.name} (no name given)" for card in study.helpers.cards]
+    for term, texts in said.items():
+        lines = [line for text in texts for line in _wrapped(text or "not given", _WIDTH - 16)]
+        yield from (f"  | {term * (not at):<12}{line}" for at, line in enumerate(lines))
+
+    yield "\nWhat it costs you, as worked out on this device"
+    epsilon = epsilon_of(plan.rho, budget.delta)  # the plan's own δ is the server's choice
+    # The best test between two Gaussians whose means are μ = √(2ρ) apart.
+    right = math.ceil(50 * (1 + math.erf(math.sqrt(plan.rho) / 2)))
+    points = [
+        f"ε = {epsilon:.3g}. Someone who sees all that the server gets, and must guess whether your messages were in "
+        f"it or an empty phone, is right at most {right} times in 100. A coin is right 50 times."
+        + " That protects next to nothing."
+        * (epsilon > HOLLOW_EPSILON),
+        "That relies on the helpers, who add the noise. Each one that works with the organiser weakens it, and all "
+        "together could read your report."
+        if plan.has_helpers
+        else "That relies on nobody else: this device adds all the noise.",
+        f"Your budget has room for a study of ε = {budget.left:.3g}, of a limit of {budget.limit:g}. It never renews.",
+        ("One masked report leaves this device." if plan.one_visit else "A masked report leaves in each round.")
+        + " The server also sees your IP address, and when you send. Once the sum is opened, it cannot be taken back.",
+    ]
+    for point in points:
+        yield from (f"  {' ' if at else '-'} {line}" for at, line in enumerate(_wrapped(point, _WIDTH - 4)))
+
+
+def of_labels(labels: Sequence[Declared], values: Mapping[str, str]) -> Iterator[str]:
+    """A value that is none of the classes is no reason to stop: that would tell the server that it is none."""
+    covered = []
+    for each in (each for each in labels if fold(each.label) in values):
+        value = values[fold(each.label)]
+        if (at := Attribute((value,), np.zeros(1, int)).among(each.classes)[0]) == NOT_GIVEN:
+            yield printable(
+                f"“{value}” counts as not given: the study's {each.label} is one of {listed(each.classes)}."
+            )
+        else:
+            covered.append(
+                f"{each.label} = {value}" + f" ({each.classes[at]})" * (fold(value) != fold(each.classes[at]))
+            )
+    for name in values.keys() - {fold(each.label) for each in labels}:
+        yield f"The study has no label “{name}”, so that is not used."
+    yield printable(f"Besides emoji, your report covers: {', '.join(covered) or 'nothing'}.")
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return [printable(line) for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, width)]
