@@ -13,6 +13,7 @@ from fedmoji.client.readers.patterns import pattern, plain
 STOPS = (".", "。", "।")
 _EDITABLE_MS = 16 * 60_000  # the apps allow a quarter of an hour
 _NEARBY, _COMPARED = 30, 100  # earlier messages, and characters of each
+_ALIKE = 0.8
 
 
 @dataclass(slots=True)
@@ -71,11 +72,18 @@ def mark_edits(messages: list[Message]) -> None:
     has_flags = any(message.has_flag for message in typed)
     for at, edit in enumerate(typed):
         remark = edit.text.rstrip().endswith((")", "）")) and pattern("remark").search(edit.text[-40:])
-        if remark and ((has_flags and not edit.has_flag) or pattern("meta_edited").fullmatch(plain(remark["word"]))):
-            edit.text = edit.text.removesuffix(remark[0])
-            own = (each for each in typed[max(at - _NEARBY, 0) : at] if each.author == edit.author and not each.skip)
-            if earlier := [each for each in own if 0 < edit.time - each.time <= _EDITABLE_MS]:
-                max(earlier, key=lambda each: (_likeness(each.text, edit.text), each.time)).skip = Skip.EDITED
+        if not remark:
+            continue
+        text = edit.text.removesuffix(remark[0])
+        own = (each for each in typed[max(at - _NEARBY, 0) : at] if each.author == edit.author and not each.skip)
+        recent = (each for each in own if 0 < edit.time - each.time <= _EDITABLE_MS)
+        earlier = max(recent, key=lambda each: (_likeness(each.text, text), each.time), default=None)
+        # In any language, a word in brackets after a slightly changed copy of a message is the app's.
+        is_copy = earlier and remark["word"].isalpha() and _ALIKE <= _likeness(earlier.text, text) < 1
+        if (not edit.has_flag if has_flags else is_copy) or pattern("meta_edited").fullmatch(plain(remark["word"])):
+            edit.text = text
+            if earlier:
+                earlier.skip = Skip.EDITED
 
 
 def _likeness(one: str, other: str) -> float:

@@ -128,6 +128,8 @@ def test_meta_notices(tmp_path, notice):
         (["we wno", "we won 🎉 (edited)", "we won 🎉🥳 (edited)"], ["🎉🥳"]),
         (["ok 👍", "ok 👍", "ok 👌 (editado)"], ["👍", "👌"]),
         (["hi 👋", "good morning 🌞", "see you at 8 🚲 (edited)"], ["👋", "🚲"]),
+        (["nimefaul 🎉", "nimefaulu 🎉 (imehaririwa)"], ["🎉"]),
+        (["at eight 🕗", "or at nine 🕘 (maybe)"], ["🕗", "🕘"]),
         (["at eight 🕗", "at eight 🕗 (maybe)"], ["🕗", "🕗"]),
         (["we won 🎉", *[""] * 16, "we won 🥳 (edited)"], ["🎉", "🥳"]),
     ],
