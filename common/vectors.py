@@ -19,6 +19,7 @@ from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.vocabulary import EMOJI, name
 
 FORMAT = 1
+_OWN_MARK = "\t\t"  # word2vec text has no place for a remark, but its readers pass over white space after the header
 SEASONS = ("winter", "spring", "summer", "autumn")
 TABLE = Path(__file__).with_name("data") / "descriptions.safetensors"
 WORDS_TABLE = TABLE.with_name("nearest_words.tsv")
@@ -74,7 +75,7 @@ class Vectors:
         return [] if np.allclose(point, 0) else self.nearest(point, count, without)
 
     def word2vec_lines(self) -> Iterator[str]:
-        yield f"{len(self.emoji)} {self.matrix.shape[1]}\n"
+        yield f"{len(self.emoji)} {self.matrix.shape[1]}{_OWN_MARK}\n"
         for sequence, row in zip(self.emoji, self.matrix.tolist(), strict=True):
             yield f"{sequence} {' '.join(f'{value:.6g}' for value in row)}\n"
 
@@ -104,9 +105,8 @@ class Vectors:
 
 
 def is_word2vec(head: bytes) -> bool:
-    """Whether a file begins as `Vectors.word2vec_lines` does, with an emoji for its first word."""
-    first = re.match(r"\d+ \d+\n(\S+) -?\d", head.decode(errors="replace"))
-    return bool(first and first[1] in EMOJI)
+    """Whether a file begins as `Vectors.word2vec_lines` does, and as other programs' vectors do not."""
+    return bool(re.match(rf"\d+ \d+{_OWN_MARK}\n".encode(), head))
 
 
 def unit(vectors: Floats) -> Floats:

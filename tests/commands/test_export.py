@@ -28,11 +28,18 @@ def test_a_runs_vectors_are_exported_with_its_remark_shown(cli, tmp_path):
 
 def test_a_file_is_replaced_only_when_asked(cli, tmp_path):
     out = tmp_path / "emoji.txt"
-    out.write_text(earlier := "1 2\n🍀 0.5 1\n", "utf-8")
+    out.write_text(earlier := "".join(Vectors(("🍀",), np.array([[0.5, 1]])).word2vec_lines()), "utf-8")
     assert "--overwrite" in cli("export", "vectors", "--out", out).err
     assert out.read_text("utf-8") == earlier
     assert cli("export", "vectors", "--out", out, "--overwrite").status == 0
     assert out.stat().st_size > 1_000_000
+
+
+def test_another_programs_emoji_vectors_are_never_replaced(cli, tmp_path):
+    out = tmp_path / "emoji2vec.txt"
+    out.write_text(theirs := "1 2\n🍀 0.5 1\n", "utf-8")
+    assert "no earlier output" in cli("export", "vectors", "--out", out, "--overwrite").err
+    assert out.read_text("utf-8") == theirs
 
 
 @pytest.mark.parametrize(("what", "cause"), [("vectors", "no vectors from use"), ("onnx", "no trait model")])
