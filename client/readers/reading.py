@@ -40,6 +40,7 @@ class Reading:
     zone: tzinfo
     unusable: Mapping[str, str]  # by folded column name: why it cannot be a label
     synthetic: bool  # by a table's header and never by its rows, so that a result may say it
+    only_tables: bool  # by the kinds of the files and never by their rows, so that a server may see it
     chats: Mapping[str, int]  # where some could be left out: how many messages of each were read
 
     def phones(self) -> Hosted:
@@ -99,13 +100,14 @@ def read(
     if equal_rows:
         notes.append(f"{equal_rows:,} rows are the same as rows of another table. All of them are counted.")
     if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
-        notes.append('No message holds an emoji. If they turned into "?", save the table as "CSV UTF-8".')
+        notes.append('No message holds an emoji. If they turned into "?" or letters, save the table as "CSV UTF-8".')
     if tables.skipped:
         notes.append(f"Rows skipped, as they cannot be read: {tables.skipped:,}. The first: {tables.first_skipped}.")
     formats = dict(Counter(log.app for log in logs if len(log) or log.skipped))
     reasons = {reason.value: skipped[reason] for reason in Skip if skipped[reason]}
     shared, unusable = tables.labels.attributes(everyone), tables.labels.unusable
-    return Reading(messages, shared, formats, reasons, (*notes, *assumed), zone, unusable, tables.synthetic, chats)
+    said, only_tables = (*notes, *assumed), all(log.kind is Kind.TABLE for log in logs)
+    return Reading(messages, shared, formats, reasons, said, zone, unusable, tables.synthetic, only_tables, chats)
 
 
 def _unmatched(users: str, writers: set[str], enrolled: set[str]) -> list[str]:

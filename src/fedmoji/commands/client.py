@@ -107,7 +107,7 @@ def client(
                 reading = read(data, how, users=users, columns=share_column or [], own_only=True)
                 for note in reading.notes:
                     say(note)
-                capacity = size.capacity(is_table=not how.me and any("table" in name for name in reading.formats))
+                capacity = size.capacity(is_table=reading.only_tables and not how.me)
                 hosted += within_capacity(with_values(reading.phones(), values), capacity, say)
                 del reading
             shared = ", ".join(hosted[0].shared if hosted else ()) or "nothing"

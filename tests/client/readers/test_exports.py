@@ -489,3 +489,13 @@ def test_nothing_returned_holds_text_or_other_people(tmp_path, name):
     content = writing.WRITERS[name](said("zanzibar 😂") + said("quokka", by="Bartholomew", start=1))
     stored = pickle.dumps(reading_of(save(tmp_path / "file", content), me="Ana"))
     assert not any(word in stored for word in (b"zanzibar", b"quokka", b"Bartholomew"))
+
+
+@pytest.mark.parametrize("rows", [[], [("me", "2024-03-14", "😂")]])
+def test_what_sets_a_nodes_declared_size_does_not_depend_on_a_tables_rows(tmp_path, rows):
+    save(tmp_path / "a.csv", writing.delimited([("user", "time", "text"), *rows]))
+    other = save(tmp_path / "b.csv", writing.delimited([("user", "time", "text"), ("bo", "2024-03-14", "🎉")]))
+    assert reading_of(tmp_path).only_tables
+    other.unlink()
+    save(tmp_path / "me.xml", writing.sms(said("🎉")))
+    assert not reading_of(tmp_path).only_tables
