@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from unicodedata import normalize
 
 from fedmoji.client.readers.log import OWNER, Kind, Log
 from fedmoji.client.readers.names import is_me, listed
@@ -29,14 +30,33 @@ def identify(path: str, logs: Sequence[Log], me: str | None, own_only: bool, is_
     for log in logs:
         known = names if log.kind is Kind.CHAT else {OWNER: (owners or {}).get(log, UNNAMED)}
         log.people = {author: known.get(author, author) for author in log.authors if author not in log.nobodies}
+    twins = _twins(logs)
     if me is not None:
-        return list(_only(me.strip(), path, logs))
+        notes = list(_only(me.strip(), path, logs))
+        mine = {author for log in logs for author in log.people}
+        if unread := [name for names in twins if names & mine for name in sorted(names - mine)]:
+            notes.append(f"Not read, though spelled much like you: {listed(unread)}. To add a name: `me='A|B'`.")
+        return notes
     if owners is None:
         raise UserError(
             f"{path}: holds several archives, and nothing tells whether they are one person's; "
             "if they are, give `me=NAME`, and if not, put each person's files in a folder named for them"
         )
-    return list(_everyone(path, logs, own_only))
+    notes = list(_everyone(path, logs, own_only))
+    if twins:
+        alike = listed(name for names in twins for name in sorted(names))
+        notes.append(f"These differ only in case, width or a full stop, and count as different people: {alike}.")
+    return notes
+
+
+def _twins(logs: Sequence[Log]) -> list[set[str]]:
+    """Names that may be one person's, typed in two ways. Joining them could put two people on one phone."""
+    first: dict[str, str] = {}
+    twins: dict[str, set[str]] = {}
+    for author in {author for log in logs for author in log.people}:
+        if first.setdefault(bare := normalize("NFKC", author).casefold().rstrip("."), author) != author:
+            twins.setdefault(bare, {first[bare]}).add(author)
+    return [twins[bare] for bare in sorted(twins)]
 
 
 def _everyone(path: str, logs: Sequence[Log], own_only: bool) -> Iterator[str]:
@@ -74,9 +94,6 @@ def _everyone(path: str, logs: Sequence[Log], own_only: bool) -> Iterator[str]:
     if len({log.root for log in logs if log.kind is Kind.ARCHIVE and log.people}) > 1:
         way_out = "If that is wrong, give a folder that has one folder for each person."
         yield f"The archives are taken to belong to: {listed(owners)}. {way_out}"
-    spellings = Counter(map(str.casefold, ids))
-    if twins := [user for user in ids if spellings[user.casefold()] > 1]:
-        yield f"These ids differ only in case, and count as different people: {listed(twins)}."
 
 
 def _only(me: str, path: str, logs: Sequence[Log]) -> Iterator[str]:

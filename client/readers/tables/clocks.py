@@ -1,6 +1,5 @@
 """A table's times, where the date and the clock may stand in two columns."""
 
-import re
 from functools import lru_cache
 
 import numpy as np
@@ -35,7 +34,7 @@ def time_cells(batch: Batch, options: ReadOptions, is_first: bool) -> list[str]:
 
 
 def is_clock(*cells: str) -> bool:
-    return bool(cells) and all(_CLOCK.fullmatch(cell) and re.search(r"\d:\d\d", cell) for cell in cells)
+    return bool(cells) and all(_CLOCK.fullmatch(cell) and pattern("plainly_a_clock").search(cell) for cell in cells)
 
 
 def _is_day(cell: str) -> bool:

@@ -82,6 +82,13 @@ def test_ids_that_look_the_same_are_one_user(file):
     assert "differ only in case" in reading.notes[-1]
 
 
+def test_rows_under_a_name_much_like_mine_are_not_left_out_silently(file):
+    save(file, delimited([HEADER, *((user, "2024-03-14", "") for user in ("Ana", "ANA", "Ana.", "Bo", "bo"))]))
+    reading = reading_of(file, me="Ana")
+    assert len(reading.messages) == 1
+    assert "much like you: ANA, Ana.. " in reading.notes[-1]
+
+
 def test_other_column_names(file):
     save(file, delimited([("Author ID", "sent", "body"), *ROWS]))
     assert "`text_column=`" in refusal(file)

@@ -157,6 +157,9 @@ def test_midnight_does_not_stand_in_for_a_clock_in_another_column(tmp_path, writ
 
     assert times(table("time", "21:05"), time_column="date") == [at("2024-03-14T21:05")]
     assert "`date_column=date` and `time_column=uhr`" in refusal(table("Uhr", time(21, 5)), time_column="date")
+    for clock in ("21.05", "21h05", "9:05 PM"):
+        assert times(table("time", clock), time_column="date") == [at("2024-03-14T21:05")]
+    assert times(table("time", "9 PM"), time_column="date") == [at("2024-03-14T21:00")]
     assert times(table("age", 21), time_column="date") == [at("2024-03-14")]
 
 
