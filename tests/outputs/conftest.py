@@ -33,11 +33,15 @@ def meanwhile(monkeypatch):
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(monkeypatch, tmp_path_factory):
     """Any name then stands for a running server, whose nodes are in this process."""
     federation = Federation.of(2, hosted=[synthetic.generate(np.arange(at, 20, 2)) for at in range(2)])
     folder = SimpleNamespace(
-        enrolment=lambda: federation, admitted=list, invitation=SimpleNamespace(trial=False), control=None
+        enrolment=lambda: federation,
+        admitted=list,
+        invitation=SimpleNamespace(trial=False),
+        control=None,
+        path=tmp_path_factory.mktemp("server"),
     )
     monkeypatch.setattr(launch.ServerFolder, "open", lambda path: folder)
     monkeypatch.setattr(grid, "run_on", lambda control, app, wait: federation.grid().serve(app))
