@@ -1,5 +1,6 @@
 """What a query sees of some phones: their histories, and the labels and the code that the plan names."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -51,12 +52,15 @@ class Batch:
 
 
 def batches_for(plan: Plan, phones: Sequence[Hosted], role_secret: bytes, code: Code) -> list[Batch]:
-    named = {fold(each.label) for each in plan.labels}
+    """No query can read a label that the plan does not name, or a value that is none of its classes."""
+    named = defaultdict[str, list[Sequence[str]]](list)
+    for each in plan.labels:
+        named[fold(each.label)].append(each.classes)
     return [
         Batch(
             part.ids,
             part.histories if plan.period is None else part.histories.between(*plan.period),
-            {name: attribute for name, attribute in part.shared.items() if name in named},
+            {name: attribute.within(named[name]) for name, attribute in part.shared.items() if name in named},
             evaluators(part.ids, role_secret, plan.holdout),
             code,
         )

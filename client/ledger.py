@@ -166,6 +166,9 @@ class Ledger:
     def has_arrived(self, plan: Plan) -> bool:
         return bool(self.store.rows("SELECT 1 FROM outbox WHERE plan = ? AND report = ?", plan.digest(), _ARRIVED))
 
+    def keeps_report(self, plan: Plan) -> bool:
+        return bool(self.store.rows("SELECT 1 FROM outbox WHERE plan = ? AND length(report)", plan.digest()))
+
     def pseudonym(self, ticket: bytes) -> bytes:
         """By which a server knows that it is still the same phone. No two tickets have the same."""
         query = "SELECT pseudonym FROM tickets WHERE ticket = ?"

@@ -11,9 +11,8 @@ from fedmoji.client.history import Histories
 from fedmoji.common.arrays import Floats, Integers, Words
 from fedmoji.common.labels import Bins, as_number
 from fedmoji.common.names import fold
+from fedmoji.common.timing import BATCH
 
-# Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
-BATCH = 8192
 NOT_GIVEN = -1
 
 
@@ -29,6 +28,13 @@ class Attribute:
         position = {fold(name): index for index, name in enumerate(names)}
         named = np.array([*(position.get(fold(value), NOT_GIVEN) for value in self.values), NOT_GIVEN])
         return np.where(named == NOT_GIVEN, Bins.among(tuple(names)).holding(self._numbers), named)[self.codes]
+
+    def within(self, classes: Sequence[Sequence[str]]) -> "Attribute":
+        """A value that is in none of these sets of classes becomes not given. An empty set is still to be found."""
+        if not all(classes):
+            return self
+        given = np.any([self.among(each) != NOT_GIVEN for each in classes], axis=0)
+        return self if given.all() else Attribute(self.values, np.where(given, self.codes, NOT_GIVEN))
 
     @property
     def numbers(self) -> Floats:

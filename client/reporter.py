@@ -87,6 +87,8 @@ class Reporter:
 
     def _require_able(self, plan: Plan) -> None:
         require_trusted(plan, self.roster, self.rehearsal)
+        if not (self.rehearsal or all(each.classes for each in plan.labels)):
+            raise Refusal(Reason.MALFORMED)
         if plan.vocabulary != vocabulary.DIGEST:
             raise Refusal(Reason.VOCABULARY)
         if missing := set(plan.code) - set(self.phones.code):

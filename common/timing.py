@@ -1,6 +1,7 @@
 """When a node replies. It follows from the request and from what the node's owner declared, and never from its data."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Annotated
@@ -20,6 +21,8 @@ from fedmoji.common.queries.trait import Linear, ModelQuery, Neural, Update
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import Wire
 
+# Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
+BATCH = 8192
 MAX_EMOJI = 10_000_000  # of one phone
 MAX_PACE = 100
 
@@ -30,6 +33,7 @@ _A_PART = 0.02  # of a bundle: what its batch costs however small it is
 _A_VALUE = 1e-7  # of the query's vector
 _AN_EMOJI = 1e-7  # for one pass over a history
 _A_LABEL = 1e-5  # to find the class of a value that no other phone has
+_A_NAME = 5e-5, 5e-6, 2e-8  # of a class, to fold it and compare with it: for the name, a character and a phone
 _AN_ACTIVATION = 5e-8  # of a layer, forward and back
 _AN_OFFER = 1e-6  # of the keyboard, for one kind of emoji at one place
 _FIRST_PASSES = 4  # a run's first release cuts the histories to its period, computes features and checks the labels
@@ -65,12 +69,33 @@ class Schedule:
             each += _FIRST_PASSES * _AN_EMOJI * capacity.emoji + _FIRST_PASSES * _A_LABEL * len(opens.labels)
         each += bool(query.code) * (_FUNCTION[0] + _FUNCTION[1] * capacity.emoji)
         phones, values = capacity.pace * capacity.phones * each, capacity.pace * _A_VALUE * query.dimension
-        steady = capacity.pace * (_FIXED + _empty_seats(query, capacity.phones)) + values + phones
+        names = naming(query, capacity.phones) + (
+            sum(naming(each, capacity.phones) for each in opens.labels) if opens else 0
+        )
+        steady = capacity.pace * (_FIXED + _empty_seats(query, capacity.phones) + names) + values + phones
         return cls(steady, phones, steady + phones + capacity.pace * _HANDOVER + values, capacity.phones)
 
     def room(self, elapsed: float) -> float:
         """In clip norms."""
         return math.inf if elapsed <= self.steady else self.phones * max(1 - (elapsed - self.steady) / self.fading, 0)
+
+
+def naming(asked: Wire, phones: int) -> float:
+    """For all the names in a query or a label. The server chooses how many there are, and how hard to fold."""
+    if isinstance(asked, Bundle):
+        return sum(naming(part.query, phones) for part in asked.members)
+    batches = math.ceil(phones / BATCH)
+    return sum(batches * (_A_NAME[0] + _A_NAME[1] * len(name)) + _A_NAME[2] * phones for name in _names(asked))
+
+
+def _names(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Wire):
+        yield from _names(tuple(getattr(value, field) for field in type(value).model_fields))
+    elif isinstance(value, tuple):
+        for each in value:
+            yield from _names(each)
 
 
 @singledispatch

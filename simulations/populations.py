@@ -12,7 +12,7 @@ import numpy as np
 from fedmoji.client import prediction
 from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.keyboard import Keyboard
-from fedmoji.client.phones import BATCH, NOT_GIVEN, Hosted, phone_ids
+from fedmoji.client.phones import NOT_GIVEN, Hosted, phone_ids
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.roles import lots
 from fedmoji.common.arrays import Integers, Words
@@ -22,6 +22,7 @@ from fedmoji.common.labels import Label
 from fedmoji.common.names import fold, nearest
 from fedmoji.common.progress import Progress, silent, tell
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
+from fedmoji.common.timing import BATCH
 from fedmoji.common.trait_model import TraitModel
 from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings

@@ -3,7 +3,8 @@
 import contextlib
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from types import FrameType
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.work import Direct, Work
 from fedmoji.common.arrays import Words
 from fedmoji.common.progress import tell
-from fedmoji.common.timing import Schedule
+from fedmoji.common.queries.cohort import Declared
+from fedmoji.common.timing import Schedule, naming
+
+_LEAST = 0.1  # seconds
 
 
 class _Overrun(BaseException):
@@ -30,8 +34,7 @@ class Punctual(Direct):
             schedule = Schedule.of(work.query, self.capacity, work.plan)
             total = np.zeros(work.query.dimension, np.uint64)
             try:
-                with _stopped_at(start + schedule.steady):
-                    total = rounded_sum(work.query, self.batches(work))
+                total = _stopped_at(start + schedule.steady, lambda: rounded_sum(work.query, self.batches(work)))
             except (_Overrun, MemoryError):
                 tell("This machine overran its time, so it sends zeros. `pace=` gives it more.")
             time.sleep(max(start + schedule.due - time.monotonic(), 0))
@@ -40,17 +43,31 @@ class Punctual(Direct):
         return summed
 
 
-@contextlib.contextmanager
-def _stopped_at(moment: float) -> Iterator[None]:
+def _stopped_at(moment: float, work: Callable[[], Words]) -> Words:
     """Python calls a profiler at every call and return, on every system. A timer's signal is for Unix alone."""
 
-    def check(*_: object) -> None:
-        if time.monotonic() > moment:
-            raise _Overrun
+    class Stop(_Overrun):
+        def __del__(self) -> None:
+            """Finalisers and some C code drop an exception, and the profiler that raised it is taken off."""
+            if under_way:
+                sys.setprofile(check)
 
-    before = sys.getprofile()
-    sys.setprofile(check)
+    def check(frame: FrameType, *_: object) -> None:
+        if time.monotonic() > moment and frame.f_code is not Stop.__del__.__code__:
+            raise Stop
+
+    before, under_way = sys.getprofile(), True
     try:
-        yield
+        sys.setprofile(check)
+        return work()
     finally:
+        under_way = False
         sys.setprofile(before)
+
+
+@contextlib.contextmanager
+def taking_the_time_for(labels: Sequence[Declared], pace: float) -> Iterator[None]:
+    """For any work on a person's own values of these. The server can make that long for someone who gave one."""
+    due = time.monotonic() + pace * (_LEAST + sum(naming(each, 1) for each in labels))
+    yield
+    time.sleep(max(due - time.monotonic(), 0))

@@ -89,6 +89,13 @@ class Stub:
         return int.from_bytes(self.id[:7])
 
 
+@dataclass(frozen=True)
+class Revoked:
+    name: str
+    withdrawn: bool  # its last report was taken out
+    stays: bool  # its last report is in a sum that has closed
+
+
 class Desk:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
@@ -133,8 +140,8 @@ class Desk:
                 raise UserError(f"`count=`: a server takes {MAX_TICKETS:,} tickets in all")
             self.database.executemany("INSERT INTO tickets (id) VALUES (?)", [(digest(each),) for each in secrets])
 
-    def revoke(self, start: bytes) -> str:
-        """The ticket whose id begins so. A report of it that is still waiting is taken out. Gives its name."""
+    def revoke(self, start: bytes) -> Revoked:
+        """The ticket whose id begins so. A report of it that is still waiting is taken out."""
         with self.transaction():
             ids = self.database.execute(
                 "SELECT id FROM tickets WHERE id BETWEEN ? AND ?", (start, start + b"\xff" * 32)
@@ -145,11 +152,12 @@ class Desk:
                 raise UserError(f"`revoke={name_of(start)}`: {way_out}")
             self.row("UPDATE tickets SET revoked = 1 WHERE id = ?", stub.id)
             self.row("DELETE FROM seats WHERE ticket = ?", stub.id)
-            if not stub.revoked and (call := self.call()) and call.context == stub.context:
+            if waiting := bool(stub.context and (call := self.call()) and call.context == stub.context):
+                self.row("UPDATE tickets SET report = NULL, run = NULL, context = NULL WHERE id = ?", stub.id)
                 self.row("DELETE FROM reports WHERE node = ?", str(stub.node))
                 self.row("UPDATE calls SET came = came - 1")
                 self.row("UPDATE studies SET came = came - 1 WHERE run = ?", stub.run)
-        return name_of(stub.id)
+        return Revoked(name_of(stub.id), waiting, bool(stub.context) and not waiting)
 
     def counts(self) -> tuple[int, int, int]:
         """The tickets that were given out, used and revoked."""

@@ -22,7 +22,7 @@ from fedmoji.common.protocol import MAX_REPORTS
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.deployment.deadline import moment_of
-from fedmoji.server.deployment.desk import Desk
+from fedmoji.server.deployment.desk import FILE_NAME, Desk
 from fedmoji.server.deployment.folder import ServerFolder
 from fedmoji.server.deployment.gathering import Gathering, TooFewCame
 from fedmoji.server.deployment.publishing import published
@@ -87,8 +87,9 @@ class Federation:
         roster, out = server.enrolment().roster, launch.out or new_folder(server.path)
         checkpoint, outcomes = checkpoint_of(out), list[Outcome]()
         with claimed(out), display(launch.progress) as shown, ExitStack() as stack:
-            desk = stack.enter_context(closing(Desk(server.path)))
-            gathering = _gathering(launch, desk, checkpoint, server)
+            gathering = None
+            if launch.volunteers or launch.until or (launch.resume and (server.path / FILE_NAME).exists()):
+                gathering = _gathering(launch, stack.enter_context(closing(Desk(server.path))), checkpoint, server)
             job = Job(
                 _settings(launch, out, gathering),
                 agenda,

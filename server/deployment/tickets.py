@@ -10,7 +10,7 @@ from fedmoji.common.deployment.visiting import Ticket, name_of
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.common.protocol import MAX_REPORTS
-from fedmoji.server.deployment.desk import Desk
+from fedmoji.server.deployment.desk import Desk, Revoked
 from fedmoji.server.deployment.folder import ServerFolder
 
 
@@ -31,7 +31,7 @@ def invite(server: ServerFolder, count: int, out: Path) -> list[Path]:
     return [out / name for name in names]
 
 
-def revoke(server: ServerFolder, ticket: str) -> str:
+def revoke(server: ServerFolder, ticket: str) -> Revoked:
     """By its file, or by its name: the eight digits that end the file's."""
     is_name = re.fullmatch(r"[0-9a-fA-F]{8}", ticket.strip())
     with closing(Desk(server.path)) as desk:

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from fedmoji.client.history import Histories
-from fedmoji.client.phones import BATCH, NOT_GIVEN, Attribute, Hosted, phone_ids
+from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted, phone_ids
 from fedmoji.common.arrays import Integers, Words, offsets
+from fedmoji.common.timing import BATCH
 from fedmoji.simulations.synthetic.people import AGES, CLASSES, GROUP, GROUPS, LABEL, NUMBER, people_at
 from fedmoji.simulations.synthetic.writing import histories_of
 

@@ -92,20 +92,22 @@ def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
 
     yield "\nWhat it costs you, as worked out on this device"
     epsilon = epsilon_of(plan.rho, budget.delta)  # the plan's own δ is the server's choice
-    # The best test between two Gaussians whose means are μ = √(2ρ) apart.
-    right = math.ceil(50 * (1 + math.erf(math.sqrt(plan.rho) / 2)))
+    # The best test between two Gaussians whose means are μ = √(2ρ) apart, or twice that.
+    absent, other = (math.ceil(50 * (1 + math.erf(apart * math.sqrt(plan.rho) / 2))) for apart in (1, 2))
     points = [
-        f"ε = {epsilon:.3g}. Someone who sees all that the server gets, and must guess whether your messages were in "
-        f"it or an empty phone, is right at most {right} times in 100. A coin is right 50 times."
+        f"ε = {epsilon:.3g}. Take someone who sees all that the server gets, and starts from even odds. Asked whether "
+        f"your messages were in it or an empty phone, they are right at most {absent} times in 100. Asked which of two "
+        f"histories or labels is yours, at most {other} times. A coin is right 50 times."
         + " That protects next to nothing."
         * (epsilon > HOLLOW_EPSILON),
-        "That relies on the helpers, who add the noise. Each one that works with the organiser weakens it, and all "
-        "together could read your report."
+        "That relies on the helpers, who add the noise. Each one that works with the organiser weakens it, and the "
+        f"organiser with {study.helpers.roster.quorum} of them could read your report."
         if plan.has_helpers
         else "That relies on nobody else: this device adds all the noise.",
         f"Your budget has room for a study of ε = {budget.left:.3g}, of a limit of {budget.limit:g}. It never renews.",
         ("One masked report leaves this device." if plan.one_visit else "A masked report leaves in each round.")
-        + " The server also sees your IP address, and when you send. Once the sum is opened, it cannot be taken back.",
+        + " The server also sees your IP address, and when you send."
+        + " Once its part of the study has closed, it cannot be taken back.",
     ]
     for point in points:
         yield from (f"  {' ' if at else '-'} {line}" for at, line in enumerate(_wrapped(point, _WIDTH - 4)))

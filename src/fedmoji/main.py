@@ -18,7 +18,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.processes import terminate_as_interrupt
 from fedmoji.common.progress import wording
 from fedmoji.common.version import VERSION
-from fedmoji.terminal import spelled, worded
+from fedmoji.terminal import printable, spelled, worded
 
 
 class _Commands(TyperGroup):
@@ -73,7 +73,7 @@ def main() -> None:
         with terminate_as_interrupt():  # so that no half-written file stays
             app(prog_name="fedmoji")
     except UserError as error:
-        sys.exit(f"fedmoji: {spelled(str(error))}")
+        sys.exit("fedmoji: " + "\n".join(map(printable, spelled(str(error)).split("\n"))))
     except ModuleNotFoundError as error:
         sys.exit(f"fedmoji: this needs {error.name}, which is not installed; the full package, `fedmoji`, brings it")
     finally:

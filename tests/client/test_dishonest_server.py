@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from fedmoji.client import node as nodes
+from fedmoji.client import reporter
 from fedmoji.client.duties import Duties
 from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
@@ -129,7 +129,7 @@ def test_a_helper_asked_twice_gives_the_same_bytes_or_none(server):
 
 
 def test_a_report_is_projected_once_and_under_all_the_noise_paid_for(server):
-    reports = [nodes.report_of(server.request, np.zeros(QUERY.size, np.uint64)) for _ in range(150)]
+    reports = [reporter.report_of(server.request, np.zeros(QUERY.size, np.uint64)) for _ in range(150)]
     coins = [server.say(helper, Toss(request=server.request)).coin for helper in HELPERS]
     probed = [server.probe(helper, *reports, reports[0]) for helper in HELPERS]
     assert all(each.opened == bytes([1] * 150 + [0]) for each in probed)
@@ -269,7 +269,7 @@ def test_a_fault_leaves_the_node_as_a_code(server, monkeypatch):
     def broken(*arguments):
         raise RuntimeError("the owner's secret")
 
-    monkeypatch.setattr(nodes, "report_of", broken)
+    monkeypatch.setattr(reporter, "report_of", broken)
     assert server.federation.nodes[0].handle(protocol.encode(server.ask)) == protocol.encode(refused(Reason.INTERNAL))
 
 

@@ -33,7 +33,7 @@ def test_the_consent_screen_shows_what_is_kept_and_no_text(cli):
         "1  system lines",
         "2024-03-14 21:05:00  😂 😂  (emoji only, emoji in a row, the same emoji repeated)",
         "2024-03-09  1",
-        "only noisy, masked sums",
+        "only masked sums",
     ):
         assert fact in screen
     for secret in ("cinnamon", "laughing", "Bruno", "🥐", "🏽"):

@@ -27,7 +27,11 @@ def start(tmp_path, between, resume):
             Ledger.create(path)
         federation.restart(member, Ledger.open(path), synthetic.generate(np.arange(member, 60, 3)))
     server = SimpleNamespace(
-        enrolment=lambda: federation, admitted=list, invitation=SimpleNamespace(trial=False), control=None
+        enrolment=lambda: federation,
+        admitted=list,
+        invitation=SimpleNamespace(trial=False),
+        control=None,
+        path=tmp_path,
     )
     with patch.object(grid, "run_on", lambda control, app, wait: federation.grid(between).serve(app)):
         return fm.Federation(server).run(TRAIT, out=tmp_path / "run", resume=resume, insist=True, progress=False)

@@ -8,16 +8,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
+import fedmoji as fm
 from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.client.ledger import Ledger, read_statement
 from fedmoji.client.node import Node
+from fedmoji.client.phones import Attribute
 from fedmoji.client.volunteer import line, punctual, visit
 from fedmoji.client.volunteer.line import Line, Reply
 from fedmoji.common import protocol
 from fedmoji.common.deployment.enrolment import Enrolment, spell
-from fedmoji.common.deployment.visiting import Notice, State
+from fedmoji.common.deployment.visiting import Notice, Published, State
 from fedmoji.common.protocol import Open
-from fedmoji.common.queries.cohort import Declared
+from fedmoji.common.queries.cohort import Declared, Size
 from tests.federation import Tally, ask_of, plan_of
 
 
@@ -209,3 +211,53 @@ def test_work_that_overruns_is_stopped_and_sends_zeros_on_time(contribute, serve
     outcome = contribute(*agreed, "--budget", 1e6)
     assert (outcome.status, "overran" in outcome.err, server.calls[-1][1] < 1) == (0, True, True)
     assert np.abs(np.frombuffer(protocol.decode(server.reports[0]).vector, "<i8")).max() < 2**28 / 100
+
+
+def test_the_time_for_the_labels_is_the_same_whatever_is_shared(contribute, server, agreed, monkeypatch):
+    gaps, among = set(), Attribute.among
+    monkeypatch.setattr(Attribute, "among", lambda *given: server.sleep(0.01) or among(*given))
+    for shared in ((), ("--share", "pet=dog"), ("--share", "pet=rat")):
+        server.calls, server.now, server.ask = [], 0, None
+        server.plan = server.plan.model_copy(update={"run": np.random.default_rng().bytes(32)})
+        contribute(*agreed, *shared)
+        gaps.add(round(server.calls[1][1], 9))
+    assert len(gaps) == 1
+
+
+def test_a_value_that_counts_as_not_given_is_read_by_no_query(contribute, server, agreed):
+    server.plan = server.plan.model_copy(update={"trust": type(server.plan.trust)("local"), "epsilon": 1e6})
+    probe = Size(labels=(Declared(label="pet", classes=("rat", "cat")),), label_weight=1, clip_norm=2)
+    server.ask = ask_of(server.plan, probe, share=1)
+    assert "covers: nothing" in contribute(*agreed, "--budget", 1e6, "--share", "pet=rat").out
+    assert np.round(np.frombuffer(protocol.decode(server.reports[0]).vector, "<i8") / 2**27).tolist() == [1, 0, 0]
+
+
+def test_a_retry_says_that_the_earlier_choices_hold(contribute, server, agreed):
+    server.broken = 10**6
+    contribute(*agreed, "--share", "pet=cat")
+    server.broken = 0
+    shown = contribute(*agreed).out
+    assert ("that try's choices" in shown, "covers" in shown) == (True, False)
+
+
+def test_a_deadline_that_falls_in_a_finaliser_still_stops_the_work(server, monkeypatch):
+    def closing_late():
+        try:
+            yield
+        finally:
+            server.now = 2
+            len("")
+
+    monkeypatch.setattr(sys, "unraisablehook", lambda _: None)
+    with pytest.raises(punctual._Overrun):
+        punctual._stopped_at(1, lambda: (next(closing_late()), len("")))
+    assert sys.getprofile() is None
+
+
+def test_results_that_cannot_be_read_do_not_steer_the_terminal(cli, server, tmp_path):
+    stored = json.loads(fm.simulate(fm.Phones.synthetic(30), fm.Atlas(), insist=True, progress=False).to_json())
+    stored["stats"]["emoji_message_rate"], stored["tasks"][0]["files"] = {"\x1b[2J": "no figure"}, []
+    published = Published(files=(("result.json", json.dumps(stored).encode()),), vocabulary=bytes(32), measures=())
+    server.exchange = lambda *_: Reply(State.OPEN, published.encode(), "", False)
+    outcome = cli("results", next((tmp_path / "tickets").iterdir()), "--out", tmp_path / "page.html")
+    assert ("damaged" in outcome.err, "\x1b" in outcome.err, (tmp_path / "page.html").exists()) == (True, False, False)

@@ -193,3 +193,14 @@ def test_a_deadline_in_each_spelling(moment, hours):
     )
     assert timedelta(0) <= moment_of(moment.date()) - moment.astimezone() < timedelta(hours=25)
     assert moment_of(f"{hours}H").timestamp() == pytest.approx(moment_of(timedelta(hours=hours)).timestamp(), abs=600)
+
+
+def test_a_revoked_report_is_taken_out_while_it_can_be_and_may_come_again_with_a_new_ticket(front):
+    front.collect(ask := ask_of(front.plan))
+    front.send(0, ask, b"x" * 24)
+    desk, inbox = front.gathering.desk, front.gathering.inbox
+    assert [desk.revoke(digest(SECRETS[0])).withdrawn for _ in range(2)] == [True, False]
+    assert (front.gathering.came, inbox.senders(), front.send(0, ask)) == (0, [], State.REVOKED)
+    assert (front.send(1, ask, b"x" * 24), len(inbox.senders())) == (State.SENT, 1)
+    inbox.close()
+    assert (desk.revoke(digest(SECRETS[1])).stays, len(inbox.senders())) == (True, 1)

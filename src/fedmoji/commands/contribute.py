@@ -17,7 +17,7 @@ from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.reporter import Reporter
 from fedmoji.client.volunteer.home import ledger_in
 from fedmoji.client.volunteer.line import Line
-from fedmoji.client.volunteer.punctual import Punctual
+from fedmoji.client.volunteer.punctual import Punctual, taking_the_time_for
 from fedmoji.client.volunteer.visit import Study, look, take_part
 from fedmoji.common.code import allowed
 from fedmoji.common.deployment.visiting import Ticket
@@ -25,7 +25,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
 from fedmoji.common.protocol import Reason, Refusal
 from fedmoji.options import HOME, Allow, Budget, Home, Options, declared_by, reading_options, taking
-from fedmoji.terminal import printable, tell
+from fedmoji.terminal import printable, spelled, tell
 
 app = typer.Typer(add_completion=False)
 
@@ -83,9 +83,13 @@ def contribute(
             ) from None
         _require_vouched(study, fingerprint, not yes)
 
-        values = values if yes else interview.label_values(plan.labels, values)
-        punctual.phones = [with_values(each, values) for each in phones]
-        print(*consent.of_labels(plan.labels, values), sep="\n")
+        if kept := ledger.keeps_report(plan):
+            print("An earlier try made a report that has not arrived. It is sent as it was, with that try's choices.")
+        if not (kept and plan.one_visit):
+            values = values if yes else interview.label_values(plan.labels, values)
+            with taking_the_time_for(plan.labels, capacity.pace):
+                punctual.phones = [with_values(each, values) for each in phones]
+                print(*consent.of_labels(plan.labels, values), sep="\n")
         if not yes and fold(interview.asked("Do you agree to take part? Type yes or no")) not in ("yes", "y"):
             raise UserError("you did not agree, so nothing about you was sent; the ticket stays good")
 
@@ -98,7 +102,11 @@ def contribute(
 
 def _require_vouched(study: Study, fingerprint: bytes | None, asks: bool) -> None:
     """The server's fingerprint is never shown, or someone might copy it from here."""
-    if not study.notice.plan.has_helpers or (fingerprint is None and study.on_loopback):
+    if not study.notice.plan.has_helpers:
+        return
+    if fingerprint is None and study.on_loopback:
+        print("\nThe server is on this machine, so this counts as a trial, and nobody has checked its helpers.")
+        print(spelled("If you reach a real study through a tunnel, stop, and give `roster=FINGERPRINT`."))
         return
     if fingerprint is None and asks:
         print("\nThe helpers publish a fingerprint on a page of their own. Find that page yourself: one that comes")

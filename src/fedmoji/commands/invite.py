@@ -31,7 +31,10 @@ def invite(
         raise UserError("give `count=N` and `out=TICKETS` to make tickets, or `revoke=TICKET` to take one back")
     server = ServerFolder.open(folder)
     for each in revoke or ():
-        print(f"Revoked ticket {tickets.revoke(server, each)}.")
+        revoked = tickets.revoke(server, each)
+        report = " Its waiting report was taken out." * revoked.withdrawn
+        report += " Its report stays: that part of the study has closed." * revoked.stays
+        print(f"Revoked ticket {revoked.name}.{report}")
     if out and count is not None:
         print(f"Made {len(tickets.invite(server, count, out)):,} tickets in {out}, for {server.invitation.address}.")
         print(

@@ -23,10 +23,11 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.privacy import grid
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.protocol import Hello
-from fedmoji.common.queries.cohort import Declared
+from fedmoji.common.queries.bundle import Bundle, Part
+from fedmoji.common.queries.cohort import Declared, Size
 from fedmoji.common.timing import Capacity, Schedule
 from fedmoji.server.deployment.folder import ServerFolder
-from tests.federation import Federation, Tally, person, tally
+from tests.federation import Federation, Tally, person, plan_of, tally
 from tests.people import JANUARY_2025, Person, phones_of
 from tests.queries.core import EXAMPLES
 
@@ -195,3 +196,15 @@ def test_the_declared_size_follows_from_the_options_and_bounds_what_is_read():
     (kept,) = within_capacity(phones_of(people), Capacity(phones=2, emoji=3), said.append)
     assert kept.histories.messages.tolist() == [1, 1]
     assert "Only their latest are read" in said[0]
+
+
+def test_the_schedule_allows_for_the_number_and_the_length_of_the_names_that_a_server_sends():
+    def steady(classes, length, opens=False):
+        label = Declared(label="pet", classes=tuple(f"{at}".rjust(length, "x") for at in range(classes)))
+        query, plan = Size(labels=(label,) * (not opens)), plan_of(labels=(label,))
+        return Schedule.of(
+            Bundle(parts=(Part.of(query, 1),)), Capacity(phones=1, emoji=1), plan if opens else None
+        ).steady
+
+    for opens in (False, True):
+        assert steady(256, 200, opens) - 0.2 > steady(256, 3, opens) > steady(2, 3, opens) + 0.01
