@@ -17,7 +17,7 @@ from fedmoji.server.trait.habits import Habits
 from fedmoji.server.trait.preconditioning import scale_for, typical_norm
 from fedmoji.server.trait.training import Lesson, noise_of
 
-SCORES_SHARE, MEAN_SHARE = 0.12, 0.02  # of the task's ρ
+SCORES_SHARE, MEAN_SHARE = 0.12, 0.04  # of the task's ρ
 COUNT_WEIGHT = 0.5
 
 

@@ -14,7 +14,7 @@ from fedmoji.server.trait.preconditioning import summaries_for
 from fedmoji.server.trait.scores import Shape
 from fedmoji.server.trait.training import CLIP_NORM, NAME, Learned, Lesson, noise_of
 
-_CALM_NOISE = (0.001, 0.004)  # between these, the schedule turns into that for a small cohort
+_CALM_NOISE = (0.003, 0.008)  # between these, the schedule turns into that for a small cohort
 _CALM_MOMENTUM, _CALM_REACH = 0.3, 0.5  # the reach is beside the usual one
 
 

@@ -7,7 +7,7 @@ from fedmoji.common.arrays import Floats
 from fedmoji.common.queries.trait import Summaries
 from fedmoji.common.wire import pack
 
-_CURVE_NOISE = (0.001, 0.003)  # the rate's curve fades out between these: a small cohort only loses by it
+_CURVE_NOISE = (0.002, 0.006)  # the rate's curve fades out between these: a small cohort only loses by it
 _SUMMARY_NOISE = (0.0001, 0.0003)  # and the summaries fade in between these: a large cohort learns each emoji
 _SUMMARY_NORMS = (0.15, 0.18, 0.03)  # of the rate, of all groups together and of the breadth, beside the inputs' own
 RATE_SPREAD, BREADTH_SPREAD = 0.028, 0.4  # between people: of the rate's input, and of the breadth over its mean
