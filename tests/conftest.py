@@ -28,13 +28,16 @@ def shared_data():
     return folder
 
 
+def unpacked(name, folder):
+    with tarfile.open(Path(__file__).with_name("stored") / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="tar")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):
     """What the first release stored. No test changes it."""
-    folder = tmp_path_factory.mktemp("format-1")
-    with tarfile.open(Path(__file__).with_name("stored") / "format-1.tar.xz") as archive:
-        archive.extractall(folder, filter="tar")
-    return folder
+    return unpacked("format-1", tmp_path_factory.mktemp("format-1"))
 
 
 @dataclass(frozen=True)
