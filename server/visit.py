@@ -49,7 +49,7 @@ class Visit:
         if query.audience is Audience.EVERYONE and self.study.settings.holdout:
             second = self._of_evaluators.get(query)
             if not (total and second):  # one visit was lost, so the figures describe the phones of the other
-                return None if isinstance(query, Size) else total or second
+                return total or second
             total = NoisySum(total.values + second.values, math.hypot(total.sigma, second.sigma))
         if query not in self._given:  # two tasks may share one answer, which is no surer for that
             self._given.add(query)

@@ -15,7 +15,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Plan
 from fedmoji.common.protocol import Ask, Refusal
 
-_FIRST_CONTACT = 20  # seconds for a server, or a study, that is just being started
+_FIRST_CONTACT = 15  # seconds for a server, or a study, that is just being started
 _PATIENCE = 600  # seconds that a visitor of one visit waits for a seat, or for a server that has gone away
 _LEAST_TURN = 0.2  # seconds, which bounds how fast a server can make a phone call it
 _LATE = "the study is closed: its time is over, or it has all its volunteers"
@@ -31,9 +31,9 @@ class Study:
 
 def look(line: Line, ledger: Ledger) -> Study:
     """It sends the ticket, and nothing else."""
-    end = time.monotonic() + _FIRST_CONTACT
-    while (reply := line.call("study", visiting.MAX_NOTICE, _FIRST_CONTACT)).state is State.EARLY:
-        if time.monotonic() > end:
+    start, waits = time.monotonic(), {State.EARLY: _FIRST_CONTACT, State.WAIT: _PATIENCE}
+    while (reply := line.call("study", visiting.MAX_NOTICE, _FIRST_CONTACT)).state in waits:
+        if time.monotonic() > start + waits[reply.state]:
             raise UserError("no study is open yet; the ticket stays good, so try again when the organiser says")
         time.sleep(0.5)
     if reply.holder and reply.holder != digest(ledger.pseudonym(line.ticket.id)).hex():

@@ -31,7 +31,7 @@ MAX_NOTICE, MAX_PUBLISHED = 2**18, 2**25
 
 class State(enum.StrEnum):
     OPEN = "open"
-    WAIT = "wait"  # for the next release, or for a seat
+    WAIT = "wait"  # for the study to open, for its next release, or for a seat
     SENT = "sent"  # this ticket's report is there
     EARLY = "early"
     LATE = "late"

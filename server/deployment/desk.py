@@ -19,6 +19,7 @@ from fedmoji.server import inbox
 FILE_NAME = "volunteers.sqlite"
 FORMAT = 1
 MAX_TICKETS = 1_000_000
+_ANNOUNCED = b"a study"
 
 # Of a ticket: the digests of its secret, of its phone's pseudonym and of its last report; and that report's release.
 _SCHEMA = f"""
@@ -180,6 +181,13 @@ class Desk:
             "SELECT context, quota, came, vector, seeds FROM calls JOIN asked USING (position) WHERE NOT closed"
         )
         return row and Call(*row)
+
+    def announce(self, seconds: float) -> None:
+        """That a study is about to open. It holds a seat until then, so a run that dies leaves nobody waiting."""
+        self.row("REPLACE INTO seats VALUES (?, ?)", _ANNOUNCED, time.time() + seconds)
+
+    def announced(self) -> bool:
+        return bool(self.row("SELECT 1 FROM seats WHERE ticket = ? AND until > ?", _ANNOUNCED, time.time()))
 
     def seated(self, besides: bytes = b"") -> int:
         """How many have been given the call, and may still answer it."""

@@ -62,6 +62,7 @@ class Gathering:
             came = desk.row("SELECT came FROM studies WHERE run = ?", plan.run)
             for table in () if came else ("calls", "seats", "asked", "reports"):
                 desk.row(f"DELETE FROM {table}")
+            desk.announce(0)
             desk.row("UPDATE studies SET over = 1")
             row = (
                 plan.run,

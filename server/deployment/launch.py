@@ -37,6 +37,7 @@ from fedmoji.server.troubles import TooFewNodes
 
 # For a server that was started a moment ago, as by the line above in a script.
 _SERVER_START = 15.0
+_OPENING = 120  # seconds that volunteers wait for a study which is being opened
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,8 @@ class Federation:
                     "nodes refuse a run with `seed=`, `trust=central` or `trust=none`, since it is not private from "
                     "the server; leave that out, or simulate"
                 )
+            if gathering and not launch.resume:
+                gathering.desk.announce(_OPENING)
             checked(job)
             try:
                 _conduct(server, job, shown)

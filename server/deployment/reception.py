@@ -54,6 +54,8 @@ class Reception:
 
     async def _study(self, request: Request, stub: Stub) -> Answer:
         study = self._desk.study()
+        if self._desk.announced():
+            return State.WAIT, b""
         return (_standing(stub, study), study.notice) if study else (State.EARLY, b"")
 
     async def _call(self, request: Request, stub: Stub) -> Answer:

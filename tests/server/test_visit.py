@@ -164,4 +164,4 @@ def test_the_statistics_outlive_one_lost_visit(lost):
     visit = Visit(sums, study_of(sums, visits=1), 5)
     visit.tasks = [(atlas, visit.for_tasks)]
     assert 0.05 < atlas.run(visit.study, visit.for_tasks).emoji_message_rate["all"].value < 0.1
-    assert visit.size() is None
+    assert visit.size().value == pytest.approx(500, abs=25)

@@ -87,6 +87,8 @@ def front(cli, tmp_path, monkeypatch):
             plan_of(trust="local", one_visit=True),
         )
         assert front.call("study", 0) is State.EARLY
+        desk.announce(600)
+        assert front.call("study", 0) is State.WAIT
         front.resume()
         yield front
 
