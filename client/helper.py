@@ -18,7 +18,7 @@ from fedmoji.common.privacy.stream import Stream
 from fedmoji.common.protocol import Close, Coin, Open, Probe, Probed, Reason, Refusal, Share, Toss
 from fedmoji.common.wire import Wire
 
-_AT_ONCE = 2**16  # values of masks
+_AT_ONCE = 2**19  # values of masks
 
 
 @dataclass

@@ -12,7 +12,7 @@ SCHEMA = """
 CREATE TABLE asked (position INTEGER, closed INTEGER, passed BLOB, ask BLOB);
 CREATE TABLE reports (node TEXT UNIQUE, phones INTEGER, seeds BLOB, vector BLOB);
 """
-_AT_ONCE = 2**16  # values
+_AT_ONCE = 2**19  # values: enough for several long reports to share a pass over the projection
 
 
 class Inbox:
