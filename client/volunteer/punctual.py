@@ -1,6 +1,7 @@
 """One person's work on their data, to a deadline, with no second process or thread."""
 
 import contextlib
+import inspect
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +16,7 @@ from fedmoji.common.progress import tell
 from fedmoji.common.queries.cohort import Declared
 from fedmoji.common.timing import Schedule, naming
 
-_LEAST = 0.1  # seconds
+_LEAST, _MARGIN = 0.1, 0.3  # seconds: for the labels, and after the work is stopped
 
 
 class _Overrun(BaseException):
@@ -37,7 +38,8 @@ class Punctual(Direct):
                 total = _stopped_at(start + schedule.steady, lambda: rounded_sum(work.query, self.batches(work)))
             except (_Overrun, MemoryError):
                 tell("This machine overran its time, so it sends zeros. `pace=` gives it more.")
-            time.sleep(max(start + schedule.due - time.monotonic(), 0))
+            due = max(schedule.due, schedule.steady + self.capacity.pace * _MARGIN)
+            time.sleep(max(start + due - time.monotonic(), 0))
             return total
 
         return summed
@@ -52,8 +54,8 @@ def _stopped_at(moment: float, work: Callable[[], Words]) -> Words:
             if under_way:
                 sys.setprofile(check)
 
-    def check(frame: FrameType, *_: object) -> None:
-        if time.monotonic() > moment and frame.f_code is not Stop.__del__.__code__:
+    def check(frame: FrameType, event: str, _: object) -> None:
+        if event == "call" and time.monotonic() > moment and _can_stop(frame):
             raise Stop
 
     before, under_way = sys.getprofile(), True
@@ -63,6 +65,13 @@ def _stopped_at(moment: float, work: Callable[[], Words]) -> Words:
     finally:
         under_way = False
         sys.setprofile(before)
+
+
+def _can_stop(frame: FrameType) -> bool:
+    """At the start of a plain function of ours. Elsewhere it could leave a library broken, which would show later."""
+    code = frame.f_code
+    is_plain = not (code.co_flags & inspect.CO_GENERATOR or code.co_name.startswith("__"))
+    return is_plain and frame.f_globals.get("__name__", "").startswith("fedmoji.")
 
 
 @contextlib.contextmanager

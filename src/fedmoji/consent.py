@@ -83,6 +83,7 @@ def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
     notice, plan = study.notice, study.notice.plan
     yield "The study, in its organiser's words"
     said = {"Title": [plan.title], "Purpose": [notice.purpose], "Contact": [notice.contact], "It asks for": notice.asks}
+    said["Labels"] = [f"{each.label}: {listed(each.classes)}" for each in plan.labels]
     said["Volunteers"] = [f"up to {notice.volunteers:,}"]
     if plan.has_helpers:
         said["Helpers"] = [card.who or f"{card.name} (no name given)" for card in study.helpers.cards]
@@ -116,18 +117,14 @@ def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
 def of_labels(labels: Sequence[Declared], values: Mapping[str, str]) -> Iterator[str]:
     """A value that is none of the classes is no reason to stop: that would tell the server that it is none."""
     covered = []
-    for each in (each for each in labels if fold(each.label) in values):
-        value = values[fold(each.label)]
-        if (at := Attribute((value,), np.zeros(1, int)).among(each.classes)[0]) == NOT_GIVEN:
-            yield printable(
-                f"“{value}” counts as not given: the study's {each.label} is one of {listed(each.classes)}."
-            )
+    for name, value in values.items():  # what is printed takes time, so the server's names stay out of it
+        classes = [each.classes for each in labels if fold(each.label) == name]
+        if not classes:
+            yield printable(f"The study has no label “{name:.40}”, so that is not used.")
+        elif Attribute((value,), np.zeros(1, int)).within(classes).codes[0] == NOT_GIVEN:
+            yield printable(f"“{value:.40}” is none of the classes of “{name:.40}”, so it counts as not given.")
         else:
-            covered.append(
-                f"{each.label} = {value}" + f" ({each.classes[at]})" * (fold(value) != fold(each.classes[at]))
-            )
-    for name in values.keys() - {fold(each.label) for each in labels}:
-        yield f"The study has no label “{name}”, so that is not used."
+            covered.append(f"{name:.40} = {value:.40}")
     yield printable(f"Besides emoji, your report covers: {', '.join(covered) or 'nothing'}.")
 
 

@@ -59,12 +59,13 @@ def own_reading(data: Path, how: ReadOptions, without: LeftOut, asks: bool, offe
 
 def _more_left_out(reading: Reading, without: LeftOut) -> LeftOut:
     chats, dates = list(reading.chats)[:_LISTED], None
+    named = _by_answer(chats)
     if len(chats) > 1:
         _number(f"{name} ({reading.chats[name]:,} of your messages)" for name in chats)
     while len(chats) > 1:
         typed = asked("Chats to leave out, by their numbers (Enter for none)").replace(",", " ").split()
-        if all(_among(each, chats) for each in typed):
-            without = replace(without, chats=[*without.chats, *(_among(each, chats) or "" for each in typed)])
+        if all(fold(each) in named for each in typed):
+            without = replace(without, chats=[*without.chats, *(named[fold(each)] for each in typed)])
             break
     while dates is None:
         with contextlib.suppress(UserError):
@@ -85,10 +86,11 @@ def label_values(labels: Sequence[Declared], given: dict[str, str]) -> dict[str,
 
 def chosen(question: str, choices: Sequence[str], skippable: bool) -> str | None:
     """None if nothing is typed."""
+    named = _by_answer(choices)  # whether or not anything is typed, since the server could time it
     print(f"\n{question}")
     _number(choices[:_LISTED])
     while typed := asked("Its number or its name" + " (Enter to skip)" * skippable):
-        if found := _among(typed, choices):
+        if found := named.get(fold(typed)):
             return found
     return None
 
@@ -107,7 +109,6 @@ def _number(choices: Iterable[str]) -> None:
         print(f"{number:>4}  {printable(name)}")
 
 
-def _among(typed: str, choices: Sequence[str]) -> str | None:
+def _by_answer(choices: Sequence[str]) -> dict[str, str]:
     """A name comes before a number: a class may be called “2”."""
-    named = {str(number): each for number, each in enumerate(choices, 1)} | {fold(each): each for each in choices}
-    return named.get(fold(typed))
+    return {str(number): each for number, each in enumerate(choices, 1)} | {fold(each): each for each in choices}

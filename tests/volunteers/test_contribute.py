@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import fedmoji as fm
+from fedmoji import consent
 from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.client.ledger import Ledger, read_statement
 from fedmoji.client.node import Node
@@ -18,6 +19,7 @@ from fedmoji.client.volunteer.line import Line, Reply
 from fedmoji.common import protocol
 from fedmoji.common.deployment.enrolment import Enrolment, spell
 from fedmoji.common.deployment.visiting import Notice, Published, State
+from fedmoji.common.names import fold
 from fedmoji.common.protocol import Open
 from fedmoji.common.queries.cohort import Declared, Size
 from tests.federation import Tally, ask_of, plan_of
@@ -205,6 +207,7 @@ def test_work_that_overruns_is_stopped_and_sends_zeros_on_time(contribute, serve
     def endless(*_):
         while True:
             server.sleep(0.01)
+            fold("")
 
     server.plan = server.plan.model_copy(update={"trust": type(server.plan.trust)("local"), "epsilon": 1e6})
     monkeypatch.setattr(punctual, "rounded_sum", endless)
@@ -246,11 +249,11 @@ def test_a_deadline_that_falls_in_a_finaliser_still_stops_the_work(server, monke
             yield
         finally:
             server.now = 2
-            len("")
+            fold("")
 
     monkeypatch.setattr(sys, "unraisablehook", lambda _: None)
     with pytest.raises(punctual._Overrun):
-        punctual._stopped_at(1, lambda: (next(closing_late()), len("")))
+        punctual._stopped_at(1, lambda: (next(closing_late()), fold("")))
     assert sys.getprofile() is None
 
 
@@ -261,3 +264,16 @@ def test_results_that_cannot_be_read_do_not_steer_the_terminal(cli, server, tmp_
     server.exchange = lambda *_: Reply(State.OPEN, published.encode(), "", False)
     outcome = cli("results", next((tmp_path / "tickets").iterdir()), "--out", tmp_path / "page.html")
     assert ("damaged" in outcome.err, "\x1b" in outcome.err, (tmp_path / "page.html").exists()) == (True, False, False)
+
+
+def test_the_work_is_never_stopped_inside_another_library(server):
+    def library():
+        server.now = 2
+        return sorted(json.loads("[2, 1]"))
+
+    assert punctual._stopped_at(1, library) == [1, 2]
+
+
+def test_what_is_printed_of_a_label_does_not_grow_with_the_servers_names():
+    labels = [Declared(label="pet", classes=tuple(f"{at}{'x' * 190}" for at in range(200)))] * 8
+    assert max(len("".join(consent.of_labels(labels, {"pet": value}))) for value in ("rat", labels[0].classes[0])) < 200

@@ -84,7 +84,10 @@ def contribute(
         _require_vouched(study, fingerprint, not yes)
 
         if kept := ledger.keeps_report(plan):
-            print("An earlier try made a report that has not arrived. It is sent as it was, with that try's choices.")
+            print(
+                "An earlier try made a report that has not arrived. If its part of the study is still open, it is sent"
+            )
+            print("as it was, with that try's choices.")
         if not (kept and plan.one_visit):
             values = values if yes else interview.label_values(plan.labels, values)
             with taking_the_time_for(plan.labels, capacity.pace):
@@ -106,7 +109,7 @@ def _require_vouched(study: Study, fingerprint: bytes | None, asks: bool) -> Non
         return
     if fingerprint is None and study.on_loopback:
         print("\nThe server is on this machine, so this counts as a trial, and nobody has checked its helpers.")
-        print(spelled("If you reach a real study through a tunnel, stop, and give `roster=FINGERPRINT`."))
+        print(spelled("A real study that you reach through a tunnel needs `roster=FINGERPRINT`."))
         return
     if fingerprint is None and asks:
         print("\nThe helpers publish a fingerprint on a page of their own. Find that page yourself: one that comes")

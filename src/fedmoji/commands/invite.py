@@ -32,7 +32,7 @@ def invite(
     server = ServerFolder.open(folder)
     for each in revoke or ():
         revoked = tickets.revoke(server, each)
-        report = " Its waiting report was taken out." * revoked.withdrawn
+        report = " Its waiting report was taken out; any of earlier rounds stay." * revoked.withdrawn
         report += " Its report stays: that part of the study has closed." * revoked.stays
         print(f"Revoked ticket {revoked.name}.{report}")
     if out and count is not None:
