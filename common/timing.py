@@ -126,7 +126,7 @@ def _(query: Question, emoji: int) -> float:
 
 @seconds.register
 def _(query: Pairs, emoji: int) -> float:
-    return 5e-5 + 25 * _AN_EMOJI * emoji  # a message of 20 kinds has 190 pairs
+    return 5e-5 + 35 * _AN_EMOJI * emoji  # a message of 20 kinds has 190 pairs
 
 
 @seconds.register

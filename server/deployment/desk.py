@@ -135,6 +135,13 @@ class Desk:
         finally:
             self.row("PRAGMA synchronous = FULL")
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several reads under one lock, which no writer holds up."""
+        self.row("BEGIN")
+        with self.database:
+            yield
+
     def issue(self, secrets: Sequence[bytes]) -> None:
         with self.transaction():
             if self.counts()[0] + len(secrets) > MAX_TICKETS:

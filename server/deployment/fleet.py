@@ -109,12 +109,12 @@ def fleet_app(relay: Relay, door: Door, roster: bytes, more: Sequence[Route] = (
 
     app = Starlette(
         routes=[
+            *more,
             route(ROSTER_PATH, show_roster),
             route("/v1/fleet/activate-node", activate),
             route(HEARTBEAT_PATH, heartbeat),
             route(PULL_PATH, pull),
             route(PUSH_PATH, push, asked_for),
-            *more,
         ]
     )
     app.router.redirect_slashes = False

@@ -53,8 +53,9 @@ class Reception:
         return endpoint
 
     async def _study(self, request: Request, stub: Stub) -> Answer:
-        study = self._desk.study()
-        if self._desk.announced():
+        with self._desk.reading():
+            study, announced = self._desk.study(), self._desk.announced()
+        if announced:
             return State.WAIT, b""
         return (_standing(stub, study), study.notice) if study else (State.EARLY, b"")
 
@@ -67,12 +68,14 @@ class Reception:
         return answer
 
     def _seated(self, ticket: bytes, holder: bytes) -> Answer:
-        if (state := self._turn(ticket, holder)) is State.OPEN:
-            with self._desk.transaction(durable=False):
-                if (state := self._turn(ticket, holder)) is State.OPEN:  # `run` may have closed it since
-                    self._desk.row("REPLACE INTO seats VALUES (?, ?)", ticket, time.time() + visiting.SEAT)
-                    return state, self._desk.row("SELECT ask FROM calls")[0]
-        return state, b""
+        # While nothing is open, `run` may hold the lock for seconds to erase the inbox.
+        with self._desk.transaction(durable=False) if (is_open := self._desk.call()) else self._desk.reading():
+            if (state := self._turn(ticket, holder)) is not State.OPEN:
+                return state, b""
+            if not is_open:
+                return State.WAIT, b""
+            self._desk.row("REPLACE INTO seats VALUES (?, ?)", ticket, time.time() + visiting.SEAT)
+            return state, self._desk.row("SELECT ask FROM calls")[0]
 
     def _turn(self, ticket: bytes, holder: bytes) -> State:
         stub, study, call = self._desk.stub(ticket), self._desk.study(), self._desk.call()
@@ -87,7 +90,9 @@ class Reception:
     async def _report(self, request: Request, stub: Stub) -> Answer:
         holder = digest(_bytes_of(request, visiting.HOLDER))
         claimed, context = _bytes_of(request, visiting.REPORT), _bytes_of(request, visiting.CONTEXT)
-        if isinstance(call := self._taking(stub.id, holder, claimed, context), State):
+        with self._desk.reading():
+            call = self._taking(stub.id, holder, claimed, context)
+        if isinstance(call, State):
             return call, b""
         require(stub.id not in self._uploading and len(self._uploading) < _UPLOADS)
         self._uploading.add(stub.id)

@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from collections import Counter
@@ -66,6 +67,7 @@ def fedmoji(
 
 def main() -> None:
     offline.switch_off()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's products here are thin, and its threads only spin
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     before = wording.set(worded)
