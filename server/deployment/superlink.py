@@ -20,6 +20,7 @@ from fedmoji.server.deployment.door import Door
 from fedmoji.server.deployment.fleet import fleet_app
 from fedmoji.server.deployment.folder import ServerFolder
 from fedmoji.server.deployment.members import Members
+from fedmoji.server.deployment.parser import Bounded
 from fedmoji.server.deployment.reception import Reception
 from fedmoji.server.deployment.relay import Relay
 from fedmoji.server.deployment.sockets import listening
@@ -47,7 +48,7 @@ def serve(folder: ServerFolder, bind: str | None, say: Callable[[str], None]) ->
                 relay, Door(Members(enrolment, folder.data_nodes).node_of), enrolment.encode(), Reception(desk).routes
             ),
             ssl_context_factory=lambda *_: tls,
-            http="h11",  # the faster parser has no limit on the size of headers
+            http=Bounded,
             ws="none",
             lifespan="off",
             log_config=None,

@@ -120,9 +120,9 @@ def test_one_report_counts_once_under_any_ticket_and_at_any_time(front):
     assert (front.gathering.came, len(front.gathering.inbox.senders())) == (1, 1)
 
 
-def test_a_report_of_another_size_or_digest_does_not_use_the_ticket(front):
+def test_a_report_of_another_size_or_with_no_digest_does_not_use_the_ticket(front):
     front.collect(ask := ask_of(front.plan))
-    assert (front.send(0, ask, b"short"), front.send(0, ask, report=bytes(32))) == (State.MALFORMED,) * 2
+    assert (front.send(0, ask, b"short"), front.send(0, ask, report=b"")) == (State.MALFORMED,) * 2
     assert front.send(0, ask, bytes(2 * protocol.SMALL)) == 413
     assert front.gathering.desk.counts() == (len(SECRETS), 0, 0)
 

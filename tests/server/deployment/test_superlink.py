@@ -1,6 +1,7 @@
 """A real server process, with nodes and runs played by the test."""
 
 import base64
+import contextlib
 import http.client
 import signal
 import ssl
@@ -158,6 +159,22 @@ def test_oversized_and_malformed_replies_are_refused(server):
     for body in (b"", b"\xff\xff", PushMessagesRequest(messages_list=[ProtoMessage()]).SerializeToString()):
         assert server.status_of(push, headers, body) == 400
     assert node.connection.roster() == (server.folder.path / "roster.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [b"POST / HTTP/1.1\r\nx: " + b"y" * 2**15, b"POST / HTTP/1.1\r\n\r\n" * 500],
+    ids=["headers", "pipeline"],
+)
+def test_endless_headers_and_piled_up_requests_end_the_connection(server, request_):
+    tls, answered = ssl.create_default_context(cadata=server.folder.invitation.certificate), b""
+    line = http.client.HTTPSConnection("127.0.0.1", server.folder.invitation.port, context=tls, timeout=15)
+    with contextlib.closing(line), contextlib.suppress(ConnectionError, ssl.SSLEOFError):
+        line.send(request_)
+        while more := line.sock.recv(2**16):
+            answered += more
+    assert answered.count(b"HTTP/1.1") < 5
+    assert server.status_of("/v1/fedmoji/roster", signed(server.nodes[0])) == 200
 
 
 def test_a_node_can_neither_answer_for_another_nor_block_it(server):
