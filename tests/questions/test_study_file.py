@@ -178,7 +178,11 @@ def test_real_nodes_answer_a_follow_up_that_is_interrupted_and_resumed(tables, w
     for at in range(3):
         federation.restart(at, Ledger.in_memory(), everyone.take(np.arange(at, len(everyone), 3)))
     server = SimpleNamespace(
-        enrolment=lambda: federation, admitted=list, invitation=SimpleNamespace(trial=False), control=None
+        path=tmp_path,
+        enrolment=lambda: federation,
+        admitted=list,
+        invitation=SimpleNamespace(trial=False),
+        control=None,
     )
 
     def between(at, message, reply):
