@@ -200,11 +200,12 @@ def unfinished(out: Path) -> Begun:
 def _check_checkpoint(out: Path, launch: Launch, job: Job) -> None:
     if launch.resume:
         begun, asked = unfinished(out), Begun.of(job.agenda, job.settings, job.after, job.about)
-        for name, differs in {"after": asked.after != begun.after, "study": asked.about != begun.about}.items():
-            if differs:
-                raise UserError(f"{out}: the run was begun with another `{name}=`, and keeps its plan; give the same")
-        for name, value in asked.settings.items():
-            if value != begun.settings.get(name):
+        for name, now, then in (
+            ("after", asked.after, begun.after),
+            ("study", asked.about, begun.about),
+            *((name, value, begun.settings.get(name)) for name, value in asked.settings.items()),
+        ):
+            if now != then:
                 raise UserError(f"{out}: the run was begun with another `{name}=`, and keeps its plan; give the same")
         if asked.tasks != begun.tasks:
             raise UserError(f"{out}: the run was begun with other tasks, weights or first weights; give the same")
