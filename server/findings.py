@@ -11,6 +11,7 @@ from fedmoji.common.arrays import Floats
 from fedmoji.common.history import History
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.report.blocks import Block, Tile, figure
+from fedmoji.server.report.cards import Cards
 from fedmoji.server.report.charts import bars
 from fedmoji.server.report.page import Section, fragment
 from fedmoji.server.report.wording import Form, listed, shown, significant
@@ -114,6 +115,14 @@ class Findings(Record):
     def favourites(self) -> list[str]:
         """Emoji that the report's map should show first."""
         return []
+
+    def emoji_cards(self) -> Cards:
+        """For any emoji, rows for its card in the report."""
+        return {}
+
+    def methods_text(self) -> str:
+        """Its sentences in the report's methods paragraph."""
+        return ""
 
     def sections(self) -> list[Section]:
         figures = self.figures()

@@ -4,6 +4,7 @@ from fedmoji.common.queries.own import Breakdown, Vector
 from fedmoji.server.estimates import Estimate, Z, count, estimate, fraction
 from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.report.blocks import figure, table
+from fedmoji.server.report.cards import CardRow
 from fedmoji.server.report.charts import bars, lines, paired_bars
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import percent, shown
@@ -13,6 +14,7 @@ from fedmoji.server.task import Expected, Outlook, Task
 
 __all__ = [
     "Breakdown",
+    "CardRow",
     "Estimate",
     "Expected",
     "Figure",
