@@ -10,12 +10,16 @@ from fedmoji.common.errors import UserError
 
 def require_encoder():
     try:
-        encoder.encode(["hello"])
+        encoder.loaded()
     except UserError as error:
         pytest.skip(f"the text encoder cannot be had: {error}")
 
 
+def forget_encoder(monkeypatch):
+    monkeypatch.setattr(encoder, "loaded", encoder.loaded.__wrapped__)
+
+
 def remove_extra(monkeypatch):
-    monkeypatch.setattr(encoder, "_model", encoder._model.__wrapped__)
+    forget_encoder(monkeypatch)
     for package in ("onnxruntime", "tokenizers", "huggingface_hub"):
         monkeypatch.setitem(sys.modules, package, None)

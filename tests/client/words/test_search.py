@@ -1,17 +1,14 @@
-import socket
-
 import numpy as np
 import pytest
 
 from fedmoji.client.words import emoji_for_text, encoder
-from fedmoji.common.errors import UserError
 from fedmoji.common.lexicon import KEYWORDS
 from fedmoji.common.vectors import description_texts, unit
 from fedmoji.common.vocabulary import INDEX, name
 from tests.words import remove_extra, require_encoder
 
 
-@pytest.mark.parametrize(("text", "fitting"), [("my sore tooth", "🦷"), ("a trip to Tokyo", "🗼"), ("ale", "🍺")])
+@pytest.mark.parametrize(("text", "fitting"), [("my sore tooth", "🦷"), ("a trip to Tokyo", "🗼"), ("cerveza", "🍺")])
 def test_words_find_an_emoji_that_fits(text, fitting):
     require_encoder()
     assert fitting in dict(emoji_for_text(text, 5))
@@ -24,7 +21,7 @@ def test_case_punctuation_and_emoji_change_nothing():
 
 def test_of_a_long_text_the_end_counts():
     require_encoder()
-    assert "🍕" in dict(emoji_for_text("rain " * 5000 + "pizza " * 300, 3))
+    assert "🍕" in dict(emoji_for_text("rain " * 5000 + "I would like a pizza " * 30, 3))
 
 
 def test_the_shipped_table_lies_in_the_encoders_space():
@@ -32,29 +29,6 @@ def test_the_shipped_table_lies_in_the_encoders_space():
     for sequence in ("😂", "🇯🇵", "🧑‍🚀"):
         fresh = unit(np.sum(encoder.encode([name(sequence), *KEYWORDS[INDEX[sequence]]]), axis=0))
         assert fresh @ description_texts().direction(sequence) > 0.999
-
-
-def test_once_the_model_is_here_the_hub_is_not_asked(monkeypatch):
-    require_encoder()
-    attempts = []
-    monkeypatch.setattr(encoder, "_model", encoder._model.__wrapped__)
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address) or [])
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *file, **_: attempts.append(file))
-    assert emoji_for_text("pizza", 1)[0][0] == "🍕"
-    assert not attempts
-
-
-def test_a_model_that_cannot_be_fetched_gives_the_way_out(monkeypatch):
-    hub = pytest.importorskip("huggingface_hub")
-
-    def offline(*_, **__):
-        raise hub.errors.LocalEntryNotFoundError("offline")
-
-    monkeypatch.setattr(encoder, "_model", encoder._model.__wrapped__)
-    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr(hub, "hf_hub_download", offline)
-    with pytest.raises(UserError, match=r"all-MiniLM-L6-v2: cannot fetch .* go online once"):
-        emoji_for_text("pizza", 1)
 
 
 def test_a_text_without_words_needs_no_model(monkeypatch):

@@ -41,7 +41,7 @@ def test_listed_senses_are_of_canonical_emoji_and_offer_a_choice():
     ("text", "expected"),
     [
         ("see you at church on Sunday 🙏", ["prayer"]),
-        ("cheers for helping me move 🙏", ["thanks"]),
+        ("gracias por ayudarme 🙏", ["thanks"]),
         ("what a team, we did it 🙏", ["high five"]),
         ("the barn is burning 🔥 but the concert was great 🔥", ["fire", "excellent"]),
         ("the barn is burning 🍕", ["pizza"]),

@@ -1,0 +1,98 @@
+import socket
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+from scipy.special import erf, softmax
+
+from fedmoji.client.words import encoder
+from fedmoji.common.errors import UserError
+from tests.words import forget_encoder, require_encoder
+
+TEXTS = ["te quiero mucho", "I love you so", "今日はとても疲れた", "", "pizza", "te quiero mucho", "the train is late"]
+
+
+def plain_forward_pass(ids, layers):
+    """BERT as its paper gives it, in double precision, from the file as its own library reads it."""
+    with safe_open(encoder.MODEL.files("model.safetensors")[0], "numpy") as file:
+        weight, table = file.get_tensor, file.get_slice("embeddings.word_embeddings.weight")
+
+        def dense(x, name):
+            return x @ weight(f"{name}.weight").T + weight(f"{name}.bias")
+
+        def normed(x, name):
+            x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
+            return x * weight(f"{name}.LayerNorm.weight") + weight(f"{name}.LayerNorm.bias")
+
+        x = np.concatenate([table[token : token + 1] for token in ids], dtype=np.float64)
+        x += weight("embeddings.position_embeddings.weight")[: len(ids)]
+        x = normed(x + weight("embeddings.token_type_embeddings.weight")[0], "embeddings")
+        for layer in (f"encoder.layer.{number}" for number in range(layers)):
+            parts = (np.hsplit(dense(x, f"{layer}.attention.self.{part}"), 12) for part in ("query", "key", "value"))
+            heads = np.hstack([softmax(q @ k.T / np.sqrt(32), axis=1) @ v for q, k, v in zip(*parts, strict=True)])
+            x = normed(x + dense(heads, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+            inner = dense(x, f"{layer}.intermediate.dense")
+            x = normed(x + dense(inner * (1 + erf(inner / np.sqrt(2))) / 2, f"{layer}.output.dense"), f"{layer}.output")
+    return x.mean(axis=0) / np.linalg.norm(x.mean(axis=0))
+
+
+@pytest.mark.parametrize("layers", [0, 2, encoder.LAYERS])
+def test_the_graph_agrees_with_a_plain_forward_pass(layers):
+    require_encoder()
+    text = "Ich bin so müde, спасибо"
+    expected = plain_forward_pass(encoder.loaded().token_ids(text), layers)
+    assert encoder.encode([text], layers)[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_texts_vector_does_not_depend_on_its_batch():
+    require_encoder()
+    alone = np.concatenate([encoder.encode([text]) for text in TEXTS])
+    assert encoder.encode(TEXTS) == pytest.approx(alone, abs=1e-6)
+    assert encoder.encode([]).shape == (0, encoder.DIMENSIONS)
+
+
+def test_a_translation_is_nearer_than_another_sentence():
+    require_encoder()
+    spanish, english, *_, other = encoder.encode(TEXTS)
+    assert spanish @ english > 0.8 > 0.3 > spanish @ other
+
+
+def test_of_a_long_text_the_end_counts_and_broken_characters_do_not():
+    require_encoder()
+    ids = encoder.loaded().token_ids
+    assert ids("rain " * 500 + "pizza \udcff" * 200) == ids("pizza " * (encoder.MAX_TOKENS - 2))
+
+
+def test_once_the_model_is_here_the_hub_is_not_asked(monkeypatch, capsys):
+    require_encoder()
+    attempts = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address) or [])
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *file, **_: attempts.append(file))
+    capsys.readouterr()
+    assert encoder.MODEL.files("config.json")[0].is_file()
+    assert (attempts, capsys.readouterr().err) == ([], "")
+
+
+def test_a_fetch_names_the_publisher_and_a_failure_the_way_out(monkeypatch, capsys):
+    hub, asked = pytest.importorskip("huggingface_hub"), []
+
+    def offline(name, _, revision, token):
+        asked.append((name.partition("/")[0], len(revision), token))
+        raise hub.errors.LocalEntryNotFoundError("offline")
+
+    forget_encoder(monkeypatch)
+    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr(hub, "hf_hub_download", offline)
+    with pytest.raises(UserError, match=r"MiniLM-L12-v2: cannot fetch .* go online once"):
+        encoder.encode(["pizza"])
+    assert asked == [("sentence-transformers", 40, False)]
+    assert "from its publisher, Sentence Transformers" in capsys.readouterr().err
+
+
+def test_a_damaged_model_is_refused_with_the_way_out(monkeypatch, tmp_path):
+    hub = pytest.importorskip("huggingface_hub")
+    (tmp_path / "cut").write_text("{")
+    forget_encoder(monkeypatch)
+    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *_, **__: str(tmp_path / "cut"))
+    with pytest.raises(UserError, match=r"damaged .* delete"):
+        encoder.encode(["pizza"])
