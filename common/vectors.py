@@ -165,11 +165,13 @@ def by_shared_words(names: Sequence[str], known: Vectors) -> Iterator[Floats]:
 
 def nearest_words(sequence: str) -> Ranking:
     """The English words nearest to an emoji's description, best first; none for one newer than the table."""
-    for line in WORDS_TABLE.read_text("utf-8").splitlines():
-        listed, *cells = line.split("\t")
-        if listed == sequence:
-            return [(word, float(score)) for word, score in map(str.split, cells)]
-    return []
+    return [(word, float(score)) for word, score in map(str.split, _near_words().get(sequence, ()))]
+
+
+@cache
+def _near_words() -> dict[str, list[str]]:
+    rows = (line.split("\t") for line in WORDS_TABLE.read_text("utf-8").splitlines())
+    return {listed: cells for listed, *cells in rows}
 
 
 def map_positions() -> dict[str, tuple[float, float]]:
