@@ -1,20 +1,28 @@
-"""Word search and `sense` on the model-labelled sets, beside keyword baselines.
+"""Word search and `sense`, with and without the extra `words`, beside keyword baselines.
 
-python benchmarks/words.py benchmarks/labelled/search.tsv benchmarks/labelled/senses.tsv
+python benchmarks/words.py [EMOJI_WORDS.csv]
 
-The odd rows of each set may be used to choose settings. The even rows are held out.
+EMOJI_WORDS.csv has the columns emoji, word, raters and of: the words that people chose for emoji. The other sets are
+the model-labelled ones in benchmarks/labelled. The odd rows of each set may be used to choose settings. The even rows
+are held out.
 """
 
 import argparse
+import csv
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from unittest.mock import patch
 
-from fedmoji.client.words import emoji_for_text
+from fedmoji.client.words import emoji_for_text, encoder
 from fedmoji.client.words.senses import read, senses
 from fedmoji.client.words.text import split
 from fedmoji.common.lexicon import KEYWORDS
 from fedmoji.common.vocabulary import EMOJI, INDEX, name
+
+LABELLED = Path(__file__).with_name("labelled")
+LEAST_AGREEMENT = 0.3
 
 Case = tuple[str, set[str]]
 Method = Callable[[str], list[str]]
@@ -52,17 +60,31 @@ def shared_words(text: str) -> list[str]:
     return sorted(glosses, key=lambda meaning: -len(words([text]) & words([meaning, *glosses[meaning]])))
 
 
+def search(text: str) -> list[str]:
+    return [sequence for sequence, _ in emoji_for_text(text, len(EMOJI))]
+
+
+def sense(text: str) -> list[str]:
+    return [meaning for meaning, _ in read(text)[0].meanings]
+
+
+def without_extra(method: Method) -> Method:
+    return patch.object(encoder, "installed", lambda: False)(lambda text: method(text))
+
+
 SEARCH: dict[str, Method] = {
     "first keyword": search_by_first_keyword,
     "exact keyword": search_by_keyword,
-    "fedmoji": lambda text: [sequence for sequence, _ in emoji_for_text(text, 5)],
+    "fedmoji": without_extra(search),
+    "with the extra": search,
 }
 SENSE: dict[str, Method] = {
     "first keyword": keywords_of,
     "exact keyword": exact_keyword,
     "usual sense": lambda text: list(senses(split(text)[0][0])),
     "shared words": shared_words,
-    "fedmoji": lambda text: [meaning for meaning, _ in read(text)[0].meanings],
+    "fedmoji": without_extra(sense),
+    "with the extra": sense,
 }
 
 
@@ -71,9 +93,26 @@ def cases(path: Path, separator: str) -> list[Case]:
     return [(text, set(accepted.split(separator))) for text, accepted in rows]
 
 
+def chosen_words(path: Path) -> tuple[list[Case], set[str]]:
+    """In alphabetical order, each with the emoji for which enough people chose it; and all the emoji that they saw."""
+    canonical = {sequence.replace("\ufe0f", ""): sequence for sequence in EMOJI}
+    accepted, shown = defaultdict(set), set()
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            if sequence := canonical.get(row["emoji"].replace("\ufe0f", "")):
+                shown.add(sequence)
+                if int(row["raters"]) / int(row["of"]) >= LEAST_AGREEMENT:
+                    accepted[row["word"]].add(sequence)
+    return sorted(accepted.items()), shown
+
+
+def among(shown: set[str], method: Method) -> Method:
+    return lambda text: [sequence for sequence in method(text) if sequence in shown]
+
+
 def report(title: str, labelled: list[Case], methods: dict[str, Method], depths: tuple[int, ...]) -> None:
     for part, chosen in (("odd rows", labelled[::2]), ("held out", labelled[1::2])):
-        print(f"{title}, {part} ({len(chosen)} model-labelled cases)")
+        print(f"{title}, {part} ({len(chosen)} cases)")
         for label, method in methods.items():
             answers = [(method(text), accepted) for text, accepted in chosen]
             hits = [sum(bool(accepted & set(found[:depth])) for found, accepted in answers) for depth in depths]
@@ -83,11 +122,15 @@ def report(title: str, labelled: list[Case], methods: dict[str, Method], depths:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("search", type=Path)
-    parser.add_argument("senses", type=Path)
-    arguments = parser.parse_args()
-    report("Search", cases(arguments.search, " "), SEARCH, (1, 5))
-    report("Sense", cases(arguments.senses, "|"), SENSE, (1,))
+    parser.add_argument("people", type=Path, nargs="?")
+    if people := parser.parse_args().people:
+        chosen, shown = chosen_words(people)
+        report("Search for people's words", chosen, SEARCH, (1, 5))
+        restricted = {label: among(shown, method) for label, method in SEARCH.items()}
+        report(f"The same among the {len(shown)} emoji of the file", chosen, restricted, (1, 5))
+    for suffix, languages in (("", "English"), ("_other_languages", "other languages")):
+        report(f"Search in {languages}", cases(LABELLED / f"search{suffix}.tsv", " "), SEARCH, (1, 5))
+        report(f"Sense in {languages}", cases(LABELLED / f"senses{suffix}.tsv", "|"), SENSE, (1,))
 
 
 if __name__ == "__main__":

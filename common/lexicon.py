@@ -27,6 +27,7 @@ SENTIMENT: Floats = np.array(_sentiment, np.float64)  # from -1 to 1
 POSITIVE: Mask = SENTIMENT >= POLAR
 NEGATIVE: Mask = SENTIMENT <= -POLAR
 FACE: Mask = np.array(["face" in subgroup.split("-") for subgroup in SUBGROUP])
+COUNTRY: Mask = np.isin(SUBGROUP, ("country-flag", "subdivision-flag"))
 # Unicode files the heart suit under games, but it is typed as a heart.
 HEART: Mask = (np.array(SUBGROUP) == "heart") | (np.array(EMOJI) == "♥️")
 

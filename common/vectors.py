@@ -15,7 +15,6 @@ from safetensors.numpy import load, save
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.lexicon import SENTIMENT
-from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.vocabulary import EMOJI, name
 
 FORMAT = 1
@@ -86,6 +85,8 @@ class Vectors:
 
     @classmethod
     def decode(cls, content: bytes, source: object) -> "Vectors":
+        from fedmoji.common.trait_model import are_weights, metadata  # slow to import, and search does without
+
         try:
             matrix, about = load(content)["vectors"], metadata(content)
             if int(about["format"]) > FORMAT:
@@ -126,22 +127,24 @@ def described() -> Vectors:
     # As a point on a half circle, the product of two sentiments depends on their difference alone.
     angle = SENTIMENT * np.pi / 2
     feeling = np.sqrt(SENTIMENT_SHARE) * np.column_stack([np.cos(angle), np.sin(angle)])
-    matrix = from_text(description_texts().matrix)
-    matrix[:, -2:] = feeling
-    return Vectors(EMOJI, matrix)
-
-
-def from_text(encoded: Floats) -> Floats:
-    """Rows from the text encoder in the space of `described`, with no sentiment."""
     # What all descriptions have in common says nothing about any of them.
-    centred = unit(encoded - description_texts().matrix.mean(axis=0))
-    return np.pad(np.sqrt(1 - SENTIMENT_SHARE) * centred, [(0, 0), (0, 2)])
+    texts = english_texts().matrix
+    return Vectors(EMOJI, np.hstack([np.sqrt(1 - SENTIMENT_SHARE) * unit(texts - texts.mean(axis=0)), feeling]))
 
 
 @cache
 def description_texts() -> Vectors:
-    """Every emoji's name and keywords in the text encoder's own space."""
-    table = Vectors(*_shipped("text"))
+    """Every emoji's name and keywords in the space of the multilingual encoder, which reads what is typed."""
+    return _completed(Vectors(*_shipped("text")))
+
+
+@cache
+def english_texts() -> Vectors:
+    """The same by an English encoder, which knows single words better."""
+    return _completed(Vectors(*_shipped("english")))
+
+
+def _completed(table: Vectors) -> Vectors:
     rows = [table.direction(sequence) if sequence in table else None for sequence in EMOJI]
     newer = [index for index, row in enumerate(rows) if row is None]
     for index, guess in zip(newer, by_shared_words([name(EMOJI[i]) for i in newer], table), strict=True):

@@ -5,26 +5,48 @@ python scripts/build_vectors.py
 """
 
 import re
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from safetensors.numpy import save
 from sklearn.manifold import TSNE
 
-from fedmoji.client.words.encoder import encode
+from fedmoji.client.words.encoder import Encoder, encode
+from fedmoji.client.words.published import Published
 from fedmoji.common import vectors
 from fedmoji.common.arrays import Floats
 from fedmoji.common.lexicon import KEYWORDS
 from fedmoji.common.vocabulary import EMOJI, name
 
 WORDS_EACH = 10
+# For the tables only: users never fetch it. The multilingual encoder is made for sentences, and takes a lone word
+# that it does not know for an interjection. By it, the nearest words of 🙏 are "pour", "tbt" and "yeti".
+ENGLISH_MODEL = Published(
+    "Sentence Transformers",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    megabytes=90,
+)
+
+
+@cache
+def english_encoder() -> Encoder:
+    return Encoder(ENGLISH_MODEL)
+
+
+def encode_english(texts: Sequence[str]) -> Floats:
+    return english_encoder().encode(texts, layers=6)
 
 
 def write_table(**tensors: np.ndarray) -> None:
     vectors.TABLE.write_bytes(save(tensors, {"emoji": " ".join(EMOJI)}))
 
 
-def as_bytes(rows: Floats) -> np.ndarray:
-    """Only directions count, so each row is stretched to fill the range."""
+def summed(descriptions: list[tuple[str, ...]], encoded: dict[str, Floats]) -> np.ndarray:
+    """Encoded one by one, the keywords count alike, whatever their number and order."""
+    rows = np.array([sum(encoded[phrase] for phrase in description) for description in descriptions])
+    # Only directions count, so each row is stretched to fill the range of a byte.
     return np.round(127 * rows / np.abs(rows).max(axis=1, keepdims=True)).astype(np.int8)
 
 
@@ -35,9 +57,8 @@ def layout(matrix: Floats) -> np.ndarray:
 
 def write_nearest_words(words: list[str], encoded: Floats) -> None:
     # Without the centring, a few vague words would be near to everything.
-    cosines = (
-        vectors.unit(vectors.from_text(vectors.description_texts().matrix)) @ vectors.unit(vectors.from_text(encoded)).T
-    )
+    rows = vectors.english_texts().matrix
+    cosines = vectors.unit(rows - rows.mean(axis=0)) @ vectors.unit(encoded - rows.mean(axis=0)).T
     with vectors.WORDS_TABLE.open("w", encoding="utf-8", newline="\n") as table:
         for sequence, row in zip(EMOJI, cosines, strict=True):
             nearest = (f"{words[column]} {row[column]:.2f}" for column in np.argsort(-row)[:WORDS_EACH])
@@ -46,16 +67,17 @@ def write_nearest_words(words: list[str], encoded: Floats) -> None:
 
 def main() -> None:
     descriptions = [(name(sequence), *keywords) for sequence, keywords in zip(EMOJI, KEYWORDS, strict=True)]
-    phrases = {phrase for description in descriptions for phrase in description}
+    phrases = sorted({phrase for description in descriptions for phrase in description})
     words = sorted({word for phrase in phrases for word in re.findall(r"[^\W\d_]{3,}", phrase.lower())})
-    texts = sorted(phrases.union(words))
-    encoded = dict(zip(texts, encode(texts), strict=True))
-
-    # Encoded one by one, the keywords count alike, whatever their number and order.
-    text = as_bytes(np.array([sum(encoded[phrase] for phrase in description) for description in descriptions]))
-    write_table(text=text)  # the map and the words are made from the table as it is read back
-    write_table(text=text, map=layout(vectors.described().matrix))
-    write_nearest_words(words, np.array([encoded[word] for word in words]))
+    texts = sorted({*phrases, *words})
+    english = dict(zip(texts, encode_english(texts), strict=True))
+    tables = {
+        "english": summed(descriptions, english),
+        "text": summed(descriptions, dict(zip(phrases, encode(phrases), strict=True))),
+    }
+    write_table(**tables)  # the map and the words are made from the table as it is read back
+    write_table(**tables, map=layout(vectors.described().matrix))
+    write_nearest_words(words, np.array([english[word] for word in words]))
 
 
 if __name__ == "__main__":

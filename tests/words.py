@@ -1,10 +1,11 @@
 """For tests with and without the extra `words`."""
 
 import sys
+from functools import cache
 
 import pytest
 
-from fedmoji.client.words import encoder
+from fedmoji.client.words import encoder, search
 from fedmoji.common.errors import UserError
 
 
@@ -16,7 +17,8 @@ def require_encoder():
 
 
 def forget_encoder(monkeypatch):
-    monkeypatch.setattr(encoder, "loaded", encoder.loaded.__wrapped__)
+    monkeypatch.setattr(encoder, "loaded", getattr(encoder.loaded, "__wrapped__", encoder.loaded))
+    monkeypatch.setattr(search, "_can_load", cache(search._can_load.__wrapped__))
 
 
 def remove_extra(monkeypatch):

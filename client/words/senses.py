@@ -1,4 +1,7 @@
-"""An emoji's meaning, from the words around it: Lesk's method, with cosines in place of shared words."""
+"""An emoji's meaning, from the words around it: Lesk's method, with cosines in place of shared words.
+
+The cosines are the encoder's. Without it, they are between the emoji that the keywords of two texts call for.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -6,7 +9,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from fedmoji.client.words.encoder import encode
+from fedmoji.client.words.phrase import understood
+from fedmoji.client.words.search import encoded_if_possible, keyword_fits
 from fedmoji.client.words.text import split
 from fedmoji.common.arrays import Floats
 from fedmoji.common.lexicon import KEYWORDS
@@ -14,7 +18,7 @@ from fedmoji.common.vectors import Ranking, unit
 from fedmoji.common.vocabulary import INDEX, name
 
 # Another meaning must beat the usual one by this much, and reach a cosine that unrelated words seldom do.
-USUAL_LEAD = 0.05
+USUAL_LEAD = 0.02
 LEAST_FIT = 0.2
 
 
@@ -30,10 +34,11 @@ class Reading:
 def read(text: str) -> list[Reading]:
     emoji, stretches = split(text)
     around = contexts(stretches)
-    distinct = list(dict.fromkeys(filter(None, around)))
-    encoded = dict(zip(distinct, encode(distinct), strict=True)) if distinct else {}
+    asked = [(sequence, context) for sequence, context in zip(emoji, around, strict=True) if context]
+    phrases = (phrase for sequence, _ in asked for signals in _signals(sequence) for phrase in signals)
+    vectors = _vectors([*dict.fromkeys([*filter(None, around), *phrases])])
     return [
-        Reading(sequence, context, _ranked(sequence, encoded.get(context)))
+        Reading(sequence, context, _ranked(sequence, context, vectors))
         for sequence, context in zip(emoji, around, strict=True)
     ]
 
@@ -75,18 +80,23 @@ def listed() -> dict[str, dict[str, tuple[str, ...]]]:
     return table
 
 
-def _ranked(sequence: str, context: Floats | None) -> Ranking:
+def _signals(sequence: str) -> list[tuple[str, ...]]:
+    return [(meaning, *signals) for meaning, signals in senses(sequence).items()]
+
+
+def _vectors(texts: list[str]) -> dict[str, Floats]:
+    rows = encoded_if_possible(texts) if texts else None
+    return dict(
+        zip(texts, [unit(keyword_fits(understood(text))) for text in texts] if rows is None else rows, strict=True)
+    )
+
+
+def _ranked(sequence: str, context: str, vectors: dict[str, Floats]) -> Ranking:
     meanings = list(senses(sequence))
-    if context is None:
+    if not context:
         return [(meaning, 0.0) for meaning in meanings]
-    scores = _glosses(sequence) @ context
+    scores = np.array([max(vectors[one] @ vectors[context] for one in signals) for signals in _signals(sequence)])
     order = np.argsort(-scores, kind="stable").tolist()
     if scores.max() < max(scores[0] + USUAL_LEAD, LEAST_FIT):
         order.sort(key=lambda row: row != 0)
     return [(meanings[row], float(scores[row])) for row in order]
-
-
-@cache
-def _glosses(sequence: str) -> Floats:
-    glosses = [encode([meaning, *signals]).mean(axis=0) for meaning, signals in senses(sequence).items()]
-    return unit(np.array(glosses))

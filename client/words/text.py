@@ -3,14 +3,18 @@
 import re
 import unicodedata
 
-from fedmoji.client.readers.scanner import find
+from fedmoji.client.words.spelling import is_part_of_word
 from fedmoji.common.vocabulary import EMOJI
 
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_WORD = re.compile(r"[^ ']+(?:'[^ ']+)*")
 
 
 def split(text: str) -> tuple[list[str], list[str]]:
     """The emoji in canonical form, and the words before, between and after them: one stretch more."""
+    if text.isascii():
+        return [], [_words(text)]
+    from fedmoji.client.readers.scanner import find  # the readers take longer to import than a search does
+
     emoji, stretches, position = [], [], 0
     for start, end, index in find(text):
         emoji.append(EMOJI[index])
@@ -24,4 +28,6 @@ def words_of(text: str) -> str:
 
 
 def _words(stretch: str) -> str:
-    return " ".join(_WORD.findall(unicodedata.normalize("NFC", stretch).replace("’", "'")))
+    composed = unicodedata.normalize("NFC", stretch).replace("’", "'")
+    kept = "".join(character if character == "'" or is_part_of_word(character) else " " for character in composed)
+    return " ".join(_WORD.findall(kept))

@@ -30,13 +30,19 @@ def test_emoji_queries_need_no_extra(cli, monkeypatch):
     assert json.loads(cli("similar", "🍕", "--words", "--json").out)[0]["word"] == "pizza"
 
 
-@pytest.mark.parametrize("arguments", [["similar", "pizza"], ["similar", "👑", "--plus", "woman"], ["sense", "hi 👋"]])
-def test_words_name_the_missing_extra(cli, monkeypatch, arguments):
+def test_words_need_no_extra(cli, monkeypatch):
     remove_extra(monkeypatch)
-    outcome = cli(*arguments)
-    assert (outcome.status, outcome.out) == (1, "")
-    assert "fedmoji[words]" in outcome.err
-    assert 'pip install ".[words]"' in outcome.err
+    nearest = found(cli("similar", "pizza", "--json"))
+    assert (nearest[0], len(nearest)) == ("🍕", 10)
+    assert "👸" in found(cli("similar", "🤴", "--minus", "Mann", "--plus", "mujer", "--json", "--count", 3))
+
+
+def test_words_that_nothing_fits_name_the_missing_extra(cli, monkeypatch):
+    remove_extra(monkeypatch)
+    alone, in_a_sum = cli("similar", "xqzzy", "--json"), cli("similar", "👑", "--plus", "xqzzy")
+    assert (found(alone), in_a_sum.status) == ([], 1)
+    assert 'pip install ".[words]"' in alone.err
+    assert "fedmoji[words]" in in_a_sum.err
 
 
 @pytest.mark.parametrize(("typed", "canonical"), [("👍🏽", "👍"), ("❤", "❤️"), (" 👩🏿‍💻\n", "👩‍💻")])
@@ -61,7 +67,6 @@ def test_a_run_gives_its_own_vectors_and_its_remark(cli, run):
 
 
 def test_in_a_run_an_emoji_stands_in_for_words(cli, run):
-    require_encoder()
     outcome = cli("similar", "lager", "--run", run, "--json")
     assert found(outcome) == ["🍺", "🍀", "🤞"]
     assert "Taking 🍺" in outcome.err

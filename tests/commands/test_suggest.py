@@ -96,11 +96,10 @@ def test_the_words_of_the_text_bring_emoji_that_fit(cli, run, offer):
     assert "words  🍕  pizza" in cli("suggest", run, "--text", "pizza").out
 
 
-def test_without_the_extra_the_row_stands_and_a_note_names_it(offer, monkeypatch):
+def test_without_the_extra_keywords_fit_the_words(offer, monkeypatch):
     remove_extra(monkeypatch)
     offered = offer("--text", "pizza 🎉")
-    assert (offered["suggested"][0], offered["for_words"]) == ("🎉", [])
-    assert "fedmoji[words]" in offered["notes"]
+    assert (offered["suggested"][0], offered["for_words"][0]) == ("🎉", "🍕")
 
 
 def test_an_empty_history_follows_what_the_owner_shares(offer):

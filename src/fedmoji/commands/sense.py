@@ -15,14 +15,14 @@ _OTHERS_SHOWN = 3
 
 @app.command()
 def sense(
-    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A message in English, with emoji.")],
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A message with emoji, in any language.")],
     as_json: Annotated[
         bool, typer.Option("--json", help='Print [{"emoji", "name", "sense", "score", "others"}].')
     ] = False,
 ) -> None:
     """Tell the likeliest meaning of each emoji in a text, from the words around it.
 
-    This needs the extra `words`. The text stays on this machine.
+    The extra `words` makes this far more accurate. The text stays on this machine.
 
     Example: fedmoji sense "could you feed the cat 🙏"
     """

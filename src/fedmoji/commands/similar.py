@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer(add_completion=False)
 
+_SHARPNESS = 8  # words lie among the emoji that fit them, and one that fits half as well hardly counts
+
 
 @app.command()
 def similar(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Emoji, English words, or both.")],
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Emoji, words in any language, or both.")],
     minus: Annotated[list[str] | None, typer.Option(metavar="Q", help="Take this away. Repeatable.")] = None,
     plus: Annotated[list[str] | None, typer.Option(metavar="Q", help="Add this. Repeatable.")] = None,
     run: Run = None,
@@ -30,7 +32,7 @@ def similar(
 ) -> None:
     """List the emoji nearest to an emoji or to words, or solve an analogy.
 
-    A query in words needs the extra `words`, and stays on this machine.
+    Words stay on this machine. With the extra `words`, whole sentences are understood better.
 
     Example: fedmoji similar 🤴 --minus 👨 --plus 👩
     """
@@ -49,7 +51,9 @@ def similar(
             raise UserError("--words: only one emoji's description has nearest words; try `similar 🙏 --words`")
         _print_words(nearest_words(emoji[0])[:count], as_json)
     elif alone and not emoji and any(stretches):
-        _print_emoji(emoji_for_text(text, count), as_json)
+        _print_emoji(found := emoji_for_text(text, count), as_json)
+        if not found:
+            print(_nothing_fits(text), file=sys.stderr)
     else:
         _print_emoji(_solve(vectors, [text, *(plus or [])], minus or [], count, run), as_json)
         if one_emoji and not as_json and (near := nearest_words(emoji[0])):
@@ -71,9 +75,8 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
     import numpy as np
 
     from fedmoji.client.words import emoji_for_text
-    from fedmoji.client.words.encoder import encode
     from fedmoji.client.words.text import split, words_of
-    from fedmoji.common.vectors import from_text, unit
+    from fedmoji.common.vectors import unit
     from fedmoji.common.vocabulary import EMOJI
 
     emoji, words = split(text)[0], words_of(text)
@@ -86,16 +89,28 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
                 "or leave out --run for the vectors from descriptions"
             )
     points = [vectors.direction(sequence) for sequence in emoji]
-    if words and run:
-        # A run never sees a word, so its space has no place for one.
-        stand_in = next((fit for fit, _ in emoji_for_text(words, len(EMOJI)) if fit in vectors), None)
-        if stand_in is None:
-            raise UserError(f"{run}: no emoji has a vector in this run; leave out --run")
-        print(f"Taking {stand_in} for {words!r}: of this run's emoji, it fits best.", file=sys.stderr)
-        points.append(vectors.direction(stand_in))
-    elif words:
-        points.append(unit(from_text(encode([words]))[0]))
+    if words:
+        fitting = [(fit, score) for fit, score in emoji_for_text(words, len(EMOJI)) if fit in vectors]
+        if not fitting:
+            raise UserError(
+                f"{run}: no emoji of this run fits {words!r}; leave out --run" if run else _nothing_fits(words)
+            )
+        if run:
+            # A run never sees a word, so its space has no place for one.
+            del fitting[1:]
+            print(f"Taking {fitting[0][0]} for {words!r}: of this run's emoji, it fits best.", file=sys.stderr)
+        best = fitting[0][1]
+        points.append(
+            unit(np.sum([(score / best) ** _SHARPNESS * vectors.direction(fit) for fit, score in fitting], 0))
+        )
     return np.sum(points, axis=0), emoji
+
+
+def _nothing_fits(words: str) -> str:
+    from fedmoji.client.words import encoder
+
+    extra = "" if encoder.installed() else ', or the extra fedmoji[words]: `pip install ".[words]"` in the checkout'
+    return f"{words!r}: no emoji is known for this; try other words{extra}"
 
 
 def _print_emoji(ranking: "Ranking", as_json: bool) -> None:

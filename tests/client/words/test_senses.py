@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from fedmoji.client.words import senses
 from fedmoji.client.words.text import split
 from fedmoji.common.vocabulary import INDEX
-from tests.words import require_encoder
+from tests.words import remove_extra, require_encoder
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,8 @@ def test_listed_senses_are_of_canonical_emoji_and_offer_a_choice():
     ("text", "expected"),
     [
         ("see you at church on Sunday 🙏", ["prayer"]),
+        ("cheers for helping me move 🙏", ["thanks"]),
+        ("в лесу пожар 🔥 这首歌太棒了 🔥", ["fire", "excellent"]),
         ("gracias por ayudarme 🙏", ["thanks"]),
         ("what a team, we did it 🙏", ["high five"]),
         ("the barn is burning 🔥 but the concert was great 🔥", ["fire", "excellent"]),
@@ -50,3 +52,9 @@ def test_listed_senses_are_of_canonical_emoji_and_offer_a_choice():
 def test_the_words_choose_the_meaning(text, expected):
     require_encoder()
     assert [reading.meanings[0][0] for reading in senses.read(text)] == expected
+
+
+def test_without_the_extra_keywords_choose_the_meaning(monkeypatch):
+    remove_extra(monkeypatch)
+    readings = senses.read("wir beten in der Kirche 🙏 the barn is burning 🔥 xqzzy 🐐")
+    assert [reading.meanings[0][0] for reading in readings] == ["prayer", "fire", "greatest"]
