@@ -12,23 +12,24 @@ from fedmoji.client.words import matching, negation
 from fedmoji.client.words.keywords import Kind, Term
 from fedmoji.client.words.matching import Match, Way
 from fedmoji.client.words.negation import Role
+from fedmoji.client.words.prior import DELICATE
 from fedmoji.client.words.spelling import is_unspaced, tokens
 from fedmoji.client.words.text import words_of
 from fedmoji.common.arrays import Floats
-from fedmoji.common.lexicon import COUNTRY
 from fedmoji.common.vocabulary import EMOJI
 
 _LAST_CHARACTERS, _LAST_WORDS, _LONGEST_PHRASE = 300, 32, 5
 _CLAUSE_END = re.compile(r"[.,;:!?…\n。、，！？；،؟।]")
 _WEIGHT = {Kind.KEYWORD: 1.0, Kind.RELATED: 0.7, Kind.COMMON: 0.35, Kind.GRAMMAR: 0.03}
 _UNKNOWN_WEIGHT = 0.5
-_LEAST_FOR_FLAG = 0.7
+_CLEARLY_CLOSE = 0.7
 _PHRASE_POWER = 0.5  # brings a fit nearer to 1: a whole phrase seldom matches by chance
 
 # A language's odds are counted in words that it knows. A word of several is taken for English, then for one of these.
 _WIDESPREAD = "ar bn de es fa fr hi id it ja ko nl pl pt ru th tr uk ur vi zh"
 WIDESPREAD = frozenset(_WIDESPREAD.split())
 _ODDS_PER_WORD = 2
+_EVIDENCE = {Kind.RELATED: 0.7, Kind.GRAMMAR: 1.1}  # "tot" is typed more often as Dutch "until" than as German "dead"
 
 
 @dataclass(eq=False)
@@ -104,7 +105,7 @@ def _languages(words: list[Word], phrases: list[tuple[list[Word], Match]]) -> di
 
 
 def _evidence(match: Match) -> float:
-    return match.closeness * (1 if match.way is Way.SAME else 0.6) * (0.7 if match.term.kind == Kind.RELATED else 1)
+    return match.closeness * (1 if match.way is Way.SAME else 0.6) * _EVIDENCE.get(match.term.kind, 1)
 
 
 def _weigh(word: Word, odds: dict[str, float], alone: bool) -> None:
@@ -125,13 +126,15 @@ def _weigh(word: Word, odds: dict[str, float], alone: bool) -> None:
     for match in word.matches:
         term = match.term
         trust = match.closeness * borrowed * min(odds[term.language] / likeliest, 1) * _beside(match, best, alone)
-        # A flag offered by mistake is worse than any other emoji.
-        sure = match.closeness >= _LEAST_FOR_FLAG and match.way is not Way.PART and (trust > 0.5 or alone)
-        np.maximum.at(word.fits, term.emoji, trust * term.fits * (sure | ~COUNTRY[term.emoji]))
+        sure = match.closeness >= _CLEARLY_CLOSE and match.way is not Way.PART
+        sure &= alone or (trust > 0.5 and (match.way is Way.SAME or len(word.spelling) > 5))
+        np.maximum.at(word.fits, term.emoji, trust * term.fits * (sure | ~DELICATE[term.emoji]))
 
 
 def _beside(match: Match, best: Match, alone: bool) -> float:
     """How much another reading counts, where the word is one as it stands."""
+    if best.term.kind == Kind.GRAMMAR and not alone:
+        return 0
     if best.way is not Way.SAME:
         return 1 if match.way is best.way else 0.8
     same_language = match.term.language == best.term.language
@@ -140,7 +143,9 @@ def _beside(match: Match, best: Match, alone: bool) -> float:
     if match.way is Way.FORM:
         # The English index has the forms of its words already.
         return 0.9 * (same_language and best.term.language != "en" and best.term.kind != Kind.GRAMMAR)
-    return 0.5 * (alone and same_language and match.way is Way.COMPLETION)
+    # An English stub such as "chi" is more often the start of a word than one itself.
+    stub = best.term.kind == Kind.RELATED and len(best.term.spelling) <= 3
+    return (0.5 if alone else 0.8 * stub) * (same_language and match.way is Way.COMPLETION)
 
 
 def _weigh_phrases(phrases: list[tuple[list[Word], Match]], odds: dict[str, float]) -> None:

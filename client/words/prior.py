@@ -1,10 +1,10 @@
-"""Which emoji comes first, of several that fit alike."""
+"""Which emoji comes first, of several that fit alike, and which need a clear word."""
 
 import emoji
 import numpy as np
 
-from fedmoji.common.arrays import Floats
-from fedmoji.common.lexicon import GROUP, RANK, RANKING
+from fedmoji.common.arrays import Floats, Mask
+from fedmoji.common.lexicon import COUNTRY, GROUP, RANK, RANKING
 from fedmoji.common.vocabulary import EMOJI, name
 
 _POPULARITY = 1 - np.sqrt(RANK / len(RANKING))
@@ -17,3 +17,6 @@ _GENDERED = np.array(["\u200d" in sequence and name(sequence).startswith(("man "
 
 _odds = 1 + 0.3 * _POPULARITY - 0.15 * _RECENT - 0.1 * _SIGN - 0.05 * _GENDERED
 PRIOR: Floats = _odds / _odds.max()
+
+# Offered on a guess, these give offence.
+DELICATE: Mask = COUNTRY | (np.array(EMOJI) == "🖕")

@@ -10,15 +10,15 @@ from fedmoji.client.words import encoder
 from fedmoji.client.words.contrast import contradicting, if_denied
 from fedmoji.client.words.matching import Way
 from fedmoji.client.words.phrase import Word, understood
-from fedmoji.client.words.prior import PRIOR
+from fedmoji.client.words.prior import DELICATE, PRIOR
 from fedmoji.client.words.spelling import is_unspaced
 from fedmoji.client.words.text import words_of
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
-from fedmoji.common.lexicon import COUNTRY
 from fedmoji.common.vectors import Ranking, described, description_texts, unit
 from fedmoji.common.vocabulary import EMOJI
 
+_LEAST_SAID = 0.7  # so that a sentence of little but grammar fits nothing well
 _COMPANY_SHARE = 0.15
 _ENCODER_SHARE = 0.45
 
@@ -31,7 +31,7 @@ def emoji_for_text(text: str, count: int) -> Ranking:
     fits = keyword_fits(words)
     if _is_more_than_a_keyword(words) and (meant := _meant(_finished(text, words))) is not None:
         # A language is no reason for its country's flag.
-        meant[COUNTRY & (fits < fits.max() / 2 + 1e-9)] /= 2
+        meant[DELICATE & (fits < fits.max() / 2 + 1e-9)] /= 2
         fits = (1 - _ENCODER_SHARE) * fits + _ENCODER_SHARE * meant
     fits = _in_company(fits) * PRIOR
     fits[contradicting(words, fits)] = 0
@@ -45,7 +45,7 @@ def keyword_fits(words: list[Word]) -> Floats:
         return np.zeros(len(EMOJI))
     fits = np.array([np.maximum(word.idiom, if_denied(word) if word.denied else word.fits) for word in words])
     weights = np.array([word.weight for word in words])
-    return np.asarray(weights @ fits / weights.sum())
+    return np.asarray(weights @ fits / max(weights.sum(), _LEAST_SAID * (len(words) > 1)))
 
 
 def _is_more_than_a_keyword(words: list[Word]) -> bool:
@@ -99,5 +99,5 @@ def _centre(fits: Floats) -> Floats:
 def _in_company(fits: Floats) -> Floats:
     """Favours the emoji that are like the best ones (Rocchio 1971), which also fills a short list with kindred ones."""
     likeness = np.maximum(described().matrix @ _centre(fits), 0)
-    likeness[COUNTRY & (fits == 0)] = 0
+    likeness[DELICATE & (fits == 0)] = 0
     return np.asarray((1 - _COMPANY_SHARE) * fits + _COMPANY_SHARE * fits.max() * likeness**2)

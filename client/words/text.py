@@ -7,11 +7,12 @@ from fedmoji.client.words.spelling import is_part_of_word
 from fedmoji.common.vocabulary import EMOJI
 
 _WORD = re.compile(r"[^ ']+(?:'[^ ']+)*")
+_OF_EMOJI = frozenset(point for sequence in EMOJI for point in sequence if not point.isascii())
 
 
 def split(text: str) -> tuple[list[str], list[str]]:
     """The emoji in canonical form, and the words before, between and after them: one stretch more."""
-    if text.isascii():
+    if _OF_EMOJI.isdisjoint(text):
         return [], [_words(text)]
     from fedmoji.client.readers.scanner import find  # the readers take longer to import than a search does
 

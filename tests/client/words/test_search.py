@@ -81,6 +81,13 @@ def test_a_language_brings_no_flag_and_no_stereotype(either_install, text):
     assert not {"🌮", "🪆", "🥨", "🥖", "🐪", "🍣", "🧽"} & set(offered)
 
 
+def test_grammar_and_chance_likeness_bring_nothing_rude_or_grim(no_extra):
+    assert found("I can do it") == []
+    assert "🖕" not in found("zaraz będę", 10)
+    assert "💀" not in found("tot morgen", 10)
+    assert found("middle finger", 1) == ["🖕"]
+
+
 def test_a_gender_comes_first_only_where_the_words_name_it(no_extra):
     assert found("farmer", 1) + found("woman farmer", 1) == ["🧑‍🌾", "👩‍🌾"]
 

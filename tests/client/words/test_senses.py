@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fedmoji.client.readers.scanner import find
 from fedmoji.client.words import senses
 from fedmoji.client.words.text import split
-from fedmoji.common.vocabulary import INDEX
+from fedmoji.common.vocabulary import EMOJI, INDEX
 from tests.words import remove_extra, require_encoder
 
 
@@ -30,6 +31,11 @@ def test_every_emoji_has_a_context_if_the_text_has_a_word(pieces):
     canonical = {"🙏🏽": "🙏", "❤": "❤️"}
     assert emoji == [canonical[piece] for piece in pieces if piece in canonical]
     assert [bool(context) for context in senses.contexts(stretches)] == [" word " in pieces] * len(emoji)
+
+
+def test_every_emoji_is_split_off_with_or_without_its_selector():
+    for typed in (*INDEX, *(sequence.replace("\ufe0f", "") for sequence in INDEX)):
+        assert split(f"é {typed}")[0] == [EMOJI[index] for *_, index in find(typed)]
 
 
 def test_listed_senses_are_of_canonical_emoji_and_offer_a_choice():
