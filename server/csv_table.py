@@ -11,7 +11,7 @@ _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
 
 def as_csv(statistic: str, columns: Sequence[str], rows: Iterable[Sequence[str | float]], remark: str) -> bytes:
-    text, said = io.StringIO(), [remark] if remark else []
+    text, said = io.StringIO(), [_cell(remark)] if remark else []
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["statistic", *map(_cell, columns), *["remark"] * len(said)])
     writer.writerows([_cell(statistic), *map(_cell, row), *said] for row in rows)

@@ -13,6 +13,7 @@ from fedmoji.server.estimates import Estimate
 from fedmoji.server.report.blocks import Block, Tile, figure
 from fedmoji.server.report.cards import Cards
 from fedmoji.server.report.charts import bars
+from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section, fragment
 from fedmoji.server.report.wording import Form, listed, shown, significant
 
@@ -119,6 +120,14 @@ class Findings(Record):
     def emoji_cards(self) -> Cards:
         """For any emoji, rows for its card in the report."""
         return {}
+
+    def cohort_facts(self, phones: Figure) -> dict[str, str]:
+        """What it found of who was studied, by heading. `wording.by_label` heads the sizes of a label's classes."""
+        return {}
+
+    def omissions(self) -> list[Omission]:
+        """What it could not give, and what would bring that."""
+        return []
 
     def methods_text(self) -> str:
         """Its sentences in the report's methods paragraph."""

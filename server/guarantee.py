@@ -16,7 +16,7 @@ from fedmoji.server.settings import Settings
 from fedmoji.server.sums import Spent
 
 SIZE_TESTS = "testing the reports' sizes"
-_TRIAL = "A trial: one operator made every node's keys, and could have taken the masks off."
+TRIAL = "A trial: one operator made every node's keys, and could have taken the masks off."
 _WEAKEST_FIRST = (Trust.NONE, Trust.CENTRAL, Trust.DISTRIBUTED, Trust.LOCAL)
 
 
@@ -142,7 +142,7 @@ def remark_on(plan: Plan, source: Source, earlier: Run | None = None) -> str:
     """What every output of the run says of itself."""
     remarks = {
         "Synthetic data: it describes no real people.": source == "synthetic",
-        _TRIAL: source == "trial" or bool(earlier and _TRIAL in earlier.remark),
+        TRIAL: source == "trial" or bool(earlier and TRIAL in earlier.remark),
         "Not private, do not publish: no noise was added.": plan.trust is Trust.NONE,
         "Not private, do not publish: the seed gives the noise away.": plan.seeded and plan.trust is not Trust.NONE,
         "Not private, do not publish: it follows a run that is not.": bool(earlier and not earlier.privacy.publishable),

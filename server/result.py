@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -16,8 +17,9 @@ from fedmoji.server import run_folder
 from fedmoji.server.earlier import Earlier, decode_sums
 from fedmoji.server.findings import Figure, Findings, Line, Record, as_text
 from fedmoji.server.order import tell_if_moved
-from fedmoji.server.record import FORMAT, SUMS, Asked, Run, Source
+from fedmoji.server.record import FORMAT, SUMS, About, Asked, Run, Source
 from fedmoji.server.report import document, exact_page
+from fedmoji.server.report.saving import Charts
 from fedmoji.server.report.wording import counted, shown, whole
 from fedmoji.server.task import Task
 
@@ -165,8 +167,30 @@ class Result(_ByTask, Run):
 
     def to_html(self) -> str:
         """The text of report.html."""
-        try:
+        with self._drawing():
             return document.render(self, self._found)
+
+    def charts(self, task: Task[Any] | str | None = None) -> Charts:
+        """Those of the report by name, or those of one task. Each saves as SVG, PDF or PNG."""
+        key = None if task is None else self._asked(task).key
+        with self._drawing():
+            return document.charts(self, self._found, key)
+
+    def methods_text(self) -> str:
+        """The report's methods paragraph, and its references."""
+        with self._drawing():
+            return document.methods_of(self, self._found).text
+
+    def titled(self, title: str | None = None, purpose: str | None = None) -> Self:
+        """With another title or description on its report and charts."""
+        given = {key: text for key, text in (("title", title), ("purpose", purpose)) if text is not None}
+        checked = About.of(given).model_dump(include=set(given))
+        return self.model_copy(update={"study": (self.study or About()).model_copy(update=checked)}) if given else self
+
+    @contextmanager
+    def _drawing(self) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:
             if self._folder is None:
                 raise

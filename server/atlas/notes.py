@@ -12,7 +12,7 @@ from fedmoji.server.atlas.releases import Release
 from fedmoji.server.atlas.statistics import Analyses, Gap, in_a_sentence
 from fedmoji.server.atlas.survey import Survey
 from fedmoji.server.enough import epsilon_for, phones_for
-from fedmoji.server.report.wording import listed, percent, quoted
+from fedmoji.server.report.wording import TOO_SMALL, at_most, listed, quoted
 from fedmoji.server.study import Study
 
 _IN_USE = 4  # σ
@@ -63,7 +63,7 @@ def notes(study: Study, survey: Survey, found: Analyses, picked: bool) -> tuple[
         said.append(f"Too few phones share a value of “{scale.group}” to find a group; name them with `groups=`.")
     if found.too_small:
         said.append(
-            f"The cohort is too small at this ε for: {in_a_sentence(found.too_small)} The budget went to the other "
+            f"{TOO_SMALL} {in_a_sentence(found.too_small)} The budget went to the other "
             "statistics. Picking fewer analyses gives each more of it."
         )
     said += _unknown_rates(survey)
@@ -82,10 +82,13 @@ def notes(study: Study, survey: Survey, found: Analyses, picked: bool) -> tuple[
         said.append(f"No emoji is shown to be in use. At this ε that takes about {users:,.0f} people who type it.")
     if not any(found.emoji_share.values()):
         bound = found.unlisted_share_at_most.get("all")
-        below = f" None is above {percent(bound)}." if bound else ""
+        below = f" None is above {at_most(bound)}." if bound else ""
         said.append(f"No emoji's share clears the noise, so none is listed.{below}")
     if found.differences and not any(row.significant for row in found.differences.rows):
-        said.append("No difference between classes clears noise and sampling error. That does not show there is none.")
+        what = " in how much they use emoji" * bool(found.telling)
+        said.append(
+            f"No difference between classes{what} clears noise and sampling error. That does not show there is none."
+        )
     if picked and "differences" in scale.analyses and not scale.label:
         said.append("The analysis `differences` needs two classes: give it a label.")
     return tuple(said)

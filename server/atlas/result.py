@@ -8,14 +8,19 @@ from typing import TYPE_CHECKING, ClassVar
 from fedmoji.common.errors import UserError
 from fedmoji.common.vectors import Vectors, file_name
 from fedmoji.server.atlas import report
+from fedmoji.server.atlas.report import about
+from fedmoji.server.atlas.report.cards import cards
 from fedmoji.server.atlas.report.own import beside
+from fedmoji.server.atlas.report.view import View
 from fedmoji.server.atlas.statistics import Analyses
 from fedmoji.server.csv_table import as_typed, check_table
 from fedmoji.server.figures import NUMBERS
 from fedmoji.server.findings import Figure, Findings, Line, Own
 from fedmoji.server.report.blocks import Block, Tile, tile
+from fedmoji.server.report.cards import Cards
+from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import Form, hundredths, percent, ranked, shown, significant
+from fedmoji.server.report.wording import Form, hundredths, on_the_order, percent, points, ranked, shown, significant
 
 if TYPE_CHECKING:
     import pandas
@@ -27,6 +32,7 @@ _SAID = 8
 class AtlasResult(Analyses, Findings):
     title: ClassVar[str] = "The statistics"
     forms: ClassVar[Mapping[str, Form]] = {
+        **dict.fromkeys(("difference", "population", "change", "step", "excess"), points),
         "emoji_per_message": hundredths,
         "pmi": hundredths,
         "information": significant,
@@ -93,6 +99,7 @@ class AtlasResult(Analyses, Findings):
             f"{who}: {shown(rate)}{' of messages' if rate else ''}" for who, rate in self.emoji_message_rate.items()
         ]
         top = "  ".join(f"{emoji} {share}" for emoji, share in self._top(5).items())
+        top += "  (the order is uncertain)" * self._is_close(5)
         return [
             *(("" if at else "Emoji rate", rate) for at, rate in enumerate(rates)),
             ("Top emoji", top or "none clears the noise"),
@@ -115,13 +122,30 @@ class AtlasResult(Analyses, Findings):
     def tiles(self) -> list[Tile]:
         rate, top = self.emoji_message_rate.get("all"), self._top(3)
         figures = [tile("Messages with an emoji", rate)] if rate else []
-        return figures + [Tile("Among the most used", " ".join(top), ", ".join(top.values()))] * bool(top)
+        detail = ", ".join(top.values()) + "; the order is uncertain" * self._is_close(3)
+        return figures + [Tile("Among the most used", " ".join(top), detail)] * bool(top)
+
+    def cohort_facts(self, phones: Figure) -> dict[str, str]:
+        return about.facts(View.of(self), phones)
+
+    def emoji_cards(self) -> Cards:
+        return cards(View.of(self), self.files)
+
+    def omissions(self) -> list[Omission]:
+        return report.omissions(self)
+
+    def methods_text(self) -> str:
+        return " ".join(about.methods(View.of(self)))
 
     def sections(self) -> list[Section]:
         return report.sections(self)
 
     def beside(self, own: Own) -> list[Block]:
         return beside(self, own.history)
+
+    def _is_close(self, count: int) -> bool:
+        """Whether noise could have changed the order of the first so many, or who is among them."""
+        return bool(on_the_order(list(ranked(self.emoji_share.get("all", {})).values())[: count + 1]))
 
     def _top(self, count: int) -> dict[str, str]:
         shares = list(ranked(self.emoji_share.get("all", {})).items())[:count]

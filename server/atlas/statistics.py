@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt
 from fedmoji.server.enough import in_words
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.findings import Figure, Record
+from fedmoji.server.report.omissions import MORE
 
 Parts = dict[str, Figure]
 
@@ -34,6 +35,11 @@ class Gap(Record):
     what: str
     phones: int | None = None  # that would do at this ε
     epsilon: float | None = None  # that would do with these phones
+
+    @property
+    def remedy(self) -> str:
+        enough = in_words(self.phones, self.epsilon)
+        return f"About {enough} would do." if enough else MORE
 
 
 def in_a_sentence(gaps: Sequence[Gap]) -> str:

@@ -10,8 +10,9 @@ from fedmoji.server.findings import Figure, Line
 from fedmoji.server.questions.comparisons import PERIOD
 from fedmoji.server.report.blocks import Block, figure, folded, table
 from fedmoji.server.report.charts import bars, paired_bars, timeline
+from fedmoji.server.report.omissions import MORE, Omission
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import UNKNOWN, counted, listed, percent, quoted, shown, whole
+from fedmoji.server.report.wording import UNKNOWN, by_label, counted, listed, percent, quoted, shown, whole, written
 
 if TYPE_CHECKING:
     from fedmoji.server.questions.result import Compared, Tabled
@@ -63,6 +64,31 @@ def section(key: str, answer: "Tabled", tests: Sequence["Compared"], family: int
     return Section(key, title, _lead(answer, tests), blocks + ([_tests(answer, tests, family)] if tests else []))
 
 
+def facts(answer: "Tabled") -> dict[str, str]:
+    """The sizes of the classes, where the cells are just those."""
+    split = [axis for axis in answer.axes if len(axis.classes) > 1]
+    if len(split) != 1 or split[0] is answer.axes[-1] or split[0].name == PERIOD or len(answer.cells) > _DRAWN:
+        return {}
+    at = answer.axes.index(split[0])
+    sizes = [f"{quoted(cell.classes[at])} {shown(cell.people, whole)}" for cell in answer.cells]
+    known = any(cell.people for cell in answer.cells)
+    return {by_label(split[0].name): f"{listed(sizes)} people count for {quoted(answer.question)}."} if known else {}
+
+
+def omissions(answer: "Tabled") -> list[Omission]:
+    if not (unknown := sum(cell.estimate is None for cell in answer.cells)):
+        return []
+    why = f"Too few people in {unknown:,} of its {counted(len(answer.cells), 'cell')}."
+    return [Omission(answer.question, why, f"Fewer cells. {MORE}" if answer.cells[1:] else MORE)]
+
+
+def methods(family: int) -> str:
+    return (
+        "The tests of the study's questions are two-sided, count noise and sampling error, and were corrected for the "
+        f"{counted(family, 'test')} that the run planned (Holm 1979)."
+    )
+
+
 def _lead(answer: "Tabled", tests: Sequence["Compared"]) -> str:
     known = [cell for cell in answer.cells if cell.estimate]
     said = [f"{shown(cell.estimate, answer.form)} for {quoted(answer.name_of(cell.classes))}" for cell in known]
@@ -91,7 +117,7 @@ def _chart(answer: "Tabled") -> Block:
     as_lines = axis.name == PERIOD and len(axis.classes) > 3
     drawn = dict(list(rows.items())[: _LINES if as_lines else max(_DRAWN // len(axis.classes), 1)])
     if as_lines:
-        chart = timeline(drawn, y_form=answer.form)
+        chart: Block = timeline(drawn, y_form=answer.form)
     else:
         chart = paired_bars(drawn, answer.form) if others else bars(next(iter(drawn.values())), answer.form)
     names = [answer.axes[at].name for at in (*others, last) if len(answer.axes[at].classes) > 1]
@@ -132,14 +158,14 @@ def _verdict(answer: "Tabled", test: "Compared") -> str:
 
 def _size(answer: "Tabled", test: "Compared", estimate: Figure) -> str:
     if estimate is None:
-        return UNKNOWN
+        return written(UNKNOWN)
     scale, unit = (100, " points") if answer.is_share else (1, "")
     # Two digits of the error, the same in both of its columns.
     error = scale * (test.population[1] - test.population[0]) / 2 if test.population else 1
     decimals = min(max(1 - math.floor(math.log10(max(error, 1e-12))), 0), 12)
     value, low, high = (f"{scale * end:+z,.{decimals}f}".replace("-", "−") for end in astuple(estimate))
-    return f"{value}{unit}" + f" ({low} to {high})" * (low != high)
+    return written(f"{value}{unit}" + f" ({low} to {high})" * (low != high), *astuple(estimate))
 
 
 def _chance(p: float | None) -> str:
-    return UNKNOWN if p is None else "< 0.0001" if p < 1e-4 else f"{p:.2g}"
+    return written(UNKNOWN) if p is None else written("< 0.0001" if p < 1e-4 else f"{p:.2g}", p)

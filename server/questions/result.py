@@ -21,6 +21,7 @@ from fedmoji.server.questions import report
 from fedmoji.server.questions.comparisons import PERIOD, Axis, Comparison, Contrast, contrasts_of, listed_comparisons
 from fedmoji.server.questions.inference import Table, holm
 from fedmoji.server.report.blocks import Block
+from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import Form, percent, significant
 
@@ -136,6 +137,12 @@ class Tabled(Findings):
     def sections(self) -> list[Section]:
         return [report.section(self._name, self, [], 0)]
 
+    def cohort_facts(self, phones: Figure) -> dict[str, str]:
+        return report.facts(self)
+
+    def omissions(self) -> list[Omission]:
+        return report.omissions(self)
+
     def beside(self, own: Own) -> list[Block]:
         return report.beside(self, own.values)
 
@@ -229,6 +236,9 @@ class Answer(Tabled):
 
     def sections(self) -> list[Section]:
         return [report.section(self._name, self, self.comparisons, self.family)]
+
+    def methods_text(self) -> str:
+        return report.methods(self.family) if self.comparisons else ""
 
     def _tables(self, remark: str) -> Mapping[str, bytes]:
         rows = [each.row for each in self.comparisons]

@@ -2,14 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from markupsafe import Markup
 
 from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.charts.lists import calendar, emoji_lists
+from fedmoji.server.report.elements import Block, Holder
 from fedmoji.server.report.markup import macro
-from fedmoji.server.report.wording import UNKNOWN, Form, percent, ranked, span
+from fedmoji.server.report.tables import table
+from fedmoji.server.report.wording import UNKNOWN, Form, percent, span
 
-Block = str | Markup
+__all__ = [
+    "Block",
+    "Tile",
+    "beside",
+    "bullets",
+    "calendar",
+    "emoji_lists",
+    "figure",
+    "folded",
+    "table",
+    "terms",
+    "tile",
+    "tiles",
+]
 
 
 @dataclass(frozen=True)
@@ -19,6 +36,25 @@ class Tile:
     label: str
     value: str
     detail: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class _Holding(Holder):
+    blocks: Sequence[Block]
+    title: str = ""
+    caption: str = ""
+
+
+class _Figure(_Holding):
+    template: ClassVar = "blocks", "figure"
+
+
+class _Beside(_Holding):
+    template: ClassVar = "blocks", "beside"
+
+
+class _Folded(_Holding):
+    template: ClassVar = "blocks", "folded"
 
 
 def tile(label: str, estimate: Estimate | None, form: Form = percent, detail: str = "") -> Tile:
@@ -31,23 +67,18 @@ def tiles(*figures: Tile) -> Markup:
     return macro("blocks", "tiles", figures=figures)
 
 
-def figure(title: str, chart: Block, caption: str = "") -> Markup:
-    return macro("blocks", "figure", title=title, chart=chart, caption=caption)
+def figure(title: str, chart: Block, caption: str = "") -> Block:
+    return _Figure([chart], title, caption.strip())
 
 
-def beside(*blocks: Block) -> Markup:
+def beside(*blocks: Block) -> Block:
     """In two columns, where there is room. Empty blocks are left out."""
-    return macro("blocks", "beside", blocks=blocks) if any(blocks) else Markup()
+    return _Beside(blocks) if any(blocks) else ""
 
 
-def folded(summary: str, *blocks: Block) -> Markup:
+def folded(summary: str, *blocks: Block) -> Block:
     """Hidden until asked for, and shown in print."""
-    return macro("blocks", "folded", summary=summary, blocks=blocks)
-
-
-def table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> Markup:
-    """The first cell of a row is its heading."""
-    return macro("blocks", "table", head=head, rows=rows)
+    return _Folded(blocks, summary)
 
 
 def bullets(items: Sequence[str]) -> Markup:
@@ -56,14 +87,3 @@ def bullets(items: Sequence[str]) -> Markup:
 
 def terms(meanings: Mapping[str, Block]) -> Markup:
     return macro("blocks", "terms", meanings=meanings)
-
-
-def emoji_lists(lists: Mapping[str, Mapping[str, Estimate | None]], most: int, form: Form = percent) -> Markup:
-    """Under each heading its largest known emoji, each over its figure, with name and interval on hover."""
-    tops = {heading: top for heading, each in lists.items() if (top := list(ranked(each).items())[:most])}
-    return macro("blocks", "emoji_lists", tops=tops, form=form) if tops else Markup()
-
-
-def calendar(months: Mapping[str, Sequence[str]]) -> Markup:
-    """Each month with its emoji."""
-    return macro("blocks", "calendar", months=months)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from fedmoji.server.estimates import Estimate, estimate
@@ -10,12 +11,13 @@ from fedmoji.server.findings import Figure, Findings, Record
 from fedmoji.server.record import Run
 from fedmoji.server.report.blocks import Block, Tile, beside, figure, folded, table
 from fedmoji.server.report.charts import paired_bars
+from fedmoji.server.report.elements import Stamp
+from fedmoji.server.report.field_names import Field, in_words
 from fedmoji.server.report.page import Section, page
-from fedmoji.server.report.wording import Form, counted, percent, shown, whole
+from fedmoji.server.report.wording import Form, capitalised, counted, hundredths, percent, points, shown, whole, written
 
-_TITLES = {"auc": "AUC", "rate_cdf": "The rate's distribution", "co_use": "Co-use (PMI)", "majority": "Majority guess"}
-_DRAWN = 5  # of a family's figures
-_LISTED = 100  # of those that miss
+_WHOLE = 24  # a list of up to so many figures is drawn whole
+_DRAWN = 12  # of a longer one
 _FLOAT_ERROR = 1e-6
 
 Path = tuple[str, ...]
@@ -36,7 +38,7 @@ class Pair:
 
 
 def render(run: Run, found: Mapping[str, Findings], phones: Figure, exact: Mapping[str, Findings], remark: str) -> str:
-    parts = {"phones": ("The cohort", [Pair(("phones",), run.phones, phones, whole)] if phones else [])}
+    parts = {"phones": ("The cohort", [Pair((Field("phones"),), run.phones, phones, whole)] if phones else [])}
     given = int(run.phones is not None)
     for key, each in found.items():
         private, true = (dict(_figures(part, (key,), each.identity)) for part in (each, exact.get(key)))
@@ -56,7 +58,7 @@ def render(run: Run, found: Mapping[str, Findings], phones: Figure, exact: Mappi
         "hold the exact figure 95 times in 100, or more often where it also allows for clipping. The figures of one "
         "run share their noise, so misses come in bunches.",
         sections,
-        remark=remark,
+        stamp=Stamp(remark, f"Run {run.run}, fedmoji {run.version}.", "Ranges are the run's 95% intervals."),
         forbidden=True,
         notes=run.notes,
         tiles=[
@@ -71,7 +73,9 @@ def render(run: Run, found: Mapping[str, Findings], phones: Figure, exact: Mappi
 
 
 def _form(findings: Findings, path: Path) -> Form:
-    return next((findings.forms[key] for key in path if key in findings.forms), findings.form)
+    own = (findings.forms[key] for key in path if isinstance(key, Field) and key in findings.forms)
+    form = next(own, findings.form)
+    return hundredths if form is points and any("emoji per" in key for key in path) else form
 
 
 def _figures(node: Any, path: Path, identity: Sequence[str]) -> Iterator[tuple[Path, Figure]]:
@@ -80,12 +84,17 @@ def _figures(node: Any, path: Path, identity: Sequence[str]) -> Iterator[tuple[P
         yield path, node
     elif isinstance(node, Record | dict):
         for key, child in dict(node).items():
-            yield from _figures(child, (*path, key), identity)
+            yield from _figures(child, (*path, Field(key) if isinstance(node, Record) else key), identity)
     elif isinstance(node, list):
         for at, row in enumerate(each for each in node if isinstance(each, Record)):
-            values = (getattr(row, key, ()) for key in identity)
-            names = [str(name) for each in values for name in (each if isinstance(each, list | tuple) else [each])]
+            values = ((key, getattr(row, key, None)) for key in identity)
+            names = [_identified(key, value) for key, value in values if value]
             yield from _figures(row, (*path, " ".join(names) or str(at + 1)), identity)
+
+
+def _identified(key: str, value: object) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return {"months": f"in month {text}", "since": f"since {text}", "classes": f"({text})"}.get(key, text)
 
 
 def _tally(compared: Sequence[Pair]) -> tuple[int, int]:
@@ -102,32 +111,44 @@ def _verdict(compared: Sequence[Pair]) -> str:
 
 
 def _section(part: str, title: str, compared: Sequence[Pair]) -> Section:
-    families: dict[str, list[Pair]] = defaultdict(list)
+    families: dict[Path, list[Pair]] = defaultdict(list)
     for pair in compared:
-        families[pair.path[:2][-1]].append(pair)
-    by_height = sorted(families, key=lambda name: min(len(families[name]), _DRAWN))
-    blocks: list[Block] = [beside(*(_family(name, families[name]) for name in by_height))]
+        leading = tuple(takewhile(lambda key: isinstance(key, Field), pair.path[1:]))
+        families[leading or pair.path[:2][-1:]].append(pair)
+    drawn = sorted((_family(name, members) for name, members in families.items()), key=lambda each: each[0])
+    blocks: list[Block] = [beside(*(chart for _, chart in drawn))]
     if misses := [pair for pair in compared if pair.private and not pair.holds]:
-        rows = [
-            (_name(pair.path[1:] or pair.path), shown(pair.private, pair.form), pair.form(pair.exact.value))
-            for pair in misses[:_LISTED]
-        ]
-        summary = f"{'The first' if misses[_LISTED:] else 'The'} {counted(len(rows), 'interval')} that missed"
-        blocks.append(folded(summary, table(("Figure", "Private", "Exact"), rows)))
+        blocks.append(folded(f"The {counted(len(misses), 'interval')} that missed", _table(misses)))
+    blocks.append(folded(f"All {counted(len(compared), 'figure')}", _table(compared)))
     return Section(part, title, _verdict(compared), blocks)
 
 
-def _family(name: str, members: Sequence[Pair]) -> Block:
-    """Draws the first few in one unit, those that the run gave before those that it left unknown."""
+def _table(pairs: Sequence[Pair]) -> Block:
+    rows = [
+        (
+            in_words(pair.path[1:] or pair.path),
+            shown(pair.private, pair.form),
+            written(pair.form(pair.exact.value), pair.exact.value),
+            "yes" if pair.holds else "no" if pair.private else "",
+        )
+        for pair in pairs
+    ]
+    return table(("Figure", "Private", "Exact", "Holds"), rows)
+
+
+def _family(name: Path, members: Sequence[Pair]) -> tuple[int, Block]:
+    """With its number of rows. It draws figures of one unit: all of a short list, or else everyone's."""
     form = members[0].form
-    alike = sorted((pair for pair in members if pair.form is form), key=lambda pair: pair.private is None)
-    drawn = {_name(pair.path[2:]): pair for pair in alike[:_DRAWN]}
+    alike = [pair for pair in members if pair.form is form]
+    within = [(pair.path[1 + len(name) :], pair) for pair in alike]
+    first = [(path, pair) for path, pair in within if path[:1] == within[0][0][:1]]
+    if len(within) > _DRAWN and 1 < len(first) <= _WHOLE:
+        within = first
+    elif len(within) > _WHOLE:
+        within = sorted(within, key=lambda each: each[1].private is None)[:_DRAWN]
+    drawn = {in_words(path): pair for path, pair in within}
     rows = {label: {"private": pair.private, "exact": pair.exact} for label, pair in drawn.items()}
     misses = {label: "✗ misses" for label, pair in drawn.items() if pair.private and not pair.holds}
-    caption = _verdict(members) + f" The first {len(drawn)} are drawn." * (len(members) > len(drawn))
-    title = _TITLES.get(name, name.replace("_", " ").capitalize())
-    return figure(title, paired_bars(rows, form, baseline="exact", remarks=misses), caption)
-
-
-def _name(path: Path) -> str:
-    return " · ".join(path)
+    caption = _verdict(members) + f" {len(drawn)} are drawn, and the table has all." * (len(members) > len(drawn))
+    chart = paired_bars(rows, form, baseline="exact", remarks=misses)
+    return len(rows), figure(capitalised(in_words(name)), chart, caption)

@@ -4,23 +4,21 @@ import base64
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 
 from markupsafe import Markup
 
-from fedmoji.server.report.blocks import Block, Tile
-from fedmoji.server.report.markup import macro
+from fedmoji.server.report.blocks import Tile
+from fedmoji.server.report.charts.canvas import SHAPES
+from fedmoji.server.report.elements import Stamp
+from fedmoji.server.report.markup import as_data, macro
+from fedmoji.server.report.section import Section, shelf
 
+__all__ = ["Section", "fragment", "is_page", "page"]
 
-@dataclass(frozen=True)
-class Section:
-    anchor: str
-    title: str
-    lead: str  # the sentence that says what the section shows
-    blocks: Sequence[Block] = ()
-    gap: str = ""  # what the cohort was too small for
-    script: str | None = None  # the name of a file in templates/
+# They make one module, in this order.
+_SCRIPTS = "base navigation saving tables readout goal search viewport map network card picking".split()  # noqa: SIM905
 
 
 def page(
@@ -28,21 +26,25 @@ def page(
     lead: str,
     sections: Sequence[Section],
     *,
+    stamp: Stamp,
     about: Mapping[str, str] | None = None,
-    remark: str = "",
     forbidden: bool = False,
     notes: Sequence[str] = (),
     tiles: Sequence[Tile] = (),
     findings: Sequence[Section] = (),
     footer: str = "",
+    lookup: object = None,
 ) -> str:
-    """`remark` heads the page, as an alarm if publishing is `forbidden`. The leads of `findings` form a summary."""
-    style = _asset("report.css")
-    scripts = [_asset(section.script) for section in sections if section.script]
+    """The stamp's remark heads the page, as an alarm if publishing is `forbidden`.
+
+    The leads of `findings` form a summary. With a `lookup`, the page has a search box and a card for each emoji.
+    """
+    style, script = _asset("report.css"), Markup("").join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_digest(style)}; "
-        f"script-src {' '.join(map(_digest, scripts)) or repr('none')}"
+        f"script-src {_digest(script)}"
     )
+    shelved = shelf(sections, stamp)
     return str(
         macro(
             "page",
@@ -51,7 +53,7 @@ def page(
             lead=lead,
             about=about,
             sections=sections,
-            remark=remark,
+            remark=stamp.remark,
             forbidden=forbidden,
             notes=notes,
             tiles=tiles,
@@ -59,7 +61,11 @@ def page(
             footer=footer,
             policy=policy,
             style=style,
-            scripts=scripts,
+            script=script,
+            shapes=SHAPES,
+            searchable=lookup is not None,
+            names={each.exhibit: name for name, each in shelved.items()},
+            data=as_data({"files": {name: each.files() for name, each in shelved.items()}, "lookup": lookup}),
         )
     )
 
@@ -82,9 +88,10 @@ def fragment(
     """For a notebook. The page's style is nested in the fragment's own class, and so leaves the notebook's alone."""
     style = Markup(re.sub(r"(:root|^body) \{", "& {", _asset("report.css"), flags=re.MULTILINE))
     head = {"title": title, "remark": remark, "forbidden": forbidden, "notes": notes, "tiles": tiles}
-    return str(macro("page", "fragment", **head, findings=findings, sections=sections, style=style))
+    return str(macro("page", "fragment", **head, findings=findings, sections=sections, style=style, shapes=SHAPES))
 
 
+@cache
 def _asset(name: str) -> Markup:
     return Markup((files("fedmoji.server.report") / "templates" / name).read_text("utf-8"))
 

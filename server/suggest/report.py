@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from fedmoji.server.report.blocks import Block, beside, figure, folded, table
 from fedmoji.server.report.charts import paired_bars
+from fedmoji.server.report.omissions import MORE, Omission
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import counted, percent, shown, together
 from fedmoji.server.suggest.scores import FirstRows, Scored, Trained
@@ -34,6 +35,22 @@ def section(suggest: Trained) -> Section:
     return Section("suggestions", "Suggestions", _lead(suggest), blocks)
 
 
+def omissions(suggest: Trained) -> list[Omission]:
+    what = "How often the suggestions are right"
+    if not suggest.holdout:
+        return [Omission(what, "No phone was held out.", "Holding out a share of the phones, such as a fifth.")]
+    measured = suggest.top_1 or suggest.top_5
+    return [] if measured else [Omission(what, "Too few phones were held out.", f"A larger share held out. {MORE}")]
+
+
+def methods(suggest: Trained) -> str:
+    scored = "scored by held-out phones, which replayed their histories" if suggest.holdout else "not scored"
+    return (
+        f"A model of the next emoji was trained in {counted(suggest.model.rounds, 'round')} of federated averaging "
+        f"(McMahan et al. 2017), and {scored}."
+    )
+
+
 def _lead(suggest: Trained) -> str:
     metric, place = ("top_5", "among five suggestions") if suggest.top_5 else ("top_1", "the first suggestion")
     ours, recent = getattr(suggest, metric), getattr(suggest.recent, metric)
@@ -61,7 +78,7 @@ def _first_rows(offered: FirstRows) -> Block:
     ]
     return folded(
         "What a new phone is offered",
-        table(("Owner", "Best first"), rows),
+        table(("Owner", "Best first"), rows, prose=True),
         "This is the model's order, noise included, and not a finding. A public list of common emoji fills in where "
         "the cohort is too small.",
     )

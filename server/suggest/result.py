@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from fedmoji.common.suggest_model import FILE_NAME, SuggestModel
 from fedmoji.server.findings import Figure, Findings, Line
+from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import Form, percent, shown, whole
 from fedmoji.server.suggest import report
@@ -48,3 +49,9 @@ class KeyboardResult(Trained, Findings):
 
     def sections(self) -> list[Section]:
         return [report.section(self)]
+
+    def omissions(self) -> list[Omission]:
+        return report.omissions(self)
+
+    def methods_text(self) -> str:
+        return report.methods(self)

@@ -3,6 +3,7 @@
 from fedmoji.server.findings import Figure
 from fedmoji.server.report.blocks import Block, beside, figure, folded, table, tile, tiles
 from fedmoji.server.report.charts import bars, paired_bars
+from fedmoji.server.report.omissions import MORE, Omission
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import counted, decimal, listed, percent, quoted, shown, whole
 from fedmoji.server.trait.scores import Scored, Trained
@@ -33,6 +34,25 @@ def section(trait: Trained) -> Section:
     if not drawn:
         blocks.insert(2, "Too few phones were held out to say for whom the model works and for whom it fails.")
     return Section("model", "The model", _lead(trait, label), blocks)
+
+
+def omissions(trait: Trained) -> list[Omission]:
+    what = f"The accuracy of the model of {quoted(trait.label)}"
+    if not trait.holdout:
+        return [Omission(what, "No phone was held out.", "Holding out a share of the phones, such as a fifth.")]
+    if trait.accuracy is None:
+        return [Omission(what, "Too few phones were held out.", f"A larger share held out. {MORE}")]
+    if any(part.accuracy for part in (*trait.by_activity.values(), *trait.by_group.values())):
+        return []
+    remedy = f"Asking the task for its breakdowns, with enough phones held out. {MORE}"
+    return [Omission(f"{what}, by activity and by group", "It was not measured, or is lost in the noise.", remedy)]
+
+
+def methods(trait: Trained) -> str:
+    rounds = trait.model.rounds
+    how = f"in {rounds:,} rounds of federated averaging (McMahan et al. 2017)" if rounds > 1 else "in one round"
+    scored = f"scored on phones that were held out (about {100 * trait.holdout:g}%)" if trait.holdout else "not scored"
+    return f"A classifier of {quoted(trait.label)} was trained {how}, and {scored}."
 
 
 def _lead(trait: Trained, label: str) -> str:

@@ -16,6 +16,7 @@ from fedmoji.common.queries.trait import Linear, Neural
 from fedmoji.common.trait_model import FILE_NAME, TraitModel
 from fedmoji.server.findings import Figure, Findings, Line, Own
 from fedmoji.server.report.blocks import Block, Tile, figure, table, tile
+from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import Form, decimal, percent, shown, whole
 from fedmoji.server.trait import report
@@ -120,3 +121,9 @@ class TraitResult(Trained, Findings):
 
     def sections(self) -> list[Section]:
         return [report.section(self)]
+
+    def omissions(self) -> list[Omission]:
+        return report.omissions(self)
+
+    def methods_text(self) -> str:
+        return report.methods(self)

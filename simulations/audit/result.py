@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from fedmoji.common.plan import Trust
 from fedmoji.server.findings import Record
-from fedmoji.server.report.blocks import table
+from fedmoji.server.report.blocks import Block, table
 from fedmoji.server.report.page import Section, fragment
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Audit(Record):
     __str__ = __repr__
 
     def _repr_html_(self) -> str:
-        blocks = [*self._claims(), table(_HEAD, self._rows()), self.assumption]
+        blocks: list[Block] = [*self._claims(), table(_HEAD, self._rows()), self.assumption]
         return fragment([Section("audit", "The audit", self._verdict(), blocks)])
 
     def _claims(self) -> list[str]:

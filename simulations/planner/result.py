@@ -12,7 +12,7 @@ from fedmoji.common.plan import Trust
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.server import record
 from fedmoji.server.findings import Record
-from fedmoji.server.report.blocks import folded, table
+from fedmoji.server.report.blocks import Block, folded, table
 from fedmoji.server.report.page import Section, fragment
 from fedmoji.server.task import Task
 from fedmoji.simulations.planner.power import ASSUMPTIONS, HEAD, Power, in_unit
@@ -140,10 +140,10 @@ class Forecast(Record):
     def _repr_html_(self) -> str:
         whom = [_WHOM[each] for each in self._whom()]
         needs = (f"Phones for ±{100 * self.wanted_error:g}, {each}" for each in whom)
-        blocks = [
+        blocks: list[Block] = [
             table(["95% intervals, in points", *(f"For {each}" for each in whom), *needs], self._errors()),
             *self._notes(),
-            *([table(HEAD, self._tests()), ASSUMPTIONS] if self.tests else []),
+            *((table(HEAD, self._tests()), ASSUMPTIONS) if self.tests else ()),
             folded("The budget", table(["Task", "Release", "Of ρ", "Multiplier", "Paid by"], self._budget())),
             self._runs(),
         ]

@@ -11,7 +11,7 @@ from fedmoji.simulations.tradeoff.figures import Results
 
 POINT = 0.01
 _MOST_OF_THE_TOP = TOP - 1
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 
 def advice(results: Results) -> list[str]:
@@ -26,11 +26,13 @@ def advice(results: Results) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def smallest_epsilon(results: Results, trust: Trust, metric: str, enough: Callable[[float], bool]) -> float | None:
+def smallest_epsilon(
+    results: Results, trust: Trust, metric: str, enough: Callable[[float], bool], phones: int | None = None
+) -> float | None:
     """From which the mean is good enough at every larger ε too, so that one lucky draw of noise cannot win."""
     smallest = None
     for epsilon in reversed(results.sweep.epsilons):
-        figure = results.figure(metric, trust, epsilon)
+        figure = results.steady(metric, trust, epsilon, phones)
         if figure is None or not enough(figure.value):
             break
         smallest = epsilon
@@ -48,17 +50,17 @@ def _on_model(results: Results, trust: Trust, metric: str, name: str, guess: Est
             f"With {results.sizes[-1]:,} phones, {name} is {reference} even without privacy, and guessing the "
             f"largest class gives {percent(guess.value)}: no ε can be recommended for it."
         )
-    epsilon = smallest_epsilon(results, trust, metric, lambda value: value >= free.value - POINT - _ROUNDING)
+    epsilon = smallest_epsilon(results, trust, metric, lambda value: value >= free.value - POINT - ROUNDING)
     found = results.figure(metric, trust, epsilon or largest) or loosest
     if epsilon is None:
         verdict = (
-            f"{cohort}, no ε up to {largest:g} keeps {name} within one point of no privacy ({reference}): "
+            f"{cohort}, no ε up to {largest:g} keeps the mean of {name} within one point of no privacy ({reference}): "
             f"ε = {largest:g} gives {percent(found.value)}. More phones narrow the gap."
         )
     else:
         verdict = (
-            f"{cohort}, ε = {epsilon:g} is the smallest tried that keeps {name} within one point of no privacy: "
-            f"{percent(found.value)} against {reference}."
+            f"{cohort}, ε = {epsilon:g} is the smallest tried that keeps the mean of {name} within one point of no "
+            f"privacy: {percent(found.value)} against {reference}."
         )
     spread = found.high - found.low
     close = spread > max(2 * POINT, abs(free.value - POINT - found.value))
@@ -74,9 +76,9 @@ def _on_statistics(results: Results, trust: Trust) -> str | None:
         return None
     for_top = smallest_epsilon(results, trust, "top_emoji_found", lambda value: value >= _MOST_OF_THE_TOP)
     top = (
-        f"{_MOST_OF_THE_TOP} of the top {TOP} emoji are found from ε = {for_top:g}"
+        f"{_MOST_OF_THE_TOP} of the top {TOP} emoji are found on average from ε = {for_top:g}"
         if for_top
-        else f"{found.value:.2g} of the top {TOP} emoji are found at ε = {largest:g}"
+        else f"{found.value:.2g} of the top {TOP} emoji are found on average at ε = {largest:g}"
     )
     return f"Among {results.sizes[-1]:,} phones, the emoji message rate {_on_rate(results, trust)}, and {top}."
 
@@ -92,8 +94,10 @@ def _on_rate(results: Results, trust: Trust) -> str:
     if always is None:
         return f"is published in only some repeats even at ε = {largest:g}"
     if close is None:
-        return f"is still off by {100 * error.value:.2f} points at ε = {largest:g}"
-    return f"is within half a point from ε = {max(always, close):g}"
+        return f"is still off by {100 * error.value:.2f} points on average at ε = {largest:g}"
+    epsilon = max(always, close)
+    worst = (results.figure("emoji_message_rate_error", trust, epsilon) or error).high
+    return f"is off by under half a point on average from ε = {epsilon:g} (the worst repeat there by {100 * worst:.2f})"
 
 
 def _on_local(results: Results, trust: Trust) -> str | None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from fedmoji.common.plan import Trust
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.wording import listed, quoted
 from fedmoji.server.settings import Settings
 from fedmoji.server.task import ERROR
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Grid, Measured, Point, Sweep, Trial
@@ -74,6 +75,21 @@ class Results:
         """By default, of the federated run without privacy on the largest cohort."""
         values = self.values.get((Point(model, trust, epsilon, phones or self.sizes[-1]), metric))
         return _summary(values) if values else None
+
+    def steady(self, metric: str, trust: Trust, epsilon: float, phones: int | None = None) -> Estimate | None:
+        """The figure, if every repeat gave it. The error of a rate that only some published is that of the lucky."""
+        values = self.values.get((Point(FEDERATED, trust, epsilon, phones or self.sizes[-1]), metric), ())
+        return _summary(values) if len(values) >= self.sweep.repeats else None
+
+    @property
+    def budget(self) -> str:
+        """Which tasks shared each ε."""
+        items = self.agenda.items
+        if len(items) == 1:
+            return f"Each ε went to one task, {quoted(items[0].key)}."
+        total = sum(item.weight for item in items)
+        parts = listed(f"{quoted(item.key)} {item.weight / total:.0%}" for item in items)
+        return f"Each ε was shared by {len(items)} tasks, with the weights {parts}."
 
     def as_csv(self) -> str:
         """The only text of a user's is a task's name, which cannot begin as a formula does."""

@@ -2,50 +2,36 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from scipy.special import ndtr
 
 from fedmoji.common import protocol
 from fedmoji.common.plan import Trust
 from fedmoji.common.privacy import accounting
-from fedmoji.server.atlas.score import TOP
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.report.blocks import Block, Tile, beside, bullets, figure, folded, table, terms
 from fedmoji.server.report.charts import Curve, bars, lines
+from fedmoji.server.report.elements import Stamp
+from fedmoji.server.report.goal import Goal
 from fedmoji.server.report.page import Section, page
-from fedmoji.server.report.wording import Form, counted, decimal, listed, percent, quoted, shown, significant
+from fedmoji.server.report.wording import (
+    UNKNOWN,
+    Form,
+    counted,
+    decimal,
+    listed,
+    percent,
+    quoted,
+    shown,
+    significant,
+    written,
+)
 from fedmoji.simulations.baselines import DP_SGD, MAJORITY, STUDY_MODELS, TEXT_MODEL, UNPROTECTED
 from fedmoji.simulations.nodes import DEFAULT_HELPERS
-from fedmoji.simulations.tradeoff import curves
+from fedmoji.simulations.tradeoff import curves, needs
 from fedmoji.simulations.tradeoff.advice import advice
 from fedmoji.simulations.tradeoff.figures import Results
-
-
-def _points(value: float) -> str:
-    return significant(100 * value)
-
-
-@dataclass(frozen=True)
-class _Metric:
-    name: str
-    title: str
-    form: Form
-    unit: str = ""
-    includes: tuple[float, ...] = ()  # on the axis
-    is_error: bool = False
-
-
-_ACCURACY = _Metric("accuracy", "Accuracy", percent)
-_AUC = _Metric("auc", "AUC", decimal)
-_MEMBERSHIP = _Metric("membership_auc", "The attacker's AUC", decimal)
-_STATISTICS = (
-    _Metric("emoji_message_rate_error", "Error of the emoji message rate", _points, "percentage points", is_error=True),
-    _Metric("emoji_share_error", f"Error of the top {TOP} emoji's shares", _points, "percentage points", is_error=True),
-    _Metric("class_rate_error", "Error of each class's rate", _points, "percentage points", is_error=True),
-    _Metric("top_emoji_found", f"Of the top {TOP} emoji, found", significant, "emoji", (0, TOP)),
-)
-_SUGGESTIONS = (_Metric("top_1", "First suggestion right", percent), _Metric("top_5", "Right among five", percent))
+from fedmoji.simulations.tradeoff.metrics import ACCURACY, AUC, MEMBERSHIP, STATISTICS, SUGGESTIONS, Metric
 
 _TRUSTS = {
     Trust.DISTRIBUTED: "The helpers and the server share the noise, and only the noisy sum is seen. For real use.",
@@ -60,19 +46,33 @@ def render(results: Results) -> str:
     return page(
         "What privacy costs",
         f"Whole private runs at ε = {listed(f'{epsilon:g}' for epsilon in sweep.epsilons)}, on {sizes} "
-        f"{'synthetic ' * results.synthetic}phones, with {counted(sweep.repeats, 'repeat')} of each.",
-        [*findings(results), _cost(results), _method(results)],
-        remark=results.remark,
+        f"{'synthetic ' * results.synthetic}phones, with {counted(sweep.repeats, 'repeat')} of each. "
+        f"{results.budget} A range runs from the lowest repeat to the highest.",
+        sections(results),
+        stamp=stamp(results),
         forbidden=not results.synthetic,
         tiles=_tiles(results),
         footer=f"fedmoji {protocol.VERSION}. Every figure is also in tradeoff.csv.",
     )
 
 
+def sections(results: Results) -> list[Section]:
+    return [*findings(results), _cost(results), _method(results)]
+
+
+def stamp(results: Results) -> Stamp:
+    sweep = results.sweep
+    source = f"Means of {counted(sweep.repeats, 'repeat')}; δ = {sweep.delta:g}. {results.budget}"
+    return Stamp(
+        results.remark, f"{source} fedmoji {protocol.VERSION}.", "Ranges run from the lowest repeat to the highest."
+    )
+
+
 def findings(results: Results) -> list[Section]:
     headline, *more = advice(results) or ["There was too little data to score anything."]
-    sections = [
-        Section("advice", "Recommendation", headline, [bullets(more)] if more else []),
+    made = [
+        Section("advice", "Recommendation", headline, [bullets([*more, results.budget])]),
+        _needs(results),
         _trait(results),
         _baselines(results),
         _statistics(results),
@@ -81,7 +81,7 @@ def findings(results: Results) -> list[Section]:
         _phones(results),
         _membership(results),
     ]
-    return [section for section in sections if section]
+    return [section for section in made if section]
 
 
 def _tiles(results: Results) -> list[Tile]:
@@ -95,12 +95,39 @@ def _tiles(results: Results) -> list[Tile]:
     return [Tile(name, percent(found.value), detail) for name, (found, detail) in accuracies.items() if found]
 
 
+def _needs(results: Results) -> Section | None:
+    if not (metrics := needs.measured(results)):
+        return None
+    first, *others = (_grid(results, metric, trust) for trust in results.sweep.trusts for metric in metrics)
+    goal = Goal([needs.ladder(results, metric, trust) for trust in results.sweep.trusts for metric in metrics])
+    lead = "The ε that each cohort needs for a target. Only settings that were tried count: nothing is interpolated."
+    more = folded("The other metrics and trusts", *others) if others else ""
+    return Section("needs", "What do I need?", lead, [goal, first, more])
+
+
+def _grid(results: Results, metric: Metric, trust: Trust) -> Block:
+    rows = [
+        [
+            f"ε = {epsilon:g}",
+            *(shown(results.steady(metric.name, trust, epsilon, size), metric.form) for size in results.sizes),
+        ]
+        for epsilon in results.sweep.epsilons
+    ]
+    rows.append(
+        [curves.FREE, *(shown(results.figure(metric.name, phones=size), metric.form) for size in results.sizes)]
+    )
+    caption = f"The mean of the repeats{f', in {metric.unit}' * bool(metric.unit)}, and their range."
+    caption += " Unknown is a figure that not every repeat gave." * any(UNKNOWN in row for row in rows)
+    head = ["Privacy", *(f"{size:,} phones" for size in results.sizes)]
+    return figure(f"{metric.title} by ε and phones, with {trust} trust", table(head, rows), caption)
+
+
 def _trait(results: Results) -> Section | None:
     if not results.figure("accuracy"):
         return None
     classes = listed(map(quoted, results.agenda.first("label").classes))
     lead = f"How well the model tells {classes} apart on phones that it never trained on. A smaller ε is more private."
-    return Section("trait", "The trait model against ε", lead, _by_size(results, [_ACCURACY, _AUC]))
+    return Section("trait", "The trait model against ε", lead, _by_size(results, [ACCURACY, AUC]))
 
 
 def _baselines(results: Results) -> Section | None:
@@ -113,7 +140,7 @@ def _baselines(results: Results) -> Section | None:
         lead += f" Reading the words too gives {shown(text)}."
     charts = [
         figure(metric.title, bars(_every_model(results, metric), metric.form), _cohort(results, results.sizes[-1]))
-        for metric in (_ACCURACY, _AUC)
+        for metric in (ACCURACY, AUC)
     ]
     notes = [
         "Central DP-SGD (Opacus) trains a linear model for a curator who holds all the data. Its ε is easier won: it "
@@ -133,20 +160,20 @@ def _statistics(results: Results) -> Section | None:
         "published it, and its line has a gap where none did. A top emoji that a run leaves out costs its whole share. "
         "The errors level off because a run that can afford it asks for more statistics; picking analyses narrows it."
     )
-    return Section("statistics", "The statistics against ε", lead, _by_size(results, _STATISTICS))
+    return Section("statistics", "The statistics against ε", lead, _by_size(results, STATISTICS))
 
 
 def _suggestions(results: Results) -> Section | None:
     if not results.figure("top_5"):
         return None
     lead = "How often the emoji that a held-out person typed next was offered."
-    return Section("suggestions", "The suggestions against ε", lead, _by_size(results, _SUGGESTIONS))
+    return Section("suggestions", "The suggestions against ε", lead, _by_size(results, SUGGESTIONS))
 
 
 def _others(results: Results) -> Section | None:
     """The metrics that bear their task's key."""
     metrics = [
-        _Metric(name, name, significant) for name in dict.fromkeys(name for _, name in results.values) if ": " in name
+        Metric(name, name, significant) for name in dict.fromkeys(name for _, name in results.values) if ": " in name
     ]
     lead = "An error is the mean distance of a task's figures from the same phones' exact ones."
     return Section("others", "The other tasks against ε", lead, _by_size(results, metrics)) if metrics else None
@@ -155,18 +182,19 @@ def _others(results: Results) -> Section | None:
 def _phones(results: Results) -> Section | None:
     if len(results.sizes) < 2:
         return None
+    caption = f"Those with privacy are at ε = {results.usual_epsilon:g}."
 
-    def chart(metric: _Metric, title: str, chosen: dict[str, curves.Series]) -> list[Block]:
+    def chart(metric: Metric, title: str, chosen: dict[str, curves.Series]) -> list[Block]:
         if not (drawn := curves.against_phones(results, metric.name, chosen)):
             return []
-        return [figure(title, _plot(results, metric, drawn, "Phones", results.sizes[-1]))]
+        return [figure(title, _plot(results, metric, drawn, "Phones", results.sizes[-1]), caption)]
 
-    metrics = (_ACCURACY, _AUC, *_STATISTICS[:2], *_SUGGESTIONS)
+    metrics = (ACCURACY, AUC, *STATISTICS[:2], *SUGGESTIONS)
     charts = [block for metric in metrics for block in chart(metric, metric.title, curves.series(results))]
     unprotected = {name: (name, Trust.NONE) for name in (*STUDY_MODELS, TEXT_MODEL)}
     charts += [
         block
-        for metric in (_ACCURACY, _AUC)
+        for metric in (ACCURACY, AUC)
         for block in chart(metric, f"{metric.title} of the central models", unprotected)
     ]
     lead = (
@@ -178,7 +206,7 @@ def _phones(results: Results) -> Section | None:
 
 def _membership(results: Results) -> Section | None:
     trust, epsilon, size = results.sweep.trusts[0], results.usual_epsilon, results.sizes[-1]
-    free, private = results.figure(_MEMBERSHIP.name), results.figure(_MEMBERSHIP.name, trust, epsilon)
+    free, private = results.figure(MEMBERSHIP.name), results.figure(MEMBERSHIP.name, trust, epsilon)
     if not free or not private:
         return None
     ceiling = ndtr(math.sqrt(accounting.rho_of(epsilon, results.sweep.delta)))  # Φ(μ / √2), with μ = √(2ρ)
@@ -186,14 +214,14 @@ def _membership(results: Results) -> Section | None:
         "Can someone with the model and a person's emoji tell whether that person trained it? Guessing scores 0.5. "
         f"This attack scores {shown(free, decimal)} without privacy, and {shown(private, decimal)} at ε = {epsilon:g}."
     )
-    every = {name: found for name, found in _every_model(results, _MEMBERSHIP).items() if name != MAJORITY}
+    every = {name: found for name, found in _every_model(results, MEMBERSHIP).items() if name != MAJORITY}
     return Section(
         "membership",
         "Membership inference",
         lead,
         [
             beside(
-                *_against_epsilon(results, [_MEMBERSHIP], size),
+                *_against_epsilon(results, [MEMBERSHIP], size),
                 figure("Against each model", bars(every, decimal), _cohort(results, size)),
             ),
             "The attack takes a person for a trainer when the model is unusually sure of their label. It is one simple "
@@ -210,16 +238,22 @@ def _cost(results: Results) -> Section:
 
     def row(size: int, at: float) -> list[str]:
         found = {metric: results.figure(metric, trust, at, size) for metric in forms}
-        return [forms[metric](each.value) for metric, each in found.items() if each]
+        return [written(forms[metric](each.value), each.value) for metric, each in found.items() if each]
 
     sent, received, seconds = row(results.sizes[-1], epsilon)
-    rows = [[f"{size:,}", f"{at:g}", *row(size, at)] for size in results.sizes for at in results.sweep.epsilons]
+    rows = [
+        [written(f"{size:,}", size), f"{at:g}", *row(size, at)]
+        for size in results.sizes
+        for at in results.sweep.epsilons
+    ]
     return Section(
         "cost",
         "Bytes and compute per phone",
         f"In a whole run at ε = {epsilon:g}, a phone sends {sent}, receives {received}, and computes for {seconds}.",
         [
-            folded("At each size and ε", table(["Phones", "ε", "Sent", "Received", "Processor time"], rows)),
+            folded(
+                "At each size and ε", table(["Phones", "ε", "Bytes sent", "Bytes received", "Processor time"], rows)
+            ),
             f"Measured on a node that hosts one phone, with {trust} trust and {DEFAULT_HELPERS} helpers. "
             "It does not depend on the number of other nodes.",
         ],
@@ -231,8 +265,7 @@ def _method(results: Results) -> Section:
     meanings: dict[str, Block] = {trust.value: _TRUSTS[trust] for trust in results.sweep.trusts}
     meanings[curves.FREE] = "The same run with no noise. It still clips."
     facts = [
-        f"One ε covers all of a run: {listed(item.key for item in results.agenda.items)}. "
-        f"A run with fewer tasks gives each more. δ = {results.sweep.delta:g}.",
+        f"{results.budget} A run with fewer tasks gives each more. δ = {results.sweep.delta:g}.",
         "A line is the mean of the repeats, and its band runs from the lowest to the highest. Each repeat has its own "
         "noise and its own split, which all models share.",
         f"Models are scored exactly, on the {scored}. A smaller cohort is a part of the larger.",
@@ -242,7 +275,7 @@ def _method(results: Results) -> Section:
     return Section("method", "How it was measured", lead, [bullets(facts), terms(meanings)])
 
 
-def _by_size(results: Results, metrics: Sequence[_Metric]) -> list[Block]:
+def _by_size(results: Results, metrics: Sequence[Metric]) -> list[Block]:
     largest, *smaller = reversed(results.sizes)
     return [
         beside(*_against_epsilon(results, metrics, largest)),
@@ -250,7 +283,7 @@ def _by_size(results: Results, metrics: Sequence[_Metric]) -> list[Block]:
     ]
 
 
-def _against_epsilon(results: Results, metrics: Sequence[_Metric], phones: int) -> list[Block]:
+def _against_epsilon(results: Results, metrics: Sequence[Metric], phones: int) -> list[Block]:
     return [
         figure(metric.title, _plot(results, metric, drawn, "ε for the whole run", phones), _cohort(results, phones))
         for metric in metrics
@@ -258,7 +291,7 @@ def _against_epsilon(results: Results, metrics: Sequence[_Metric], phones: int) 
     ]
 
 
-def _plot(results: Results, metric: _Metric, drawn: dict[str, Curve], across: str, phones: int) -> Block:
+def _plot(results: Results, metric: Metric, drawn: dict[str, Curve], across: str, phones: int) -> Block:
     """Errors span decades. Without privacy they are 0, which a logarithmic axis has no place for."""
     return lines(
         {name: curve for name, curve in drawn.items() if not (metric.is_error and name == curves.FREE)},
@@ -272,16 +305,16 @@ def _plot(results: Results, metric: _Metric, drawn: dict[str, Curve], across: st
     )
 
 
-def _levels(results: Results, metric: _Metric, phones: int) -> dict[str, float]:
+def _levels(results: Results, metric: Metric, phones: int) -> dict[str, float]:
     """What is to be had without the model."""
     found = {
-        "guessing" if metric is _MEMBERSHIP else MAJORITY: results.figure(metric.name, phones=phones, model=MAJORITY),
+        "guessing" if metric is MEMBERSHIP else MAJORITY: results.figure(metric.name, phones=phones, model=MAJORITY),
         "recently used": results.figure(f"recent_{metric.name}", phones=phones),
     }
     return {name: level.value for name, level in found.items() if level}
 
 
-def _every_model(results: Results, metric: _Metric) -> dict[str, Estimate | None]:
+def _every_model(results: Results, metric: Metric) -> dict[str, Estimate | None]:
     epsilon = results.usual_epsilon
     found = {f"{trust}, ε = {epsilon:g}": results.figure(metric.name, trust, epsilon) for trust in results.sweep.trusts}
     found[curves.FREE] = results.figure(metric.name)

@@ -12,9 +12,11 @@ from fedmoji.common.files import check_folder, claimed, is_output, write_file, w
 from fedmoji.common.progress import Display
 from fedmoji.server.order import tell_if_moved
 from fedmoji.server.report.page import fragment, is_page
+from fedmoji.server.report.saving import Charts
 from fedmoji.simulations.tradeoff import report
 from fedmoji.simulations.tradeoff.advice import advice
 from fedmoji.simulations.tradeoff.figures import COLUMNS, Results
+from fedmoji.simulations.tradeoff.needs import Need, needs
 
 if TYPE_CHECKING:
     import pandas
@@ -30,6 +32,14 @@ class Tradeoff(Results):
     def advice(self) -> list[str]:
         """What the sweep recommends, in sentences."""
         return advice(self)
+
+    def needs(self, target: float, metric: str | None = None, trust: str | None = None) -> list[Need]:
+        """For each cohort, the ε that reaches `target`, such as 0.7. By default of the first metric and trust."""
+        return needs(self, target, metric, trust)
+
+    def charts(self) -> Charts:
+        """Those of the page, by name. Each saves as SVG, PDF or PNG."""
+        return Charts.of(report.sections(self), report.stamp(self))
 
     def to_frame(self) -> "pandas.DataFrame":
         """The rows of tradeoff.csv."""
@@ -56,7 +66,7 @@ class Tradeoff(Results):
         return written
 
     def __repr__(self) -> str:
-        return "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in (self.remark, *self.advice))
+        return "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in (self.remark, *self.advice, self.budget))
 
     def _repr_html_(self) -> str:
         return fragment(report.findings(self), remark=self.remark, forbidden=not self.synthetic)

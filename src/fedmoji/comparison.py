@@ -53,6 +53,7 @@ def _section(result: Result, published: Published, phone: Hosted, guess: bool) -
             Own(phone.histories[0], values.get(key, []), partial(probabilities, phones=phone) if guess else None)
         )
     lead = "Your own figures were worked out on this device, and were not sent anywhere. They are exact, and private."
+    lead = lead if blocks else "This study has no figure to set yours beside."
     return Section(
-        "you", "You beside the group", lead if blocks else "This study has no figure to set yours beside.", blocks
+        "you", "You beside the group", lead, blocks, remark="It holds your own exact figures: keep it private."
     )

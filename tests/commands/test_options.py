@@ -50,7 +50,7 @@ def test_no_library_code_spells_a_flag(options):
     assert "--overwrite" in flags
     assert len(sources) > 100
     # These are the flags of Flower's own program.
-    assert spelled == [("simulations/flwr_run.py", "--host"), ("simulations/flwr_run.py", "--port")]
+    assert spelled == [("simulations/flwr_run.py", flag) for flag in ("--format", "--host", "--port")]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 import csv
+import re
 import sqlite3
 from contextlib import closing
 
@@ -6,7 +7,7 @@ import pytest
 
 from fedmoji.client import features
 from fedmoji.simulations.tradeoff import trials
-from tests.browser import chromium
+from tests.browser import chromium, firefox
 
 BRIEF = ("--rounds", 3, "--stats", "model")
 TINY = ("--phones", 60, "--tasks", "stats", "--stats", "model", "--epsilons", "1,2", "--trust", "central")
@@ -27,7 +28,7 @@ def mean_of(rows, **wanted):
 def swept(cli, tmp_path_factory):
     out = tmp_path_factory.mktemp("sweep") / "out"
     options = ("--phones", "1500,200", "--epsilons", "1000, 0.05", "--trust", "Local,distributed", "--repeats", 2)
-    outcome = cli("tradeoff", *options, *BRIEF, "--split-seed", 1, "--out", out)
+    outcome = cli("tradeoff", *options, *BRIEF, "--split-seed", 1, "--target", 0.6, "--out", out)
     assert outcome.status == 0, outcome.err
     return outcome, out
 
@@ -76,15 +77,49 @@ def test_privacy_costs_and_phones_pay(swept):
     assert mean_of(rows, metric="bytes_up", trust="local", epsilon=1000, phones=1500) > 8 * 1900
 
 
-def test_the_report_stands_alone_at_any_width(swept):
-    with chromium() as browser:
-        for width in (1200, 360):
-            browser.open(swept[1] / "tradeoff.html", width=width)
-            assert (browser.errors(), len(browser.requests()), browser.overflow()) == ([], 1, 0)
-        text = browser.text()
+@pytest.fixture(scope="module", params=[chromium, firefox], ids=["chromium", "firefox"])
+def browser(request):
+    with request.param() as opened:
+        yield opened
+
+
+def test_the_report_stands_alone_at_any_width(swept, browser):
+    browser.open(swept[1] / "tradeoff.html", width=360)
+    assert (browser.errors(), browser.requests(), browser.overflow()) == ([], [], 0)
+    text = browser.text()
     assert "itself not private" in text[:200]
+    assert "Each ε was shared by 2 tasks, with the weights “stats” 50% and “trait” 50%." in text
     for heading in ("Recommendation", "Baselines", "statistics against ε", "number of phones", "Membership", "Bytes"):
         assert heading in text
+
+
+def test_the_page_says_what_is_needed_as_the_command_does(swept, browser):
+    outcome, out = swept
+    browser.open(out / "tradeoff.html")
+    browser.paste(".goal input", "60")
+    answers = browser.run("return $$('.goal li').map((each) => each.innerText)")
+    assert answers == [line.strip() for line in outcome.out.splitlines() if " phones: " in line]
+    assert answers[1].startswith("1,500 phones: ε = 1000 is the smallest tried")
+    browser.paste(".goal input", "99")
+    assert browser.text(".goal ul").count("no ε that was tried is enough") == 2
+
+    name, content = browser.download("#needs figure button[data-suffix=csv]")
+    grid = {row["Privacy"]: row for row in csv.DictReader(content.decode("utf-8-sig").splitlines())}
+    wanted = mean_of(rows_of(out), task="trait", metric="accuracy", trust="distributed", epsilon=1000, phones=200)
+    assert float(grid["ε = 1000"]["200 phones"]) == pytest.approx(wanted)
+    assert (name[:14], grid["no privacy"]["remark"][:14]) == ("needs-accuracy", "Synthetic data")
+
+
+def test_a_tooltip_gives_each_series_its_own_figure(swept, browser):
+    browser.open(swept[1] / "tradeoff.html")
+    browser.hover("#trait .plot [aria-label=distributed] use:last-child")
+    browser.until("$('#trait .readout').innerText")
+    told, point = browser.text("#trait .readout"), {"metric": "accuracy", "epsilon": 1000, "phones": 1500}
+    assert told.startswith("ε for the whole run = 1,000")
+    for series, key in (("distributed", "trust"), ("local", "trust"), ("central DP-SGD", "model")):
+        figure = re.search(rf"{series}: ([\d.]+)%", told)[1]
+        assert float(figure) == pytest.approx(100 * mean_of(rows_of(swept[1]), **point, **{key: series}), abs=0.051)
+    assert browser.errors() == []
 
 
 def test_a_table_is_marked_not_private_and_its_names_stay_text(cli, tmp_path, monkeypatch):
@@ -168,6 +203,7 @@ def test_an_unfinished_sweep_is_never_mixed_with_another(cli, tmp_path, interrup
         ("--trust", "none"),
         ("--repeats", 0),
         ("--holdout", 0),
+        ("--target", 70),
     ],
 )
 def test_bad_options_are_named_before_any_work(cli, tmp_path, arguments):

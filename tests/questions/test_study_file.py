@@ -165,7 +165,7 @@ def test_its_text_stays_text_in_the_report_and_the_tables(tables, written, tmp_p
     assert json.loads((tmp_path / "run" / "result.json").read_text())["study"].items() >= about.items()
     page = (tmp_path / "run" / "report.html").read_text()
     assert "<script>alert" not in page
-    assert page[page.index("<h1>") : page.index('class="lead"')].count("=1+1 &lt;script&gt;") == 3
+    assert page[page.index("<h1>") : page.index("<dt>People")].count("=1+1 &lt;script&gt;") == 3
     for name in ("share.csv", "share-tests.csv"):
         cells = [cell for row in csv.reader((tmp_path / "run" / "q" / name).read_text().splitlines()) for cell in row]
         assert f"'{text}" in cells

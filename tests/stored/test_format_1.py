@@ -25,7 +25,7 @@ from tests.outputs.folders import contents
 from tests.server.report.reading import Reading
 
 RUNS = {"run": "predict.jsonl", "linear-run": "predict-linear.jsonl"}
-FIGURE = re.compile(r"\d+\.\d+%?")
+FIGURE = re.compile(r"\d+\.\d+")
 each_run = pytest.mark.parametrize("name", RUNS)
 
 

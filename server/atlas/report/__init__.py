@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from fedmoji.server.atlas.report import co_use, differences, popularity, preference, sentiment, time
+from fedmoji.server.atlas.report import about, co_use, differences, popularity, preference, sentiment, time
 from fedmoji.server.atlas.report.view import View
 from fedmoji.server.atlas.statistics import Analyses, in_a_sentence
+from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section
 
 _SECTIONS = {
@@ -26,6 +27,10 @@ def sections(stats: Analyses) -> list[Section]:
     }
     made = {name: make(atlas) for name, make in _SECTIONS.items() if name in atlas.stats.analyses or basic.get(name)}
     return [_with_gaps(section, name, atlas) for name, section in made.items() if section]
+
+
+def omissions(stats: Analyses) -> list[Omission]:
+    return list(about.omissions(View.of(stats), list(_SECTIONS)))
 
 
 def _with_gaps(section: Section, analysis: str, atlas: View) -> Section:

@@ -3,10 +3,10 @@
 from fedmoji.common import vocabulary
 from fedmoji.server.atlas.report.view import ALL, View
 from fedmoji.server.atlas.statistics import Drift, Network, Parts
-from fedmoji.server.report.blocks import Block, beside, emoji_lists, figure, terms
+from fedmoji.server.report.blocks import Block, emoji_lists, figure, folded, terms
 from fedmoji.server.report.charts import network
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import UNKNOWN, hundredths, quoted, ranked, shown, together
+from fedmoji.server.report.wording import UNKNOWN, hundredths, on_the_lists, points, quoted, ranked, shown, together
 
 _NETWORKS = 8  # of classes
 _NEIGHBOURS = 5
@@ -22,13 +22,14 @@ def section(atlas: View) -> Section:
     main = ALL if ALL in networks else next(iter(networks))
     others = [name for name in networks if name != main]
     caption = (
-        "A line joins an emoji to those that share its messages most beyond chance (pointwise mutual information). "
-        "A disc is a community; its number and colour mean nothing from one network to the next."
+        "A line joins an emoji to those that share its messages most beyond chance, and is thicker for a higher "
+        "pointwise mutual information (PMI). A disc is a community; its number and colour mean nothing from one "
+        "network to the next."
         f"{atlas.false_discoveries}"
     )
     blocks = [
         _network(main, networks[main], caption),
-        beside(*(_network(name, networks[name]) for name in others[:_NETWORKS])),
+        *(folded(_title(name), _network(name, networks[name], caption)) for name in others[:_NETWORKS]),
         f"{_NETWORKS} of {len(others)} classes are drawn; the CSV tables have all." * (len(others) > _NETWORKS),
         _neighbours(atlas, networks[main]),
         _drift(atlas),
@@ -44,18 +45,30 @@ def _lead(name: str, part: Network) -> str:
     return f"By the messages{among} that they share, {sum(map(len, communities)):,} emoji fall into {kinds} {examples}."
 
 
-def _network(name: str, part: Network, caption: str = "") -> Block:
-    chart = network([(link.a, link.b) for link in part.links], part.communities)
-    return figure("Everyone's network" if name == ALL else f"The network of {quoted(name)}", chart, caption)
+def _network(name: str, part: Network, caption: str) -> Block:
+    pairs, strengths = [(link.a, link.b) for link in part.links], [link.pmi for link in part.links]
+    chart = network(pairs, part.communities, strengths, "PMI")
+    return figure(_title(name), chart, caption)
 
 
-def _neighbours(atlas: View, part: Network) -> Block:
+def _title(name: str) -> str:
+    return "Everyone's network" if name == ALL else f"The network of {quoted(name)}"
+
+
+def companions(part: Network) -> dict[str, Parts]:
     linked: dict[str, Parts] = {}
     for link in part.links:
         linked.setdefault(link.a, {})[link.b] = linked.setdefault(link.b, {})[link.a] = link.pmi
+    return linked
+
+
+def _neighbours(atlas: View, part: Network) -> Block:
+    linked = companions(part)
     used = [emoji for emoji in [*ranked(atlas.overall("emoji_share") or {}), *linked] if ranked(linked.get(emoji, {}))]
-    lists = emoji_lists({emoji: linked[emoji] for emoji in list(dict.fromkeys(used))[:_ROWS]}, _NEIGHBOURS, hundredths)
+    drawn = {emoji: linked[emoji] for emoji in list(dict.fromkeys(used))[:_ROWS]}
+    lists = emoji_lists(drawn, _NEIGHBOURS, hundredths)
     caption = "The companions of the most used emoji, each over its pointwise mutual information."
+    caption += on_the_lists(drawn, _NEIGHBOURS)
     return lists and figure("Neighbours from use", lists, caption)
 
 
@@ -67,12 +80,12 @@ def _drift(atlas: View) -> Block:
         return "No emoji's companions are seen to change between seasons by more than the noise."
     return figure(
         "Drift with the seasons",
-        terms({f"{each.emoji} {vocabulary.name(each.emoji)}": _drifted(each) for each in drifting}),
+        terms({f"{each.emoji} {vocabulary.name(each.emoji)}": drifted(each) for each in drifting}),
         "Emoji whose companions change by more than the noise, with their neighbours from use.",
     )
 
 
-def _drifted(drift: Drift) -> str:
+def drifted(drift: Drift) -> str:
     near = (f"In {at}: {together(drift.neighbours[at][:_NEIGHBOURS]) or UNKNOWN}." for at in drift.seasons)
-    change = f"In {drift.seasons[0]}, {drift.companion} takes {shown(drift.change)} more of all its pairs."
+    change = f"In {drift.seasons[0]}, the share of {drift.companion} is {shown(drift.change, points)} among its pairs."
     return " ".join([*near, change])

@@ -3,14 +3,24 @@
 from collections.abc import Sequence
 
 from fedmoji.server.atlas.report.view import View
-from fedmoji.server.atlas.statistics import Difference, Parts
+from fedmoji.server.atlas.statistics import Difference, Differences, Parts
 from fedmoji.server.report.blocks import Block, figure, folded, table
 from fedmoji.server.report.charts import paired_bars
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import Form, counted, hundredths, percent, quoted, shown
+from fedmoji.server.report.wording import (
+    Form,
+    counted,
+    hundredths,
+    percent,
+    points,
+    quoted,
+    shown,
+    together,
+    written,
+)
 
 _DRAWN = 12
-_LISTED = 100
+_NAMED = 8
 
 
 def section(atlas: View) -> Section | None:
@@ -30,15 +40,16 @@ def section(atlas: View) -> Section | None:
             f" In the test of the emoji message rate, a person's rate counts as at most {cap:.0%}. The difference and "
             "its intervals are those of the whole rates."
         )
-    others = _table(
-        "Every difference that may be chance", [row for row in tested.rows if row.difference and not row.significant]
-    )
+    others = _table("The tests that found none", [row for row in tested.rows if row.difference and not row.significant])
     if not found:
+        none = "The one test finds no" if tested.tests == 1 else f"None of {tested.tests:,} tests finds a"
         lead = (
-            f"None of {counted(tested.tests, 'test')} finds a difference between the classes. That does not show "
-            "that they are alike: a difference may be too small for this cohort to see."
+            f"{none} difference in how much the classes use emoji. That does not show that they are alike: a "
+            "difference may be too small for this cohort to see."
         )
-        return Section("differences", "Differences", lead, [method, others])
+        if telling := atlas.stats.telling:
+            lead += f" They do differ in who types {len(telling):,} emoji, the telling ones."
+        return Section("differences", "Differences", lead, [_scope(atlas, tested), method, others])
 
     cut_short = len(found) == len(tested.rows) < tested.tests
     count = f"{'at least ' * cut_short}{len(found):,} of {counted(tested.tests, 'test')}"
@@ -47,8 +58,45 @@ def section(atlas: View) -> Section | None:
         "differences",
         "Differences",
         lead,
-        [_chart(atlas, found), method, _table("Every difference found", found), others],
+        [
+            _chart(atlas, found),
+            _scope(atlas, tested),
+            method,
+            _table("The tests that found a difference", found),
+            others,
+        ],
     )
+
+
+def _scope(atlas: View, tested: Differences) -> str:
+    """Which emoji were tested here, and how that bears on the telling ones."""
+    shares = [row for row in tested.rows if row.statistic == "emoji_share"]
+    emoji = list(dict.fromkeys(row.item for row in shares))
+    cut = len(tested.rows) < tested.tests
+    if emoji:
+        count = f"{'at least ' * cut}{len(emoji):,}"
+        text = f"Of single emoji, only the shares of the most used were tested, {count} of them: {' '.join(emoji)}."
+    else:
+        text = "" if cut else "No single emoji's share was tested here."
+    text += f" The page lists {len(tested.rows):,} of the tests; the run's differences.csv has all." * cut
+    if not (telling := {each.emoji for each in atlas.stats.telling or []}):
+        return text.strip()
+    text += (
+        f" The {len(telling):,} telling emoji under “Preference” come from a wider search, which asks who types an "
+        "emoji and not how often, so an emoji can pass either test without the other."
+    )
+    differing = dict.fromkeys(row.item for row in shares if row.significant)
+    kinds = {
+        "both tests pass for": [each for each in differing if each in telling],
+        "only the share differs for": [each for each in differing if each not in telling],
+        "only who types it differs for": [each for each in emoji if each in telling and each not in differing],
+    }
+    said = [
+        f"{kind} {together(own[:_NAMED])}{f' and {len(own) - _NAMED} more' * bool(own[_NAMED:])}"
+        for kind, own in kinds.items()
+        if own
+    ]
+    return (text + (f" Here, {'; '.join(said)}." if said else "")).strip()
 
 
 def _described(row: Difference) -> str:
@@ -63,6 +111,10 @@ def _described(row: Difference) -> str:
 
 def _form(row: Difference) -> Form:
     return hundredths if row.statistic == "emoji_per_message" else percent
+
+
+def _gap_form(row: Difference) -> Form:
+    return points if _form(row) is percent else _form(row)
 
 
 def _chart(atlas: View, found: Sequence[Difference]) -> Block:
@@ -85,13 +137,13 @@ def _table(title: str, rows: Sequence[Difference]) -> Block:
     if not rows:
         return ""
     head = ["Figure", "A", "B", "A minus B", "Corrected p"]
-    cells = [[row.label, *row.classes, shown(row.difference, _form(row)), _chance(row.p)] for row in rows[:_LISTED]]
+    cells = [[row.label, *row.classes, shown(row.difference, _gap_form(row)), _chance(row.p)] for row in rows]
     if rows[0].q is not None:
         head[-1:] = ["With sampling error", "False discovery rate"]
         for own, row in zip(cells, rows, strict=False):
-            own[-1:] = [shown(row.population, _form(row)), _chance(row.q or 0)]
-    return folded(f"{title}{f' (the first {_LISTED})' * (len(rows) > _LISTED)}, with its size", table(head, cells))
+            own[-1:] = [shown(row.population, _gap_form(row)), _chance(row.q or 0)]
+    return folded(f"{title}, with their sizes", table(head, cells))
 
 
 def _chance(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    return written("< 0.001" if p < 0.001 else f"{p:.3f}", p)

@@ -4,7 +4,7 @@ from fedmoji.server.atlas.report.view import View
 from fedmoji.server.report.blocks import Block, beside, figure, folded, table
 from fedmoji.server.report.charts import bars, cdfs
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import hundredths, percent, ranked, shown
+from fedmoji.server.report.wording import hundredths, on_the_order, percent, ranked, shown
 
 _PATTERNS = {
     "only": "emoji only",
@@ -58,6 +58,7 @@ def _groups(atlas: View) -> list[Block]:
     unknown = len(groups) - len(rates)
     caption = f"The {_MOST_GROUPS} highest are drawn. " * (len(rates) > _MOST_GROUPS)
     caption += f"Unknown for {unknown:,} of the {len(groups):,} groups." * (unknown > 0)
+    caption = caption.strip() + on_the_order(list(rates.values())[:_MOST_GROUPS])
     chart = bars(dict(list(rates.items())[:_MOST_GROUPS]), colour=2)
     columns = {
         head: (parts, form)

@@ -6,10 +6,13 @@ from fedmoji.server.report.blocks import Block, beside, emoji_lists, figure, fol
 from fedmoji.server.report.charts import bars, paired_bars
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import (
+    at_most,
     counted,
     decimal,
     foremost,
     listed,
+    on_the_lists,
+    on_the_order,
     percent,
     quoted,
     ranked,
@@ -19,9 +22,8 @@ from fedmoji.server.report.wording import (
 )
 
 _TOP = 10
-_LISTED = 100
 _OPEN_LISTS = 12
-_ORDER = "Where intervals overlap, the order is uncertain."
+_LEADING = 6  # of the telling emoji, which the lead may call the most telling
 
 
 def section(atlas: View) -> Section:
@@ -44,11 +46,12 @@ def _top(atlas: View, shares: dict[str, Estimate]) -> Block:
     if not shares:
         return ""
     bound = atlas.stats.unlisted_share_at_most.get(ALL)
-    rest = f", and no other is above {percent(bound)}" if bound else ""
+    rest = f", and no other is above {at_most(bound)}" if bound else ""
     return figure(
         "The most used emoji",
         bars(dict(list(shares.items())[:_TOP])),
-        f"The share of a person's emoji, as a mean over people. {len(shares):,} clear the noise{rest}. {_ORDER}",
+        f"The share of a person's emoji, as a mean over people. {len(shares):,} clear the noise{rest}."
+        + on_the_order(list(shares.values())[:_TOP]),
     )
 
 
@@ -59,13 +62,14 @@ def _popular(atlas: View) -> Block:
         "The emoji in use",
         bars({each.emoji: each.score for each in popular[:_TOP]}, decimal),
         f"{len(popular):,} are shown to be in use. The score is a mean over people, in which typing an emoji at all "
-        f"counts for nearly as much as typing it often.{atlas.false_discoveries}",
+        f"counts for nearly as much as typing it often.{atlas.false_discoveries}"
+        + on_the_order(each.score for each in popular[:_TOP]),
     )
 
 
 def _all_popular(atlas: View) -> Block:
-    rows = [[each.emoji, shown(each.score, significant), shown(each.share)] for each in atlas.stats.popular[:_LISTED]]
-    summary = f"The first {len(rows)} emoji in use, with their scores and shares"
+    rows = [[each.emoji, shown(each.score, significant), shown(each.share)] for each in atlas.stats.popular]
+    summary = f"The {len(rows):,} emoji in use, with their scores and shares"
     return folded(summary, table(["Emoji", "Score", "Share"], rows)) if rows else ""
 
 
@@ -81,9 +85,17 @@ def _lead(atlas: View, shares: dict[str, Estimate]) -> str:
         lead += f", ahead of {together(others)}." if len(others) > 1 else "."
     else:
         lead = f"Among the most used are {together([first, *others])}; the noise leaves their order open."
-    if leanings := atlas.stats.leanings:
-        signs = (f"{together(emoji[:3])} for {quoted(name)}" for name, emoji in list(leanings.items())[:3])
-        lead += f" Among the most telling are {listed(signs)}."
+    if telling := atlas.stats.telling:
+        leading: dict[str, list[str]] = {}
+        for each in telling[:_LEADING]:
+            leading.setdefault(each.leans, []).append(each.emoji)
+        signs = listed(f"{together(emoji)} for {quoted(name)}" for name, emoji in leading.items())
+        if telling[_LEADING:]:
+            lead += (
+                f" {len(telling):,} emoji tell the classes apart, and by the estimates the most telling are {signs}."
+            )
+        else:
+            lead += f" Telling the classes apart: {signs}."
     elif atlas.stats.telling is not None:
         lead += " No emoji is seen to tell the classes apart by more than noise and chance."
     return lead
@@ -92,8 +104,15 @@ def _lead(atlas: View, shares: dict[str, Estimate]) -> str:
 def _leanings(atlas: View) -> Block:
     if not (leanings := atlas.stats.leanings):
         return ""
-    lists = {name: " ".join(emoji[:_LISTED]) + " …" * (len(emoji) > _LISTED) for name, emoji in leanings.items()}
-    caption = f"Each stands with the class that uses it more, the clearest first.{atlas.false_discoveries}"
+    lists = {name: " ".join(emoji) for name, emoji in leanings.items()}
+    caption = (
+        "Each stands with the class in which more people type it, the clearest first; the order within a class is "
+        f"noisy.{atlas.false_discoveries}"
+    )
+    if atlas.stats.differences:
+        caption += (
+            " “Differences” asks another thing, and of a few emoji only: how large a share of a person's emoji it is."
+        )
     return figure(f"The {sum(map(len, leanings.values())):,} telling emoji", terms(lists), caption)
 
 
@@ -109,7 +128,9 @@ def _telling(atlas: View) -> Block:
         "The most telling emoji",
         paired_bars(rows, most=1, order=atlas.classes),
         "Ranked by mutual information with the label. A bar is the share of the emoji's users who are in the class "
-        "that it points to." + (f" Of everyone, {listed(rates)}." if rates else ""),
+        "that it points to."
+        + (f" Of everyone, {listed(rates)}." if rates else "")
+        + on_the_order(each.information for each in telling),
     )
 
 
@@ -125,13 +146,14 @@ def _weighted(atlas: View) -> Block:
             "A bar is the share of the class who typed it. Those who type many kinds count for less.",
             percent,
         )
+    caption += " The order is that of the evidence, and noise can change it."
     return figure("The most telling emoji", paired_bars(rows, form, order=atlas.classes), caption)
 
 
 def _information(atlas: View) -> Block:
     rows = [
         [each.emoji, shown(each.information, significant), each.leans, shown(each.class_given_use.get(each.leans))]
-        for each in (atlas.stats.telling or [])[:_LISTED]
+        for each in atlas.stats.telling or []
         if each.information
     ]
     head = ["Emoji", "Information (nats)", "Points to", "Its users in that class"]
@@ -141,13 +163,13 @@ def _information(atlas: View) -> Block:
 def _lists(title: str, parts: ByWho) -> Block:
     if not parts:
         return ""
-    chart = figure(title, emoji_lists(parts, _TOP), f"Only emoji that clear the noise. {_ORDER}")
+    chart = figure(title, emoji_lists(parts, _TOP), f"Only emoji that clear the noise.{on_the_lists(parts, _TOP)}")
     return chart if len(parts) <= _OPEN_LISTS else folded(f"{title}: {counted(len(parts), 'list')}", chart)
 
 
 def _all_shares(atlas: View, shares: dict[str, Estimate]) -> Block:
     columns = {ALL: shares} | atlas.series("emoji_share")
-    rows = [[emoji, *(shown(part.get(emoji)) for part in columns.values())] for emoji in list(shares)[:_LISTED]]
+    rows = [[emoji, *(shown(part.get(emoji)) for part in columns.values())] for emoji in shares]
     return (
-        folded(f"The shares of the top {len(rows)}, with intervals", table(["Emoji", *columns], rows)) if rows else ""
+        folded(f"The shares of {len(rows):,} emoji, with intervals", table(["Emoji", *columns], rows)) if rows else ""
     )

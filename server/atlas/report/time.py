@@ -5,9 +5,10 @@ from fedmoji.server.atlas.statistics import Trends
 from fedmoji.server.report.blocks import Block, beside, calendar, emoji_lists, figure, folded, table
 from fedmoji.server.report.charts import bars, timeline
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import UNKNOWN, foremost, listed, ranked, together
+from fedmoji.server.report.wording import UNKNOWN, foremost, listed, on_the_lists, points, ranked, together
 
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_VERBS = {"rising": "rise", "falling": "fall", "seasonal": "follow the seasons"}
 _FEW = 4
 _TOP = 8
 _GROUPS = 12
@@ -43,8 +44,9 @@ def _lead(atlas: View, drawn: bool) -> str:
         if found
     ]
     claims = [f"{listed(moving)}."] if moving else []
-    if not moving and atlas.stats.trends:
-        claims.append("No emoji is seen to rise, fall or follow the seasons by more than the noise.")
+    unseen = [_VERBS[kind] for kind, found in _trends(atlas).emoji.items() if not found]
+    if unseen and atlas.stats.trends:
+        claims.append(f"No emoji is seen to {listed(unseen, 'or')} by more than the noise.")
     peaks = [f"on {day}s"] if (day := foremost(atlas.overall("weekday") or {})) else []
     if hours := foremost(atlas.overall("hour") or {}):
         peaks.append("from {}:00 to {}:00".format(*hours.split("-")))
@@ -65,10 +67,10 @@ def _rate(title: str, series: ByWho, atlas: View) -> Block:
 def _seasons(atlas: View) -> Block:
     seasonal = _trends(atlas).seasonal
     months = {
-        name: [each.emoji for each in seasonal if number in each.months][:_TOP]
-        for number, name in enumerate(_MONTHS, 1)
+        name: [each.emoji for each in seasonal if number in each.months][:_TOP] for number, name in enumerate(MONTHS, 1)
     }
-    caption = f"The months in which an emoji's share stands out, the strongest first.{atlas.false_discoveries}"
+    caption = f"The months in which an emoji's share stands out, the strongest first, and {_TOP} at most."
+    caption += atlas.false_discoveries
     return figure("Seasonal emoji", calendar(months), caption) if seasonal else ""
 
 
@@ -78,8 +80,10 @@ def _movers(atlas: View) -> list[Block]:
         return []
     changes = figure(
         "Rising and falling emoji",
-        bars({each.emoji: each.move for each in rising[:_FEW] + falling[:_FEW][::-1]}, colour=4),
-        "The change in an emoji's share from the first period to the last, along a fitted straight line or step."
+        bars({each.emoji: each.move for each in rising[:_FEW] + falling[:_FEW][::-1]}, points, colour=4),
+        "The change in an emoji's share from the first period to the last, in percentage points, along a fitted "
+        "straight line or step."
+        + f" At most {_FEW} of each kind are drawn." * bool(rising[_FEW:] or falling[_FEW:])
         + atlas.false_discoveries,
     )
     shares = atlas.overall("share_over_time") or {}
@@ -106,7 +110,7 @@ def _favourites(atlas: View) -> Block:
     if not (lists := emoji_lists(shares, _TOP)):
         return ""
     title = "The top emoji, period by period"
-    chart = figure(title, lists, "Only emoji that clear the noise. Where shares are close, the order is uncertain.")
+    chart = figure(title, lists, f"Only emoji that clear the noise.{on_the_lists(shares, _TOP)}")
     return chart if len(shares) <= _OPEN_PERIODS else folded(title, chart)
 
 
@@ -118,7 +122,10 @@ def _favourites_of(atlas: View, kind: str, parts: ByWho) -> Block:
         [at, *(together(list(ranked(part.get(at, {})))[:3]) or UNKNOWN for part in shown.values())]
         for at in atlas.stats.periods
     ]
-    return folded(f"The top emoji over time, by {kind}", table(["Period", *shown], rows), _rest(parts))
+    order = on_the_lists({f"{name} {at}": each for name, part in shown.items() for at, each in part.items()}, 3)
+    return folded(
+        f"The top emoji over time, by {kind}", table(["Period", *shown], rows), (_rest(parts) + order).strip()
+    )
 
 
 def _rates_by_group(atlas: View) -> Block:

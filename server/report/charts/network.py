@@ -1,95 +1,106 @@
-"""A network of emoji, each community in a numbered disc of its own, so that no two emoji overlap."""
+"""A network of emoji, with a numbered disc for each community and a thicker line for a stronger link."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import ClassVar
 
-import numpy as np
-from markupsafe import Markup
-from numpy.typing import ArrayLike
+from fedmoji.server.estimates import Estimate
+from fedmoji.server.report.charts.canvas import MARGIN, SOFT, WIDTH, Canvas, colour_of
+from fedmoji.server.report.charts.discs import Disc, box_around, placed
+from fedmoji.server.report.charts.plot import ENDS, Numbers, Plot, ends
+from fedmoji.server.report.wording import hundredths, shown
 
-from fedmoji.common.arrays import Floats
-from fedmoji.server.report.markup import macro
-
-_SPACING = 22  # of a sunflower spiral; its nearest seeds lie 1.5 times this apart, for emoji 22 wide
-_MARGIN = 20
-_GAP = 12
-_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-
-Graph = dict[str, set[str]]
+_THINNEST, _THICKEST = 0.6, 4.0
 
 
 @dataclass(frozen=True)
-class _Disc:
-    x: float
-    y: float
-    radius: float
-    places: dict[str, tuple[int, int]]
+class _Link:
+    first: str
+    second: str
+    strength: Estimate | None
+
+    @property
+    def words(self) -> str:
+        return shown(self.strength, hundredths) if self.strength else ""
 
 
-def network(links: Sequence[tuple[str, str]], communities: Sequence[Sequence[str]]) -> Markup:
-    """Every linked emoji is in one community. They are numbered in the order given, and listed below."""
-    graph: Graph = {member: set() for members in communities for member in members}
-    for first, second in links:
-        graph[first].add(second)
-        graph[second].add(first)
-    discs: list[_Disc] = []
-    for members in communities:
-        offsets = _seated(graph, members)
-        radius = float(np.linalg.norm(offsets, axis=1).max()) + _MARGIN
-        friends = [place for disc in discs for other, place in disc.places.items() if graph[other] & set(members)]
-        centre = _free_spot(discs, radius, friends)
-        places = {member: (round(x), round(y)) for member, (x, y) in zip(members, centre + offsets, strict=True)}
-        discs.append(_Disc(round(centre[0]), round(centre[1]), round(radius), places))
+@dataclass(frozen=True, eq=False)
+class NetworkPlot(Plot):
+    template: ClassVar = "charts", "network"
 
-    where = {member: (number, place) for number, disc in enumerate(discs) for member, place in disc.places.items()}
-    paths = {True: "", False: ""}
-    for first, second in links:
-        (one, start), (other, end) = where[first], where[second]
-        paths[one == other] += "M{},{} {},{}".format(*start, *end)
-    return macro("charts", "network", discs=discs, within=paths[True], across=paths[False], box=_box(discs))
+    links: Sequence[_Link]
+    discs: Sequence[Disc]
+    measure: str  # of the strengths
+
+    @cached_property
+    def places(self) -> dict[str, tuple[int, int]]:
+        return {emoji: place for disc in self.discs for emoji, place in disc.places.items()}
+
+    @cached_property
+    def community(self) -> dict[str, int]:
+        return {emoji: number for number, disc in enumerate(self.discs, 1) for emoji in disc.places}
+
+    @cached_property
+    def box(self) -> tuple[int, int, int, int]:
+        return box_around(self.discs)
+
+    @cached_property
+    def strongest(self) -> float:
+        return max((link.strength.value for link in self.links if link.strength), default=0)
+
+    def thickness(self, strength: Estimate | None) -> float:
+        if not strength or self.strongest <= 0:
+            return 1
+        return round(_THINNEST + (_THICKEST - _THINNEST) * max(strength.value, 0) / self.strongest, 1)
+
+    def numbers(self) -> Numbers:
+        return ["emoji", "with", "community", "its community", *ENDS], [
+            [link.first, link.second, self.community[link.first], self.community[link.second], *ends(link.strength)]
+            for link in self.links
+        ]
+
+    def draw(self, canvas: Canvas) -> None:
+        if self.strongest > 0:
+            self._key(canvas)
+        left, top, width, height = self.box
+        scale = min((WIDTH - 2 * MARGIN) / width, 1)
+
+        def at(x: float, y: float) -> tuple[float, float]:
+            return WIDTH / 2 + scale * (x - left - width / 2), canvas.y + scale * (y - top)
+
+        for index, disc in enumerate(self.discs):
+            (x, y), colour = at(disc.x, disc.y), colour_of(index)
+            canvas.shape("circle", cx=x, cy=y, r=scale * disc.radius, fill=colour, fill_opacity=0.13, stroke=colour)
+        for link in self.links:
+            (x1, y1), (x2, y2) = at(*self.places[link.first]), at(*self.places[link.second])
+            opacity = 0.45 if self.community[link.first] == self.community[link.second] else 0.22
+            canvas.line(x1, y1, x2, y2, SOFT, stroke_width=self.thickness(link.strength), opacity=opacity)
+        for number, disc in enumerate(self.discs, 1):
+            x, y = at(disc.x - 0.72 * disc.radius, disc.y - 0.72 * disc.radius)
+            canvas.shape("circle", cx=x, cy=y, r=9 * scale, fill="#fff", stroke=SOFT)
+            canvas.text(x, y, str(number), 11 * scale, anchor="middle", bold=True)
+        for emoji, place in self.places.items():
+            canvas.text(*at(*place), emoji, 20 * scale, anchor="middle")
+        canvas.y += scale * height
+
+    def _key(self, canvas: Canvas) -> None:
+        canvas.paragraph(f"{self.measure}:")
+        for at, part in enumerate((0.25, 0.5, 1)):
+            x, value = MARGIN + 90 * at, part * self.strongest
+            thickness = self.thickness(Estimate(value, value, value))
+            canvas.line(x, canvas.y + 9, x + 30, canvas.y + 9, SOFT, stroke_width=thickness, opacity=0.45)
+            canvas.text(x + 36, canvas.y + 9, hundredths(value), 11, SOFT)
+        canvas.y += 22
 
 
-def _seated(graph: Graph, members: Sequence[str]) -> Floats:
-    """The seeds of a sunflower, each given to the member nearest to it by classical scaling of their steps apart."""
-    from scipy.optimize import linear_sum_assignment  # slow to load, and most commands draw no network
-    from scipy.sparse.csgraph import shortest_path
-
-    turns = np.arange(len(members))
-    seats = _SPACING * np.sqrt(turns + 0.5) * np.exp(1j * _GOLDEN_ANGLE * turns)
-    points = np.column_stack([seats.real, seats.imag])
-    points -= points.mean(axis=0)
-    steps = shortest_path(np.array([[other in graph[member] for other in members] for member in members]))
-    squares = np.minimum(steps, steps[np.isfinite(steps)].max() + 1) ** 2
-    sizes, axes = np.linalg.eigh(squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares.mean() - squares)
-    layout = np.pad(axes * np.sqrt(sizes.clip(0)), ((0, 0), (1, 0)))[:, -2:]
-    _, chosen = linear_sum_assignment(_distances(layout, points) ** 2)
-    return points[chosen]
-
-
-def _free_spot(discs: Sequence[_Disc], radius: float, friends: Sequence[tuple[int, int]]) -> Floats:
-    """Touching an earlier disc: near the middle, and near the emoji that this community is linked to."""
-    if not discs:
-        return np.zeros(2)
-    centres = np.array([(disc.x, disc.y) for disc in discs])
-    reach = np.array([disc.radius for disc in discs]) + radius + _GAP
-    angles = np.linspace(0, 2 * math.pi, 72, endpoint=False)
-    spots = (centres[:, None] + reach[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])).reshape(-1, 2)
-    spots = spots[(_distances(spots, centres) >= reach - 1e-6).all(axis=1)]
-    cost = np.linalg.norm((spots - centres.mean(axis=0)) * (0.85, 1), axis=1)
-    if friends:
-        cost += 0.2 * _distances(spots, friends).mean(axis=1)
-    return np.array(spots[cost.argmin()])
-
-
-def _distances(these: ArrayLike, those: ArrayLike) -> Floats:
-    return np.asarray(np.linalg.norm(np.asarray(these)[:, None] - np.asarray(those), axis=2))
-
-
-def _box(discs: Sequence[_Disc]) -> tuple[int, int, int, int]:
-    """Wide enough that a network of a few emoji is not blown up."""
-    low = np.min([(disc.x - disc.radius, disc.y - disc.radius) for disc in discs], axis=0) - _GAP
-    high = np.max([(disc.x + disc.radius, disc.y + disc.radius) for disc in discs], axis=0) + _GAP
-    size = np.maximum(high - low, (420, 0))
-    left, top = (low + high - size) / 2
-    return round(left), round(top), round(size[0]), round(size[1])
+def network(
+    links: Sequence[tuple[str, str]],
+    communities: Sequence[Sequence[str]],
+    strengths: Sequence[Estimate] = (),
+    measure: str = "Strength",
+) -> NetworkPlot:
+    """Every linked emoji is in one community. They are numbered in the order given. `strengths` go with `links`."""
+    paired = zip_longest(links, strengths)
+    return NetworkPlot([_Link(a, b, strength) for (a, b), strength in paired], placed(links, communities), measure)

@@ -11,7 +11,7 @@ from fedmoji.server.record import Run
 from fedmoji.server.report.blocks import Block, beside, bullets, figure, folded, table, terms
 from fedmoji.server.report.charts import bars
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import counted, listed, percent, power, quoted, significant
+from fedmoji.server.report.wording import counted, listed, percent, power, quoted, rounded_up, significant, written
 
 _TITLE = "What it cost"
 
@@ -88,13 +88,13 @@ def _promise(result: Run) -> dict[str, str]:
         best = math.ceil(100 * guessing_bound(privacy.rho, privacy.delta_names))
         meaning = (
             f"Empty any one person's phone, and the chance of any outcome changes by a factor of at most "
-            f"{_rounded_up(math.exp(epsilon))}, give or take δ. Someone who sees {seen}, knows everybody else's data, "
+            f"{rounded_up(math.exp(epsilon))}, give or take δ. Someone who sees {seen}, knows everybody else's data, "
             f"and must guess at even odds whether this person's was used, is right on average at most {best} times "
             "in 100; a coin gets 50."
         )
     promise = {
         f"ε = {epsilon:g}": meaning,
-        f"ε = {_rounded_up(privacy.epsilon_replace)} between two histories": (
+        f"ε = {rounded_up(privacy.epsilon_replace)} between two histories": (
             "Telling one history from another, such as the same person with a different label, is easier than "
             "telling it from none. This is the ε for that."
         ),
@@ -109,7 +109,7 @@ def _promise(result: Run) -> dict[str, str]:
         | {
             "Runs add up": (
                 f"ε covers this one run. A second like it on the same people brings their total to ε = "
-                f"{_rounded_up(twice)}, at δ = {power(privacy.delta + privacy.delta_names)}; the command "
+                f"{rounded_up(twice)}, at δ = {power(privacy.delta + privacy.delta_names)}; the command "
                 "“fedmoji budget” adds up any runs."
             )
         }
@@ -138,12 +138,12 @@ def _trust(privacy: Any) -> dict[str, str]:
         colluders = "the server and one helper work together"
     if privacy.epsilon_colluding is None:
         return {"Distributed trust": shared, "If they collude": f"No protection is left if {colluders}."}
-    colluding = f"ε = {_rounded_up(privacy.epsilon_colluding)} if they collude"
+    colluding = f"ε = {rounded_up(privacy.epsilon_colluding)} if they collude"
     return {"Distributed trust": shared, colluding: f"This is what is left if {colluders}."}
 
 
 def _found_names(result: Run) -> list[str]:
-    if not result.searched:
+    if not result.searched or result.stopped:
         return []
     labels = listed(map(quoted, result.searched))
     start = f"The classes of {labels} were not declared, so the simulation looked for them in its table"
@@ -173,9 +173,11 @@ def _split(privacy: Any) -> list[Block]:
         (
             release.name,
             release.audience,
-            f"{release.count:,}",
-            "none" if release.name == "unspent" else significant(release.noise_multiplier),
-            significant(release.rho),
+            written(f"{release.count:,}", release.count),
+            "none"
+            if release.name == "unspent"
+            else written(significant(release.noise_multiplier), release.noise_multiplier),
+            written(significant(release.rho), release.rho),
         )
         for release in releases
     ]
@@ -208,9 +210,3 @@ def _limits(result: Run) -> list[str]:
         elif result.privacy.helpers:
             limits.append("A server that works together with all the helpers. It could read each node's sum.")
     return [*limits, "A phone that lies about its data can skew a sum; the intervals assume that none did."]
-
-
-def _rounded_up(bound: float) -> str:
-    """To three digits. A bound that was rounded down would promise too much."""
-    unit = 10.0 ** min(0, math.floor(math.log10(bound)) - 2) if bound else 1
-    return significant(math.ceil(bound / unit) * unit)

@@ -2,7 +2,7 @@
 
 from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server.record import Guarantee, Run
-from fedmoji.server.report.blocks import beside, bullets, figure, folded, table
+from fedmoji.server.report.blocks import Block, beside, bullets, figure, folded, table
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import counted, listed, quoted, significant
 
@@ -59,7 +59,7 @@ def _replies(privacy: Guarantee) -> str:
     return f"each node's own {'noisy' if privacy.trust == 'local' else 'exact'} sum"
 
 
-def _settings(result: Run) -> str:
+def _settings(result: Run) -> Block:
     rows = [
         (
             name.replace("_", " "),
@@ -68,4 +68,4 @@ def _settings(result: Run) -> str:
         for name, value in result.settings.items()
         if value is not None
     ]
-    return folded("The run's settings", table(("Option", "Value"), rows))
+    return folded("The run's settings", table(("Option", "Value"), rows, prose=True))

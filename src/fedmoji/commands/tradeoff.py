@@ -10,6 +10,7 @@ from fedmoji.options import Options, declared_by, reading_options, taking
 from fedmoji.server.settings import Scope
 from fedmoji.simulations.tradeoff import result
 from fedmoji.simulations.tradeoff.checkpoint import path_beside
+from fedmoji.simulations.tradeoff.needs import check_target, measured
 from fedmoji.simulations.tradeoff.sweep import Grid, Sweep
 from fedmoji.terminal import tell
 
@@ -29,6 +30,9 @@ _SYNTHETIC_SIZES = (1000, 5000)
 def tradeoff(
     options: Options,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for tradeoff.html and tradeoff.csv.")],
+    target: Annotated[
+        float | None, typer.Option(metavar="X", help="Also print the ε that each cohort needs for this, such as 0.7.")
+    ] = None,
 ) -> None:
     """Show what privacy costs, over ε, trust and the number of phones. If interrupted, the same command goes on.
 
@@ -36,6 +40,8 @@ def tradeoff(
 
     Example: fedmoji tradeoff --epsilons 1,4 --phones 2000 --repeats 2 --out costs
     """
+    if target is not None:
+        check_target(target)
     grid, tasks = Grid.of(options), recipe.tasks_of(recipe.with_synthetic_labels(options))
     result.check(out, grid.overwrite)
     phones = recipe.phones_of(options, tasks, (grid.sizes or _SYNTHETIC_SIZES)[-1])
@@ -49,4 +55,7 @@ def tradeoff(
             tell(f"Interrupted. The same command goes on from {kept}, which holds exact scores and is not private.")
         raise
     out = found.folder or out
-    print(f"{found}\n\nReport  {out / result.REPORT}\nTable   {out / result.TABLE}")
+    print(found)
+    if target is not None and (metrics := measured(found)):
+        print(f"\n{metrics[0].title} of {target:g}, with {grid.trusts[0]} trust:", *found.needs(target), sep="\n  ")
+    print(f"\nReport  {out / result.REPORT}\nTable   {out / result.TABLE}")

@@ -9,7 +9,7 @@ class Reading(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.elements, self._words, self._part = [], {"top": []}, "top"
-        self.feed(html)
+        self.feed(str(html))
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))

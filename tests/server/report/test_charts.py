@@ -28,6 +28,16 @@ def test_an_estimate_in_words():
     assert [wording.power(delta) for delta in (1e-6, 2.5e-12)] == ["10⁻⁶", "2.5×10⁻¹²"]
 
 
+def test_a_difference_of_shares_is_in_points():
+    assert wording.shown(about(0.032), wording.points) == "+3.2 points (+2.2 to +4.2)"
+    assert wording.shown(about(0), wording.points) == "0.0 points (−1.0 to +1.0)"
+
+
+@given(st.floats(1e-9, 1))
+def test_a_bound_is_never_rounded_down(share):
+    assert share - 1e-12 <= float(wording.at_most(share).removesuffix("%")) / 100 <= 1.11 * share + 1e-6
+
+
 def test_unknowns_are_not_ranked_and_a_close_race_has_no_winner():
     assert list(wording.ranked({"a": about(0.1), "b": None, "c": about(0.3)})) == ["c", "a"]
     assert wording.foremost({"a": about(0.1), "c": about(0.3)}) == "c"

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -43,6 +44,13 @@ def test_ranked_lists_are_compared_by_emoji_and_not_by_place(page):
 
     report = page(telling(("😂", 0.2), ("🎉", 0.1), ("🐶", 0.05)), telling(("👭", 0.3), ("😂", 0.2), ("🎉", 0.1)))
     assert "Intervals that hold 2 of 2 100.0% Not compared 1" in report.text("top")
+
+
+def test_a_week_is_whole_and_no_key_of_the_file_shows(whole_run):
+    report = Reading((whole_run.with_name("run-exact") / "report.html").read_text("utf-8"))
+    chart = report.text("stats").split("By weekday")[1].split("intervals hold")[0]
+    assert all(f"everyone · {day}day" in chart for day in ("Mon", "Fri", "Satur", "Sun"))
+    assert re.findall(r"\w+_\w+", report.text()) == []
 
 
 def test_a_run_writes_it_beside_its_own_and_forbids_publishing(whole_run):

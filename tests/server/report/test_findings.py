@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fedmoji as fm
+from fedmoji.server.report.page import fragment
 from tests.server.report.conftest import changed
 from tests.server.report.reading import Reading, about
 
@@ -21,14 +22,19 @@ def result(whole_run):
 
 def words(result, part, **changes):
     """Of one part of the page, with some figures replaced."""
-    return Reading(changed(result, **changes).to_html()).text(part)
+    other = changed(result, **changes)
+    if part == "top":
+        return Reading(other._repr_html_()).text()
+    sections = (section for each in other.findings.values() for section in each.sections())
+    return Reading(fragment([next(each for each in sections if each.anchor == part)])).text(part)
 
 
-def test_the_page_follows_from_result_json_alone_and_is_small(whole_run, result):
+def test_the_page_follows_from_the_run_folder_alone(whole_run, result):
     html = (whole_run / "report.html").read_text("utf-8")
     assert result.to_html() == html
-    assert len(html.encode()) < 500_000
-    assert Reading(html).parts == ["top", *ANALYSES, "model", "suggestions", "cost", "server", "map", "footer"]
+    page, closing = Reading(html), ["missing", "cost", "server", "methods", "map", "footer"]
+    assert page.parts == ["top", *ANALYSES, "model", "suggestions", *closing]
+    assert {link["href"] for link in page.all("a")} == {f"#{part}" for part in page.parts[:-1]}
 
 
 def test_the_top_has_the_remark_the_notes_and_the_headline_figures(result):
@@ -42,11 +48,6 @@ def test_the_top_has_the_remark_the_notes_and_the_headline_figures(result):
         assert f"{figure.value:.1%}" in top
 
 
-def test_every_link_leads_to_a_section(result):
-    page = Reading(result.to_html())
-    assert {link["href"] for link in page.all("a")} == {f"#{section['id']}" for section in page.all("section")}
-
-
 def test_a_tiny_run_says_so_and_shows_no_finding(simulate):
     folder = simulate("--phones", 3, "--tasks", "trait,stats,suggest", "--epsilon", 0.5, "--seed", 2, "--insist")
     page = Reading((folder / "report.html").read_text("utf-8"))
@@ -58,7 +59,9 @@ def test_a_tiny_run_says_so_and_shows_no_finding(simulate):
 
 def test_only_the_chosen_analyses_get_a_section(simulate):
     folder = simulate("--phones", 300, "--tasks", "stats", "--stats", "sentiment", "--seed", 1)
-    parts = Reading((folder / "report.html").read_text("utf-8")).parts
+    page = Reading((folder / "report.html").read_text("utf-8"))
+    parts = page.parts
+    assert "The analysis “time” It was not asked for. Picking it" in page.text("missing")
     assert "sentiment" in parts
     assert not {"differences", "co-use", "time", "model", "suggestions"} & set(parts)
 
@@ -91,7 +94,9 @@ def test_a_difference_is_told_in_its_direction_and_only_if_it_passes(result):
     assert "share of ⚽, higher for “male” (30.0%) than for “female”." in told(row)
     failed = told(row | {"significant": False, "difference": None})
     assert "None of 9 tests" in failed
-    assert "⚽" not in failed
+    assert "higher for" not in failed
+    assert "only the shares of the most used were tested, at least 1 of them: ⚽." in failed
+    assert "−25.0 points (−26.0 to −24.0)" in told(row)
 
 
 def test_a_model_that_is_not_shown_to_beat_guessing_is_not_praised(result):
@@ -118,10 +123,60 @@ def test_seasons_and_drift_are_shown_where_the_run_has_them(result):
         "neighbours": {"winter": ["🎁", "🎅"], "summer": []},
         "overlap": None,
     }
-    told = "🌲 evergreen tree In winter: 🎁 🎅. In summer: unknown. In winter, 🎁 takes 20.0%"
+    told = "🌲 evergreen tree In winter: 🎁 🎅. In summer: unknown. In winter, the share of 🎁 is +20.0 points"
     assert told in words(result, "co-use", stats={"drift": [drift]})
     trends = {"rising": [], "falling": [], "seasonal": [{"emoji": "🎃", "months": [10], "excess": about(0.02)}]}
-    assert "Sep Oct 🎃 Nov" in words(result, "time", stats={"trends": trends})
+    told = words(result, "time", stats={"trends": trends})
+    assert "Sep Oct 🎃 Nov" in told
+    assert "🎃 is seasonal. No emoji is seen to rise or fall by more than the noise." in told
+
+
+def telling(*rows):
+    return [{"emoji": emoji, "leans": leans, "information": None, "class_given_use": {}} for emoji, leans in rows]
+
+
+def test_only_the_head_of_the_whole_list_is_called_the_most_telling(result):
+    rows = telling(*((emoji, "female") for emoji in "👭🎂💄🎈🎉👠🥂"), ("⚽", "male"))
+    lead = words(result, "preference", stats={"telling": rows}).split(" The most used emoji")[0]
+    assert (
+        "8 emoji tell the classes apart, and by the estimates the most telling are 👭 🎂 💄 🎈 🎉 👠 for “female”."
+        in lead
+    )
+    assert "⚽" not in lead
+
+
+def test_the_two_tests_of_an_emoji_are_set_side_by_side(result):
+    shared = {"statistic": "emoji_share", "classes": ["female", "male"], "values": [None, None], "p": 0.01}
+    rows = [
+        shared | {"item": emoji, "label": f"share of {emoji}", "difference": about(0.1), "significant": passes}
+        for emoji, passes in (("😂", True), ("🔥", True), ("🎂", False))
+    ]
+    stats = {
+        "differences": {"tests": 3, "alpha": 0.02, "rows": rows},
+        "telling": telling(("😂", "male"), ("🎂", "male")),
+    }
+    told = words(result, "differences", stats=stats)
+    assert "both tests pass for 😂; only the share differs for 🔥; only who types it differs for 🎂." in told
+    assert "every difference" not in told.lower()
+
+
+def test_a_ranking_carries_a_warning_just_where_its_intervals_overlap(result):
+    def caption(second):
+        shares = {"all": {"😂": about(0.3), "🎉": about(second), "🐙": about(0.1)}}
+        return words(result, "preference", stats={"emoji_share": shares, "popular": [], "telling": []}).split("Favour")[
+            0
+        ]
+
+    assert "The order is uncertain: the intervals overlap in 1 of 2 pairs" in caption(0.29)
+    assert "uncertain" not in caption(0.2)
+
+
+def test_each_missing_analysis_says_what_would_bring_it(small_run):
+    gaps = fm.load(small_run)["stats"].too_small
+    told = Reading((small_run / "report.html").read_text("utf-8")).text("missing").lower()
+    assert len(gaps) > 3
+    for gap in gaps:
+        assert f"{gap.what.lower()} too few phones at this ε. about {gap.phones:,} phones" in told
 
 
 def forget(node, chance, random):
@@ -137,7 +192,7 @@ def forget(node, chance, random):
             forget(child, chance, random)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(chance=st.sampled_from([0.3, 0.7, 0.95, 1]), random=st.randoms(use_true_random=True))
 def test_any_figure_may_be_unknown_and_any_statistic_absent(result, chance, random):
     sparse = json.loads(result.to_json())

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cache
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import fedmoji as fm
-from fedmoji.server.guarantee import combined
+from fedmoji.server.guarantee import TRIAL, combined
 from fedmoji.server.report.sections.cost import guessing_bound
 from tests.server.report.conftest import changed
 from tests.server.report.reading import Reading
@@ -22,7 +23,7 @@ NO_NODE_SEEN = "Any one node's vector"
 
 @pytest.fixture(scope="module")
 def small(simulate):
-    return lambda *options: fm.load(simulate("--phones", 60, "--tasks", "trait", "--insist", *options))
+    return cache(lambda *options: fm.load(simulate("--phones", 60, "--tasks", "trait", "--insist", *options)))
 
 
 @pytest.fixture(scope="module")
@@ -114,3 +115,72 @@ def test_names_that_were_not_declared_are_said_to_be_paid_for(distributed, hosti
     assert "were not declared, so the simulation looked for them in its table" in text
     assert "finding the values of “<b>label</b>”" in text
     assert "not declared" not in words(distributed)
+
+
+PRIVATE = "are (ε, δ)-differentially private"
+NOT_PRIVATE = "are not differentially private"
+
+
+def test_the_methods_give_the_runs_own_figures_and_cite_what_they_name(distributed):
+    paragraph, *references = distributed.methods_text().strip().split("\n\n")
+    for fact in (
+        f"fedmoji {distributed.version} (run {distributed.run})",
+        "a synthetic population, which describes no real people",
+        f"{PRIVATE} (Dwork et al. 2006) with ε = 4 and δ = 10⁻⁶.",
+        "one person's whole history",
+        "between any two histories, ε is 8.9",
+        "at least 4 of 5 helpers",
+        "whoever ran the simulation held all the data",
+    ):
+        assert fact in paragraph
+    cited = re.findall(r"([A-Z]\w+)(?: et al\.|(?:, \w+)? and \w+)? (\d{4})[;),]", paragraph)
+    assert sorted(cited) == [re.match(r"(\w+),.*?\((\d{4})\)", each).groups() for each in references]
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        (("--trust", "central"), ["saw the exact sums", PRIVATE], ["helper", "masked", "projections"]),
+        (("--trust", "local"), ["Each node added the whole", PRIVATE], ["helper", "masked", "projections"]),
+        (("--trust", "none"), ["No noise was added", NOT_PRIVATE], ["ε =", "Gaussian", "guarantee"]),
+        (("--seed", 3), ["The noise came from a known seed", NOT_PRIVATE], [PRIVATE, "guarantee"]),
+        (("--epsilon", 1e6), ["next to no protection"], []),
+        (("--visits", 1), ["one visit", "in one round", PRIVATE], ["federated averaging"]),
+    ],
+    ids=["central", "local", "none", "seeded", "hollow", "one visit"],
+)
+def test_the_methods_are_true_of_each_setting(small, options, said, unsaid):
+    paragraph = small(*options).methods_text().split("\n")[0]
+    assert [each for each in said if each not in paragraph] + [each for each in unsaid if each in paragraph] == []
+
+
+@pytest.mark.parametrize(
+    ("before", "said", "unsaid"),
+    [
+        ((), ["with ε = 5.9", "for these 2 runs together", "4 of 5 helpers"], ["ε = 4 ", "weaker"]),
+        (("--trust", "central"), ["An earlier run had central trust", "its helpers each added"], ["0 helpers"]),
+        (("--trust", "none"), [f"{NOT_PRIVATE}, since a run that they follow", "masked"], [PRIVATE, "No noise was"]),
+        (("--seed", 3), ["The noise of an earlier run came from a known seed"], [PRIVATE]),
+    ],
+    ids=["alike", "central", "none", "seeded"],
+)
+def test_a_follow_ups_methods_give_its_own_mechanism_and_the_promise_of_both(small, before, said, unsaid):
+    paragraph = small("--after", small(*before).folder).methods_text()
+    assert [each for each in said if each not in paragraph] + [each for each in unsaid if each in paragraph] == []
+
+
+def test_the_methods_claim_privacy_from_the_server_only_of_a_deployment(distributed, small):
+    def methods(run, **changes):
+        return changed(run, source="deployment", **{"remark": ""} | changes).methods_text()
+
+    claim = "covers the sums that this run's server learned"
+    assert f"{claim}, provided that no helper colludes with it; with one that does, ε is 4.7" in methods(distributed)
+    assert f"{claim}." in methods(small("--trust", "local"))
+    assert "no protection is left" in methods(small("--nodes", 1, "--helpers", 1))
+    assert claim not in methods(distributed, remark=TRIAL) + methods(small("--trust", "central"))
+
+
+def test_the_methods_of_the_first_release_claim_nothing_of_later_ones(released):
+    paragraph = fm.load(released / "linear-run").methods_text()
+    assert "The nodes masked their sums" in paragraph
+    assert not re.search("helper|exact curve|false discovery|projections", paragraph)

@@ -44,8 +44,8 @@ def test_a_model_that_is_useless_without_privacy_earns_no_recommendation():
     [
         ((0, 0, 0, 0, 0), 0.002, "too noisy to publish even at ε = 8"),
         ((0, 0, 1, 2, 2), 0.002, "published in only some repeats even at ε = 8"),
-        ((0, 3, 2, 3, 3), 0.002, "within half a point from ε = 4"),
-        ((3, 3, 3, 3, 3), 0.021, "still off by 2.00 points at ε = 8"),
+        ((0, 3, 2, 3, 3), 0.002, "under half a point on average from ε = 4 (the worst repeat there by 0.10)"),
+        ((3, 3, 3, 3, 3), 0.021, "still off by 2.00 points on average at ε = 8"),
     ],
 )
 def test_a_rate_is_recommended_only_where_every_repeat_published_it(publishing, value, words):
