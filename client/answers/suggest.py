@@ -83,10 +83,9 @@ def _outcomes(experts: Experts, layers: list[Floats], most: Integers) -> Floats:
     sampled = np.zeros_like(early)
     sampled[typed.spread(np.minimum(typed.lengths, most))] = True
 
-    place = np.zeros((len(ROWS), len(sampled)), np.int64)
+    place = np.array([np.zeros(len(sampled), np.int64), experts.kinds.recent_places()])
     for at, offers in experts.in_turn(np.flatnonzero(sampled | early)):
-        truth = experts.column[at]
-        place[:, at] = places(best(probabilities(layers, offers)), truth), offers.recent_places(truth)
+        place[0, at] = places(best(probabilities(layers, offers)), experts.column[at])
     outcome: Integers = np.digitize(place, [1, SHOWN])
 
     counts = np.zeros((len(typed.lengths), len(PARTS), len(ROWS), len(OUTCOMES)))

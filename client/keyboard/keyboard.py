@@ -1,6 +1,8 @@
 """The model at work on a phone. Nothing that is computed here leaves it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +12,20 @@ from fedmoji.client.keyboard.population import Population
 from fedmoji.client.keyboard.ranking import best, probabilities
 from fedmoji.client.keyboard.typed import Typed, in_groups
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.common.arrays import Integers, select
+from fedmoji.common.arrays import Floats, Integers, Mask, offsets, select
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
+
+
+@dataclass(frozen=True, eq=False)
+class Chances:
+    """The keyboard's probabilities at some positions."""
+
+    place: Integers  # of each position in `Histories.emoji`
+    values: Floats  # by position and column
+    emoji_in: Callable[[Integers], Integers]  # from each position's columns, to indices into `Keyboard.emoji`
+
+    def rows(self) -> Integers:
+        return self.emoji_in(best(self.values))
 
 
 class Keyboard:
@@ -42,9 +56,15 @@ class Keyboard:
     def replay(self, histories: Histories, label: Integers, group: Integers) -> Integers:
         """For each of `histories.emoji`, the row that stood there before it was typed, as indices into `emoji`."""
         shown = np.empty((len(histories.emoji), SHOWN), np.int16)
-        for phones, typed in in_groups(histories, np.arange(len(histories))):
-            experts = Experts(self._population, typed, label[phones], group[phones])
-            _, place = select(histories.emoji_start[histories.message_start], phones)
-            for at, offers in experts.in_turn(np.arange(len(place))):
-                shown[place[at]] = experts.emoji_in(at, best(probabilities(self._layers, offers)))
+        for chances in self.chances(histories, label, group, np.ones(len(shown), bool)):
+            shown[chances.place] = chances.rows()
         return shown
+
+    def chances(self, histories: Histories, label: Integers, group: Integers, wanted: Mask) -> Iterator[Chances]:
+        """Before each of `histories.emoji` that is `wanted`: a few at a time, and each phone's in the order typed."""
+        starts = histories.emoji_start[histories.message_start]
+        for phones, typed in in_groups(histories, np.flatnonzero(np.diff(offsets(wanted.view(np.uint8))[starts]))):
+            experts = Experts(self._population, typed, label[phones], group[phones])
+            _, place = select(starts, phones)
+            for at, offers in experts.in_turn(np.flatnonzero(wanted[place])):
+                yield Chances(place[at], probabilities(self._layers, offers), partial(experts.emoji_in, at))

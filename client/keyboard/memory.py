@@ -1,11 +1,14 @@
 """A phone's own counts, fading with use and with time, as they stood before any position of its history.
 
-Nothing here is summed across phones, so a phone's counts are the same to the last bit in any company.
+Counts are worked out in full only at a mark, every so many events. Any other moment is its last mark, faded, and the
+few events since. Nothing here is summed across phones, so a phone's counts are the same to the last bit in any company.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg.blas import dtbsv
 
 from fedmoji.client.history import DAY
@@ -13,6 +16,7 @@ from fedmoji.common.arrays import Floats, Integers, Mask, select
 
 # A count halves after so many more emoji in its context, and again after so many days: short, medium and long.
 HALF_LIVES = np.array([[2, 30], [16, 90], [256, 720]])
+STRIDE = 32  # events of a context from one mark to the next
 
 _PER_USE = -1 / HALF_LIVES[:, :1]
 _PER_SECOND = -1 / (HALF_LIVES[:, 1:] * DAY)
@@ -20,79 +24,136 @@ _PER_SECOND = -1 / (HALF_LIVES[:, 1:] * DAY)
 
 @dataclass(frozen=True, eq=False)
 class Recalled:
-    """Sparse counts: an entry for each emoji that was typed earlier in an event's context."""
+    """The counts in the contexts of some events, just before each."""
 
-    event: Integers  # ascending; an index into the events asked about
-    emoji: Integers
-    counts: Floats  # by half-life and entry
-    age: Integers  # how many events of the context ago it was last typed
+    marked: Floats  # by half-life, mark and kind
+    marked_totals: Floats  # by half-life and mark
+    mark: Integers  # per event
+    kept: Floats  # by half-life and event: how much is left of its mark's counts
+    event: Integers  # per emoji typed since a mark: the event that recalls it,
+    kind: Integers  # its kind,
+    left: Floats  # and by half-life, how much is left of it
+
+    def totals(self) -> Floats:
+        """By half-life and event."""
+        return self.kept * self.marked_totals[:, self.mark] + _sums(self.event, self.left, len(self.mark))
+
+    def of(self, kind: Integers) -> Floats:
+        """By half-life and event, the count of one kind for each event."""
+        (same,) = (self.kind == kind[self.event]).nonzero()
+        return self.kept * self.marked[:, self.mark, kind] + _sums(self.event[same], self.left[:, same], len(kind))
+
+    def longest(self) -> Floats:
+        """By event and kind, the counts that fade the slowest."""
+        counts = self.marked[-1][self.mark]
+        counts *= self.kept[-1, :, None]
+        return self._with_recent(counts, self.left[-1])
+
+    def blended(self, factors: Floats) -> Floats:
+        """By event and kind, the sum of the counts, each times its factor: by half-life and event."""
+        lives, marks, kinds = self.marked.shape
+        rows = self.mark[:, None] + marks * np.arange(lives)
+        counts = mixed(self.marked.reshape(-1, kinds), rows, (factors * self.kept).T)
+        return self._with_recent(counts, (factors.take(self.event, 1) * self.left).sum(axis=0))
+
+    def _with_recent(self, counts: Floats, weights: Floats) -> Floats:
+        np.add.at(counts.reshape(-1), self.event * counts.shape[1] + self.kind, weights)
+        return counts
 
 
 class Memory:
-    """Of events, each an emoji typed in some context. Those of one context are given in the order typed."""
+    """Of events, each an emoji of some kind typed in some context. Those of a context are given in the order typed."""
 
-    def __init__(self, context: Integers, emoji: Integers, time: Integers) -> None:
+    def __init__(self, context: Integers, kind: Integers, time: Integers) -> None:
         # An event's turn is its place when the contexts are laid end to end.
-        order = np.argsort(context, kind="stable")
+        contexts, order = in_order(context)
         self._turn = np.empty_like(order)
         self._turn[order] = np.arange(len(order))
-        self._time = time[order]
-        opens = _changes(context[order])
-        self._context = np.cumsum(opens) - 1
+        self._kind, self._time = kind[order], time[order]
+        self._first = np.maximum.accumulate(np.arange(len(order)) * changes(contexts))  # of each turn's context
 
-        # A run is the turns of one emoji in one context.
-        kinds = int(emoji.max()) + 1
-        self._keys = np.sort((self._context * kinds + emoji[order]) * len(order) + np.arange(len(order)))
-        run, self._turns = np.divmod(self._keys, len(order))
-        starts_run = _changes(run)
-        self._first_turn, self._emoji = self._turns[starts_run], run[starts_run] % kinds
-        self._run_key = run[starts_run] * len(order)
-        self._runs_of_context = np.append(np.flatnonzero(opens[starts_run]), len(self._emoji))
-
-        carried = np.zeros((len(HALF_LIVES), len(order)))
-        goes_on = np.flatnonzero(~starts_run[1:])
-        then, now = self._turns[goes_on], self._turns[goes_on + 1]
-        carried[:, goes_on] = _fading(now - then, self._time[now] - self._time[then])
-        self._counts = _accumulated(carried)
-
-    def before(self, events: Integers, time: Integers) -> Recalled:
-        """The counts in each event's context just before it, faded until its `time`."""
+    def before(self, events: Integers, time: Integers, kinds: int, stride: int = STRIDE) -> Recalled:
+        """The counts in each event's context, faded until its `time`. They hold only the first so many `kinds`."""
         turn = self._turn[events]
-        starts, run = select(self._runs_of_context, self._context[turn])
-        event = np.repeat(np.arange(len(events)), starts[1:] - starts[:-1])
-        seen = self._first_turn[run] < turn[event]
-        run, event = run[seen], event[seen]
-        now = turn[event]
-        latest = np.searchsorted(self._keys, self._run_key[run] + now) - 1
+        since = (turn - self._first[turn]) % stride
+        last_mark = turn - since
+        last_mark[last_mark == self._first[turn]] = 0  # nothing stands before either
+        marks, mark = np.unique(last_mark, return_inverse=True)
+        kept = fading(since, (time - self._time[last_mark - 1]) * (last_mark > 0))
+
+        marked, totals = np.zeros((len(HALF_LIVES), len(marks), kinds)), np.zeros((len(HALF_LIVES), len(marks)))
+        if marks[-1]:
+            which, kind, counts = self._runs.before(marks, self._first[marks])
+            marked.reshape(len(HALF_LIVES), -1)[:, which * kinds + kind] = counts
+            totals = _sums(which, counts, len(marks))
+
+        event = np.repeat(np.arange(len(events)), since)
+        uses = np.cumsum(since)[event] - np.arange(len(event))
+        then = turn[event] - uses
+        left = fading(uses, time[event] - self._time[then])
+        return Recalled(marked, totals, mark, kept, event, self._kind[then], left)
+
+    @cached_property
+    def _runs(self) -> "_Runs":
+        return _Runs(self._first, self._kind, self._time)
+
+
+class _Runs:
+    """A run is the turns of one kind in one context. Each turn has the count that it leaves."""
+
+    def __init__(self, first: Integers, kind: Integers, time: Integers) -> None:
+        kinds, self._time = int(kind.max()) + 1, time
+        run, self._turns = in_order(first * kinds + kind)
+        starts = changes(run)
+        self._keys = (np.cumsum(starts) - 1) * len(first) + self._turns
+        self._first_turn = self._turns[starts]
+        self._kind, self._context = kind[self._first_turn], first[self._first_turn]
+
+        # x[i + 1] = 1 + carried[i] * x[i], where nothing is carried into a run: a bidiagonal system, for BLAS.
+        (goes_on,) = (~starts[1:]).nonzero()
+        then, now = self._turns[goes_on], self._turns[goes_on + 1]
+        bands, self._counts = np.zeros((2, len(first)), order="F"), np.ones((len(HALF_LIVES), len(first)))
+        for counts, carried in zip(self._counts, fading(now - then, time[now] - time[then]), strict=True):
+            bands[1, goes_on] = -carried
+            counts[:] = dtbsv(1, bands, counts, lower=1, diag=1)
+
+    def before(self, turns: Integers, first: Integers) -> tuple[Integers, Integers, Floats]:
+        """For each kind typed between a context's `first` and one of `turns`: which turn, the kind, and its counts."""
+        bounds = np.searchsorted(self._context, first[:, None] + [0, 1]).ravel()
+        starts, run = select(bounds, 2 * np.arange(len(turns)))
+        which = np.repeat(np.arange(len(turns)), np.diff(starts))
+        (seen,) = (self._first_turn[run] < turns[which]).nonzero()
+        run, which = run[seen], which[seen]
+        now = turns[which]
+        latest = np.searchsorted(self._keys, run * len(self._keys) + now) - 1
         then = self._turns[latest]
-        counts = self._counts.take(latest, 1) * _fading(now - then, time[event] - self._time[then])
-        return Recalled(event, self._emoji[run], counts, now - then)
+        left = fading(now - then, self._time[now - 1] - self._time[then])
+        return which, self._kind[run], self._counts.take(latest, 1) * left
 
 
-def before_last(contexts: Integers, emoji: Integers, time: Integers) -> Recalled:
-    """What a `Memory` recalls for the last position of one phone, in each row of `contexts`, with none to build."""
-    kinds, same = int(emoji.max()) + 1, contexts[:, :-1] == contexts[:, -1:]
-    context, then = same.nonzero()
-    uses = np.cumsum(same.sum(axis=1))[context] - np.arange(len(then))
-    cell = context * kinds + emoji[then]
-    age = np.zeros(len(contexts) * kinds, np.int64)
-    age[cell] = uses  # of several, the last one stays
-    (cells,) = age.nonzero()
-    faded = _fading(uses, time[len(time) - 2] - time[then])
-    counts = np.array([np.bincount(cell, row, len(age))[cells] for row in faded], float)
-    return Recalled(cells // kinds, cells % kinds, counts, age[cells])
+def fading(uses: Integers, seconds: Integers) -> Floats:
+    """By half-life, what is left of a count."""
+    halvings = uses.astype(float) * _PER_USE
+    halvings += seconds.astype(float) * _PER_SECOND
+    return np.asarray(np.exp2(halvings, out=halvings))
 
 
-def _fading(uses: Integers, seconds: Integers) -> Floats:
-    return np.asarray(np.exp2(uses * _PER_USE + seconds * _PER_SECOND))
+def mixed(table: Floats, rows: Integers, factors: Floats) -> Floats:
+    """For each list of `rows`, their sum, each times its factor. Unlike BLAS, this rounds every list alike."""
+    starts = np.arange(len(rows) + 1) * rows.shape[1]
+    return np.asarray(sparse.csr_array((factors.ravel(), rows.ravel(), starts), (len(rows), len(table))) @ table)
 
 
-def _changes(values: Integers) -> Mask:
+def in_order(keys: Integers) -> tuple[Integers, Integers]:
+    """The keys sorted, and where each stood; equal ones keep their order. Many times quicker than a stable argsort."""
+    bits = len(keys).bit_length()
+    both = np.sort(keys << bits | np.arange(len(keys)))
+    return both >> bits, both & (1 << bits) - 1
+
+
+def changes(values: Integers) -> Mask:
     return np.concatenate(([True], values[1:] != values[:-1]))
 
 
-def _accumulated(carried: Floats) -> Floats:
-    """x[i + 1] = 1 + carried[i] * x[i] along each row, whose last factor is 0: a bidiagonal system, for BLAS."""
-    bands = np.zeros((2, carried.size), order="F")
-    bands[1] = -carried.ravel()
-    return np.asarray(dtbsv(1, bands, np.ones(carried.size), lower=1, diag=1).reshape(carried.shape))
+def _sums(index: Integers, values: Floats, count: int) -> Floats:
+    return np.array([np.bincount(index, row, count) for row in values], float)

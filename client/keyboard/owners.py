@@ -1,7 +1,7 @@
 """The keyboard for the people in a file: the row to show one of them now, and a replay of everyone's history."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 import numpy as np
@@ -12,18 +12,22 @@ from fedmoji.client.messages import Messages
 from fedmoji.client.phones import NOT_GIVEN, Attribute, among
 from fedmoji.common.arrays import Integers, owners
 from fedmoji.common.names import fold
-from fedmoji.common.suggest_model import Layout
-from fedmoji.common.vocabulary import EMOJI
+from fedmoji.common.progress import Progress, silent
+from fedmoji.common.suggest_model import SHOWN, Layout
 
-_AT_ONCE = 2**16
+_FIRST_STRETCH = 1024  # emoji
+_AT_ONCE = 2**13
+_TO_COME = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Replayed:
-    user: str
-    time: str  # ISO 8601, UTC
-    typed: str
-    suggested: list[str]
+    """Some emoji, in time order."""
+
+    user: Integers  # indices into `Messages.users`
+    time: Integers  # Unix seconds
+    typed: Integers  # indices into the vocabulary
+    suggested: Integers  # by emoji and place: indices into `Keyboard.emoji`
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +50,30 @@ class Owners:
         clock = int(wall_clock(np.array([time]), self.zone)[0])
         return keyboard.suggest(history, clock, begun, int(self.label[0]), int(self.group[0]))
 
-    def replay(self, keyboard: Keyboard) -> Iterator[Replayed]:
-        """Every emoji typed, in time order."""
-        messages = self.messages
-        message = owners(messages.emoji_start)
-        by_phone = keyboard.replay(histories_of(messages, self.zone), self.label, self.group)
-        shown = np.empty_like(by_phone)
-        shown[np.argsort(messages.user[message], kind="stable")] = by_phone
-        for first in range(0, len(message), _AT_ONCE):
-            some = slice(first, first + _AT_ONCE)
-            times = messages.time[message[some]].astype("datetime64[s]").astype(str)
-            columns = messages.user[message[some]], times, messages.emoji[some], shown[some]
-            for user, time, typed, row in zip(*(column.tolist() for column in columns), strict=True):
-                yield Replayed(messages.users[user], f"{time}Z", EMOJI[typed], [keyboard.emoji[at] for at in row])
+    def replay(self, keyboard: Keyboard, progress: Progress = silent) -> Iterator[Replayed]:
+        """Every emoji typed, in time order, as soon as all before it are known.
+
+        Phones are worked on one after the other, so the time is cut into stretches. Each goes over its phones' pasts
+        again, and so each is as long as all before it: the first rows come at once, and the pasts cost little.
+        """
+        messages = _with_emoji(self.messages)
+        on_clock, message = replace(messages, time=wall_clock(messages.time, self.zone)), owners(messages.emoji_start)
+        total = len(messages.emoji)
+        done = given = 0
+        while (start := done) < total:
+            end = min(max(2 * start, _FIRST_STRETCH), total)
+            past = _first(on_clock, int(np.searchsorted(messages.emoji_start, end)))
+            # For each emoji of the histories, its index in `Messages.emoji`.
+            index = np.argsort(past.user[message[: len(past.emoji)]], kind="stable")
+            shown = np.full((len(index) - start, SHOWN), _TO_COME, np.int16)
+            for chances in keyboard.chances(histories_of(past), self.label, self.group, index >= start):
+                shown[index[chances.place] - start] = chances.rows()
+                done += len(chances.place)
+                progress("Replaying", done, total)
+                while len(rows := _known(shown[given - start :][:_AT_ONCE])):
+                    some = slice(given, given + len(rows))
+                    yield Replayed(messages.user[message[some]], messages.time[message[some]], past.emoji[some], rows)
+                    given = some.stop
 
 
 def no_messages(user: str) -> Messages:
@@ -75,6 +90,18 @@ def unused(shared: Mapping[str, Attribute], layout: Layout) -> Iterator[str]:
             yield f"The model has no order by “{name}”" + (f", only by {' and '.join(known)}." if known else ".")
         elif (attribute.among(known[name]) == NOT_GIVEN).all():
             yield f"The model knows {name} as {', '.join(known[name])}; any other value counts as not given."
+
+
+def _known(rows: Integers) -> Integers:
+    """Those before the first that is still to come."""
+    return rows[: np.argmax(np.append(rows[:, 0] == _TO_COME, True))]
+
+
+def _with_emoji(messages: Messages) -> Messages:
+    kept = np.flatnonzero(np.diff(messages.emoji_start))
+    user, time, pattern = messages.user[kept], messages.time[kept], messages.pattern[kept]
+    starts = np.append(messages.emoji_start[kept], len(messages.emoji))
+    return Messages(messages.users, user, time, pattern, starts, messages.emoji)
 
 
 def _first(messages: Messages, count: int) -> Messages:

@@ -1,17 +1,19 @@
 """The population's tables, laid out for look-up."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fedmoji.client.history import DAY
-from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.arrays import Floats, Integers, Mask
 from fedmoji.common.suggest_model import DATE_ROWS, Layout, Tables
 from fedmoji.common.vocabulary import EMOJI, INDEX
 from fedmoji.common.wire import unpack
 
 RARE = -1
-_THURSDAY = 3  # the weekday of day 0, from Monday
+THURSDAY = 3  # the weekday of day 0, from Monday
+_IN_SEASON = 2  # the lift in a month from which an emoji belongs to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +25,57 @@ class Population:
     columns: Integers  # see `columns_of`
     shares: Floats
     lifts: dict[str, Floats]
-    excess: dict[str, Floats]  # what a row adds to each emoji's share, where it adds anything
-    excess_sums: dict[str, Floats]
 
     @classmethod
     def of(cls, tables: Tables) -> "Population":
-        shares = unpack(tables.shares)
+        layout, shares = tables.layout, unpack(tables.shares)
         lifts = {
-            name: np.pad(table, (0, 1), constant_values=1)
-            for name, table in tables.layout.tables(unpack(tables.lifts)).items()
+            name: np.pad(table, ((0, 1), (0, 1)), constant_values=1)
+            for name, table in layout.tables(unpack(tables.lifts)).items()
         }
-        excess = {name: shares * np.maximum(table[:, :-1] - 1, 0) for name, table in lifts.items()}
-        sums = {name: table.sum(axis=1) for name, table in excess.items()}
-        layout = tables.layout
-        return cls(
-            layout, layout.emoji + EMOJI, columns_of(layout), np.append(shares, shares.min() / 2), lifts, excess, sums
+        if layout.date == "none":
+            lifts |= {name: np.ones((rows + 1, len(shares) + 1)) for name, rows in DATE_ROWS.items()}
+        return cls(layout, layout.emoji + EMOJI, columns_of(layout), np.append(shares, shares.min() / 2), lifts)
+
+    @cached_property
+    def in_season(self) -> Mask:
+        """By month and column."""
+        return self.lifts["month"] > _IN_SEASON
+
+    @cached_property
+    def excess(self) -> Floats:
+        """What a row adds to each frequent emoji's share: after each emoji, in each month, and at each moment."""
+        after, month, weekday, hour = (
+            self.shares[:-1] * np.maximum(self.lifts[name][:, :-1] - 1, 0) for name in ("after", *DATE_ROWS)
         )
+        return np.vstack([after, month, _by_moment(np.add, month, weekday, hour)])
+
+    @cached_property
+    def excess_sums(self) -> Floats:
+        return np.asarray(self.excess.sum(axis=1))
+
+    @cached_property
+    def _timely(self) -> Floats:
+        return _by_moment(np.multiply, *(self.lifts[name] for name in DATE_ROWS))
+
+    def rows(self, last: Integers, opener: Integers, dates: dict[str, Integers]) -> Integers:
+        """In `excess`: what goes with each of these columns, suits the date, and is in season with the opener."""
+        last, opener = self._in_tables(last), self._in_tables(opener)
+        months, nothing = len(self.lifts["after"]), len(self.layout.emoji)
+        season = np.where(self.in_season[dates["month"], opener], months + dates["month"], nothing)
+        return np.array([last, opener, months + len(self.lifts["month"]) + _moment(dates), season])
+
+    def products(self, counts: Floats, columns: Integers, opener: Integers, dates: dict[str, Integers]) -> Floats:
+        """Own counts weighted by popularity at this date, by the opener's row of the tables, and by the date alone."""
+        columns, width = np.minimum(columns, len(self.layout.emoji)), len(self.shares)
+        popular, with_opener, timely = products = np.empty((3, *counts.shape))
+        np.multiply(counts, self._timely.take(columns + width * _moment(dates)[:, None]), out=timely)
+        np.multiply(counts, self.lifts["after"].take(columns + width * self._in_tables(opener)[:, None]), with_opener)
+        np.sqrt(timely * self.shares.take(columns), out=popular)
+        return products
+
+    def _in_tables(self, column: Integers) -> Integers:
+        return np.where(column == RARE, len(self.layout.emoji), np.minimum(column, len(self.layout.emoji)))
 
     def popular(self, label: Integers, group: Integers) -> Floats:
         """For each phone, the frequent emoji's shares among people of its class and group, and then their squares.
@@ -64,6 +101,15 @@ def date_rows(time: Integers) -> dict[str, Integers]:
     day = time // DAY
     return {
         "month": day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12,
-        "weekday": (day + _THURSDAY) % 7,
+        "weekday": (day + THURSDAY) % 7,
         "hour": time % DAY * DATE_ROWS["hour"] // DAY,
     }
+
+
+def _moment(dates: dict[str, Integers]) -> Integers:
+    """A month, a weekday and an hour as one number."""
+    return (dates["month"] * DATE_ROWS["weekday"] + dates["weekday"]) * DATE_ROWS["hour"] + dates["hour"]
+
+
+def _by_moment(join: np.ufunc, month: Floats, weekday: Floats, hour: Floats) -> Floats:
+    return np.asarray(join(join(month[:-1, None, None], weekday[:-1, None]), hour[:-1]).reshape(-1, hour.shape[1]))

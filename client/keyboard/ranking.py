@@ -29,11 +29,13 @@ def probabilities(layers: list[Floats], offers: Offers) -> Floats:
 
 def best(scores: Floats) -> Integers:
     """For each position, the columns to show, best first. A tie goes to the more frequent emoji."""
-    left, columns = scores.copy(), np.empty((len(scores), SHOWN), np.int64)
+    position, columns = np.arange(len(scores)), np.empty((SHOWN, len(scores)), np.int64)
+    taken = np.empty(columns.shape)
     for place in range(SHOWN):
-        columns[:, place] = left.argmax(axis=1)
-        left[np.arange(len(scores)), columns[:, place]] = -np.inf
-    return columns
+        columns[place] = column = scores.argmax(axis=1)
+        taken[place], scores[position, column] = scores[position, column], -np.inf
+    scores[position, columns] = taken  # quicker than to work on a copy
+    return columns.T
 
 
 def places(shown: Integers, typed: Integers) -> Integers:

@@ -61,11 +61,11 @@ def _examples(query: SuggestUpdate, batch: Batch) -> _Examples:
         experts = Experts(population, typed.latest(_READ), label[some], group[some])
         sample = experts.typed.spread(np.full(len(some), query.examples))
         positions, drawn = np.unique(sample, return_inverse=True)
-        parts = [
-            np.hstack([offers.inputs, offers.evidence, offers.of(experts.column[at])])
-            for at, offers in experts.in_turn(positions)
-        ]
-        values[np.searchsorted(phones, some)] = np.vstack(parts)[drawn].reshape(len(some), query.examples, -1)
+        found = np.empty((len(positions), sum(_WIDTHS)), np.float32)
+        for at, offers in experts.in_turn(positions):
+            offered = offers.of(experts.kinds.kind[at])
+            found[np.searchsorted(positions, at)] = np.hstack([offers.inputs, offers.evidence, offered])
+        values[np.searchsorted(phones, some)] = found[drawn].reshape(len(some), query.examples, -1)
     _EXAMPLES[batch.histories] = _Examples(made_from, phones, values)
     return _EXAMPLES[batch.histories]
 

@@ -9,6 +9,7 @@ from fedmoji.client.history import Histories
 from fedmoji.common.arrays import Integers, offsets, owners
 
 _PHONES_EMOJI = 2**15  # phones are worked on in groups of about this many emoji, which bounds memory
+_A_PHONE = 32  # a phone's own rows of the tables count as so many emoji
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -57,7 +58,7 @@ class Typed:
 def in_groups(histories: Histories, phones: Integers) -> Iterator[tuple[Integers, Typed]]:
     """Those of these phones that have an emoji, a few at a time."""
     lengths = np.diff(histories.emoji_start[histories.message_start])[phones]
-    phones, group = phones[lengths > 0], np.cumsum(lengths[lengths > 0]) // _PHONES_EMOJI
+    phones, group = phones[lengths > 0], np.cumsum(lengths[lengths > 0] + _A_PHONE) // _PHONES_EMOJI
     for some in np.split(phones, np.flatnonzero(np.diff(group)) + 1):
         if len(some):
             yield some, Typed.of(histories.take(some))

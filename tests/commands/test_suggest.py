@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -54,7 +56,16 @@ def test_a_replay_has_a_line_for_each_emoji_in_time_order(cli, run, table):
     assert "".join(line["user"][0] + line["typed"] for line in lines) == "a🦔b⚽b⚽b🎉a🦔a🍄a🦔a🍄"
     assert [line["typed"] == line["suggested"][0] for line in lines[1:5]] == [False, True, False, True]
     assert "🍄" not in lines[5]["suggested"]
-    assert outcome.err == "Synthetic data.\n"
+    assert outcome.err == "Synthetic data.\nReplaying ...\n"
+
+
+def test_a_closed_pipe_ends_a_replay_quietly(run, tmp_path):
+    (tmp_path / "long.csv").write_text("user,time,text\n" + "ana,2024-03-01T10:00:00,🦔🍄\n" * 5000, encoding="utf-8")
+    command = [sys.executable, "-m", "fedmoji", "suggest", run, "--replay", tmp_path / "long.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().decode().endswith("→ 🦔\n")
+        process.stdout.close()
+        assert process.stderr.read() == b"Synthetic data.\nReplaying ...\n"
 
 
 def test_a_replay_for_reading_ends_with_its_score(cli, run, table):

@@ -1,9 +1,8 @@
 """`fedmoji suggest`."""
 
-import json
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,12 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fedmoji.common.errors import UserError
+from fedmoji.common.progress import display
 from fedmoji.options import Options, reading_options, taking
 from fedmoji.terminal import printable, tell
 
 if TYPE_CHECKING:
     from fedmoji.client.keyboard.keyboard import Keyboard
-    from fedmoji.client.keyboard.owners import Owners, Replayed
+    from fedmoji.client.keyboard.owners import Owners
 
 app = typer.Typer(add_completion=False)
 
@@ -101,12 +101,21 @@ def suggest(
 
     keyboard, owners = Keyboard(model), Owners.of(messages, how.zone, shared, model.tables.layout)
     if replay:
-        lines = (_json_lines if as_json else _replay_lines)(owners.replay(keyboard))
+        _replay(keyboard, owners, as_json)
     else:
         # A clock that is behind the file's must not hide the latest messages.
         now = max(int(time.time()), int(messages.time.max(initial=0)) + 1)
-        lines = _offer(keyboard, owners, now if moment is None else moment, text or "", as_json)
-    sys.stdout.writelines(f"{line}\n" for line in lines)
+        print(*_offer(keyboard, owners, now if moment is None else moment, text or "", as_json), sep="\n")
+
+
+def _replay(keyboard: "Keyboard", owners: "Owners", as_json: bool) -> None:
+    from fedmoji import replay_lines
+
+    # On a terminal the lines are the progress, and a bar would be drawn over them.
+    with display(not sys.stdout.isatty()) as shown:
+        lines = replay_lines.as_json if as_json else replay_lines.for_reading
+        for text in lines(owners.replay(keyboard, shown.progress), owners.messages.users, keyboard.emoji):
+            print(text, end="", flush=True)
 
 
 def _moment(typed: str, zone: tzinfo) -> int:
@@ -123,6 +132,7 @@ def _moment(typed: str, zone: tzinfo) -> int:
 def _offer(keyboard: "Keyboard", owners: "Owners", moment: int, text: str, as_json: bool) -> Iterator[str]:
     from fedmoji.client.readers.scanner import scan
     from fedmoji.common import vocabulary
+    from fedmoji.replay_lines import json_of
 
     row = owners.row(keyboard, moment, scan(text)[0])
     for_words = _for_words(text, len(row))
@@ -134,7 +144,7 @@ def _offer(keyboard: "Keyboard", owners: "Owners", moment: int, text: str, as_js
             "probabilities": [round(chance, 4) for _, chance in row],
             "for_words": for_words,
         }
-        yield _json(offer, owners.messages.users[0])
+        yield json_of(offer, owners.messages.users[0])
         return
 
     def named(emoji: str) -> str:
@@ -154,27 +164,3 @@ def _for_words(text: str, count: int) -> list[str]:
     except UserError as error:
         print(f"The words of --text are not used: {error}", file=sys.stderr)
         return []
-
-
-def _json_lines(replayed: Iterable["Replayed"]) -> Iterator[str]:
-    return (_json(vars(each), each.user) for each in replayed)
-
-
-def _json(record: object, user: str) -> str:
-    # An id from JSON may hold half a surrogate pair, which only an escape can carry.
-    return json.dumps(record, ensure_ascii=not user.isprintable())
-
-
-def _replay_lines(replayed: Iterable["Replayed"]) -> Iterator[str]:
-    from fedmoji.client.readers.names import listed
-
-    typed = first = shown = 0
-    for each in replayed:
-        typed += 1
-        first += each.typed == each.suggested[0]
-        shown += each.typed in each.suggested
-        yield printable(f"{each.time}  {listed([each.user])}  {' '.join(each.suggested)}  → {each.typed}")
-    if typed:
-        yield f"Of {typed:,} emoji typed, {first / typed:.1%} were offered first, and {shown / typed:.1%} in the row."
-    else:
-        yield "No emoji were typed, so there is nothing to replay."

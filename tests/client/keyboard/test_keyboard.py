@@ -84,6 +84,19 @@ def test_the_blend_is_a_distribution(date):
     np.testing.assert_allclose(chances.sum(axis=1), 1)
 
 
+def test_a_phones_probabilities_are_the_same_to_the_last_bit_in_any_company():
+    histories = synthetic.generate(np.arange(12)).histories
+
+    def likeliest(histories):
+        found, given = np.zeros((len(histories.emoji), 5)), np.zeros(len(histories), int)
+        for chances in KEYBOARD.chances(histories, given, given, np.ones(len(found), bool)):
+            found[chances.place] = np.sort(chances.values)[:, -5:]
+        return found
+
+    alone = [likeliest(histories.take(np.array([phone]))) for phone in range(len(histories))]
+    np.testing.assert_array_equal(likeliest(histories), np.vstack(alone))
+
+
 def test_an_empty_history_gets_the_order_of_the_population_or_of_the_owners_class_or_group():
     keyboard = planted(class_=(1, "🙏"), group=(0, "🎉"))
     assert row(keyboard) == row(keyboard, label=0, group=1) == list(COMMON[:5])

@@ -1,44 +1,33 @@
-from collections import defaultdict
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmoji.client.history import DAY
-from fedmoji.client.keyboard.memory import HALF_LIVES, Memory, before_last
+from fedmoji.client.keyboard.memory import HALF_LIVES, Memory
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.common.arrays import offsets
 
 events = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 4), st.integers(0, 60 * DAY)), min_size=1, max_size=40)
 
 
-@given(events)
-def test_counts_are_those_of_a_plain_loop_over_the_past(listed):
-    context, emoji, pause = np.array(listed).T
-    time = np.cumsum(pause)
-    recalled = Memory(context, emoji, time).before(np.arange(len(time)), time)
+@given(events, st.sampled_from([1, 3, 100]))
+def test_counts_are_those_of_a_plain_loop_over_the_past(listed, stride):
+    context, kind, pause = np.array(listed).T
+    time, every = np.cumsum(pause), np.arange(len(listed))
+    recalled = Memory(context, kind, time).before(every, time, 5, stride)
 
-    expected = defaultdict(float)
-    for now in range(len(time)):
+    expected = np.zeros((len(HALF_LIVES), len(time), 5))
+    for now in every:
         past = [then for then in range(now) if context[then] == context[now]]
         for uses, then in enumerate(reversed(past), 1):
             days = (time[now] - time[then]) / DAY
-            expected[now, emoji[then]] += 0.5 ** (uses / HALF_LIVES[:, 0]) * 0.5 ** (days / HALF_LIVES[:, 1])
-    found = dict(zip(zip(recalled.event, recalled.emoji, strict=True), recalled.counts.T, strict=True))
-    assert found.keys() == expected.keys()
-    for key, counts in expected.items():
-        assert found[key] == pytest.approx(counts, rel=1e-9)
-
-
-@given(events)
-def test_the_quick_way_for_the_last_position_recalls_the_same(listed):
-    context, emoji, pause = np.array(listed).T
-    time = np.cumsum(pause)
-    quick = before_last(context[None], emoji, time)
-    indexed = Memory(context, emoji, time).before(np.array([len(time) - 1]), time[[len(time) - 2]])
-    assert (quick.emoji.tolist(), quick.age.tolist()) == (indexed.emoji.tolist(), indexed.age.tolist())
-    np.testing.assert_allclose(quick.counts, indexed.counts)
+            expected[:, now, kind[then]] += 0.5 ** (uses / HALF_LIVES[:, 0]) * 0.5 ** (days / HALF_LIVES[:, 1])
+    factors = 1 + np.arange(expected[..., 0].size).reshape(len(HALF_LIVES), -1)
+    np.testing.assert_allclose(recalled.longest(), expected[-1], rtol=1e-9)
+    np.testing.assert_allclose(recalled.totals(), expected.sum(axis=2), rtol=1e-9)
+    np.testing.assert_allclose(recalled.of(kind), expected[:, every, kind], rtol=1e-9)
+    np.testing.assert_allclose(recalled.blended(factors), (factors[..., None] * expected).sum(axis=0), rtol=1e-9)
 
 
 def typed_of(lengths):
