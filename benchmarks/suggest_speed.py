@@ -1,6 +1,6 @@
 """How long one suggestion takes in a warm process, by the length of the history, and how large the model is.
 
-Every suggestion is computed from the whole history: nothing is kept from the one before.
+Python computes each from the whole history. The ONNX file learns one more emoji and suggests, from its memory.
 
 Example: python benchmarks/suggest_speed.py RUN --data messages.parquet
 """
@@ -8,15 +8,22 @@ Example: python benchmarks/suggest_speed.py RUN --data messages.parquet
 import argparse
 import statistics
 import time
+import timeit
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.client.phones import NOT_GIVEN
 from fedmoji.client.readers import ReadOptions, read
+from fedmoji.common import offline, suggest_onnx
 from fedmoji.common.suggest_model import FILE_NAME, SuggestModel
+from fedmoji.common.suggest_onnx.memory import MAX_ROWS, SENT, WIDTH
 from fedmoji.simulations import synthetic
 
 REPEATS = 200
@@ -28,24 +35,51 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="a table of messages; without it, 1,000 synthetic phones")
     given = parser.parse_args()
     phones = read(given.data, ReadOptions()).phones() if given.data else synthetic.generate(np.arange(1000))
-    keyboard, histories = Keyboard(SuggestModel.load(given.run)), phones.histories
+    model = SuggestModel.load(given.run)
+    keyboard, histories = Keyboard(model), phones.histories
     print(f"The model has {(given.run / FILE_NAME).stat().st_size:,} bytes.\n")
 
     lengths = Typed.of(histories).lengths
     by_length = np.argsort(lengths)[np.count_nonzero(lengths == 0) :]
-    print("| Percentile of users | Emoji in the history | CPU ms, median |\n| --- | --- | --- |")
+    print("| Percentile of users | Emoji in the history | Python, CPU ms | ONNX, CPU ms | Rows of memory |")
+    print("| --- " * 5 + "|")
+    session = on_one_core(suggest_onnx.encode(model))
     for percentile in (50, 90, 99, 100):
         phone = by_length[(len(by_length) - 1) * percentile // 100]
-        history, spent = histories.take(np.array([phone])), []
-        for _ in range(REPEATS):
-            started = time.process_time()
-            keyboard.suggest(history, int(history.time[-1]) + 60)
-            spent.append(time.process_time() - started)
-        print(f"| {percentile} | {lengths[phone]:,} | {1000 * statistics.median(spent):.2f} |")
+        history = histories.take(np.array([phone]))
+        now, memory = int(history.time[-1]) + 60, np.zeros((1, WIDTH), np.float32)
+        for sent, emoji in zip(history.time, np.split(history.emoji, history.emoji_start[1:-1]), strict=True):
+            memory = learned(session, memory, [*emoji, SENT], sent)
+        python = milliseconds(partial(keyboard.suggest, history, now))
+        exported = milliseconds(partial(learned, session, memory, [history.emoji[0]], now))
+        print(f"| {percentile} | {lengths[phone]:,} | {python:.2f} | {exported:.2f} | {len(memory):,} |")
+
+    varied = np.random.default_rng(0).integers(300, size=MAX_ROWS)
+    while len(memory) < MAX_ROWS:
+        memory, varied = learned(session, memory, varied[:500], now), varied[500:]
+    print(f"\nWith a full memory, ONNX takes {milliseconds(partial(learned, session, memory, [0], now)):.2f} ms.")
 
     started, not_given = time.process_time(), np.full(len(histories), NOT_GIVEN)
     keyboard.replay(histories, not_given, not_given)
     print(f"\nReplaying all {lengths.sum():,} emoji took {time.process_time() - started:.1f} CPU seconds.")
+
+
+def on_one_core(content: bytes) -> Any:
+    offline.switch_off()
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(content, options)
+
+
+def learned(session: Any, memory: np.ndarray, typed: ArrayLike, moment: int) -> np.ndarray:
+    given = {"typed": typed, "time": [moment], "class": [NOT_GIVEN], "group": [NOT_GIVEN]}
+    return session.run(None, {"memory": memory} | {name: np.array(each, np.int64) for name, each in given.items()})[0]
+
+
+def milliseconds(call: Callable[[], object]) -> float:
+    return 1000 * statistics.median(timeit.repeat(call, timer=time.process_time, repeat=REPEATS, number=1))
 
 
 if __name__ == "__main__":

@@ -1,81 +1,58 @@
 """The trait model as an ONNX graph, with all that an app needs to build its input in the metadata."""
 
-import json
 import math
 from collections.abc import Iterator
-from importlib.metadata import version
 from itertools import compress, islice
 from typing import Any
 
 import numpy as np
-from onnx import ModelProto, NodeProto, TensorProto, compose, helper, numpy_helper
+from onnx import ModelProto, compose, helper
 
 from fedmoji.common import lexicon
 from fedmoji.common.errors import UserError
 from fedmoji.common.networks.graphs import INPUT, OUTPUT
 from fedmoji.common.networks.layers import Layer
+from fedmoji.common.onnx_graph import FLOAT, VERSIONS, Graph, Value, encoded
 from fedmoji.common.trait_model import TraitModel
 from fedmoji.common.vocabulary import EMOJI
 
 FORMAT = 1
-# Older than the package's defaults, which the runtimes already on phones refuse.
-_OPSET, _IR_VERSION = 13, 7
 
 
 def encode(model: TraitModel) -> bytes:
     """From `features`, a row of the model's inputs for each phone, to `probabilities`."""
     exported = _of_layers(model) if model.layers else _of_code(model)
-    exported.producer_name, exported.producer_version, exported.doc_string = "fedmoji", version("fedmoji"), model.remark
     lists = {
         "classes": model.classes,
         "features": model.inputs,
         "positive": list(compress(EMOJI, lexicon.POSITIVE)),
         "negative": list(compress(EMOJI, lexicon.NEGATIVE)),
     }
-    about = {key: json.dumps(names, ensure_ascii=False) for key, names in lists.items()}
-    helper.set_model_props(exported, {"format": str(FORMAT), "remark": model.remark, **about})
-    return bytes(exported.SerializeToString())
+    return encoded(exported, FORMAT, model.remark, lists)
 
 
 def is_export(head: bytes) -> bool:
     return b"\x12\x07fedmoji" in head[:16]  # the field `producer_name`
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+def _begun(model: TraitModel) -> tuple[Graph, Value]:
+    graph = Graph("trait")
+    return graph, graph.input(INPUT, FLOAT, ["phones", len(model.inputs)])
 
-    def __call__(self, operator: str, *operands: str | float | np.ndarray, **attributes: Any) -> str:
-        """Adds a node, and gives the name of its result."""
-        names = [each if isinstance(each, str) else self._constant(np.asarray(each)) for each in operands]
-        self.nodes.append(helper.make_node(operator, names, [result := f"value.{len(self.nodes)}"], **attributes))
-        return result
 
-    def finished(self, model: TraitModel, **versions: Any) -> ModelProto:
-        """The last node gives the probabilities."""
-        self.nodes[-1].output[0] = OUTPUT
-        given, gives = (
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["phones", len(columns)])]
-            for name, columns in ((INPUT, model.inputs), (OUTPUT, model.classes))
-        )
-        return helper.make_model(helper.make_graph(self.nodes, "trait", given, gives, self.constants), **versions)
-
-    def _constant(self, values: np.ndarray) -> str:
-        values = values.astype(np.float32) if values.dtype.kind == "f" else values.astype(np.int64)
-        self.constants.append(numpy_helper.from_array(values, name := f"constant.{len(self.constants)}"))
-        return name
+def _finished(model: TraitModel, probabilities: Value, **versions: Any) -> ModelProto:
+    probabilities.graph.output(OUTPUT, probabilities, FLOAT, ["phones", len(model.classes)])
+    return helper.make_model(probabilities.graph.finished(), **versions)
 
 
 def _of_layers(model: TraitModel) -> ModelProto:
-    graph, weights, values = _Graph(), iter(model.state.values()), INPUT
+    (graph, values), weights = _begun(model), iter(model.state.values())
     for layer in model.layers or ():
         values = _applied(graph, layer, values, weights)
-    graph("Softmax", values, axis=1)
-    return graph.finished(model, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
+    return _finished(model, graph("Softmax", values, axis=1), **VERSIONS)
 
 
-def _applied(node: _Graph, layer: Layer, x: str, weights: Iterator[np.ndarray]) -> str:
+def _applied(node: Graph, layer: Layer, x: Value, weights: Iterator[np.ndarray]) -> Value:
     """As in evaluation mode, with torch's defaults."""
     match layer.kind:
         case "Linear":
@@ -107,8 +84,9 @@ def _of_code(model: TraitModel) -> ModelProto:
             "torch could not export this module to ONNX, as when `forward` branches on its data; "
             "`torch.onnx.export(result[trait].module, ...)` shows why"
         )
-    graph, one = _Graph(), model.checked_graph()
-    rows = graph("Reshape", INPUT, np.array([-1, 1, len(model.inputs)]))
+    (graph, given), one = _begun(model), model.checked_graph()
+    rows = graph("Reshape", given, np.array([-1, 1, len(model.inputs)]))
     each = graph("Scan", rows, num_scan_inputs=1, body=compose.add_prefix_graph(one.graph, "phone/"))
-    graph("Reshape", each, np.array([-1, len(model.classes)]))
-    return graph.finished(model, opset_imports=one.opset_import, ir_version=one.ir_version)
+    return _finished(
+        model, each.reshape(-1, len(model.classes)), opset_imports=one.opset_import, ir_version=one.ir_version
+    )

@@ -60,7 +60,15 @@ INPUTS = ("constant", "opens the message", "third or later", "history", "pause",
 DATE_INPUTS = ("season, sine", "season, cosine", "hour, sine", "hour, cosine", "weekend")
 HIDDEN = 4
 
-_EVIDENCE_SCALE = 0.25  # brings the logarithm of the evidence to the range of the other inputs
+DAY = 86_400
+YEAR = 31_556_952  # seconds
+THURSDAY, SATURDAY = 3, 5  # from Monday; day 0 was a Thursday
+# A count halves after so many more emoji in its context, and again after so many days: short, medium and long.
+HALF_LIVES = np.array([[2, 30], [16, 90], [256, 720]])
+IN_SEASON = 2  # the lift in a month from which an emoji belongs to it
+LONGEST_PAUSE, LONGEST_HISTORY = 30 * DAY, 1000  # in seconds and in emoji: the network tells no longer ones apart
+LEAST_EVIDENCE = 1e-6  # an expert with less has nothing to offer
+EVIDENCE_SCALE = 0.25  # brings the logarithm of the evidence to the range of the other inputs
 
 
 class Layout(Wire):
@@ -98,6 +106,17 @@ class Tables(Wire):
     layout: Layout
     shares: Packed  # of each frequent emoji, over everyone
     lifts: Packed  # for each cell, how many times likelier its row makes its emoji
+
+    def with_rare(self) -> tuple[Floats, dict[str, Floats]]:
+        """The shares and the lifts, with a last row and column that say nothing: for "not given", and rare emoji."""
+        shares = unpack(self.shares)
+        lifts = {
+            name: np.pad(table, (0, 1), constant_values=1)
+            for name, table in self.layout.tables(unpack(self.lifts)).items()
+        }
+        if self.layout.date == "none":
+            lifts |= {name: np.ones((rows + 1, len(shares) + 1)) for name, rows in DATE_ROWS.items()}
+        return np.append(shares, shares.min() / 2), lifts
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -185,7 +204,7 @@ def adjustments(layers: list[Any], inputs: Any, log_evidence: Any) -> Any:
     return (
         _through(direct, inputs)
         + _through(from_hidden, hidden / (1 + abs(hidden)))
-        + log_evidence * (_EVIDENCE_SCALE * of_evidence[..., 0, :])
+        + log_evidence * (EVIDENCE_SCALE * of_evidence[..., 0, :])
     )
 
 

@@ -7,17 +7,13 @@ import numpy as np
 
 from fedmoji.client.history import DAY
 from fedmoji.client.keyboard.kinds import Kinds
-from fedmoji.client.keyboard.memory import HALF_LIVES, STRIDE, Memory, Recalled, mixed
+from fedmoji.client.keyboard.memory import STRIDE, Memory, Recalled, mixed
 from fedmoji.client.keyboard.population import RARE, Population, date_rows
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.common.arrays import Floats, Integers, owners
-from fedmoji.common.suggest_model import EXPERTS
+from fedmoji.common.suggest_model import EXPERTS, HALF_LIVES, LONGEST_HISTORY, LONGEST_PAUSE, SATURDAY, YEAR
 
 NOTHING = -1
-YEAR = 365.2425 * DAY
-SATURDAY = 5
-LONGEST_PAUSE = 30 * DAY
-LONGEST_HISTORY = 1000  # in emoji: the network tells no longer ones apart
 
 _AT_ONCE = 1024  # positions
 _FEW_KINDS = 32

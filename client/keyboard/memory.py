@@ -13,9 +13,8 @@ from scipy.linalg.blas import dtbsv
 
 from fedmoji.client.history import DAY
 from fedmoji.common.arrays import Floats, Integers, Mask, select
+from fedmoji.common.suggest_model import HALF_LIVES
 
-# A count halves after so many more emoji in its context, and again after so many days: short, medium and long.
-HALF_LIVES = np.array([[2, 30], [16, 90], [256, 720]])
 STRIDE = 32  # events of a context from one mark to the next
 
 _PER_USE = -1 / HALF_LIVES[:, :1]

@@ -7,13 +7,10 @@ import numpy as np
 
 from fedmoji.client.history import DAY
 from fedmoji.common.arrays import Floats, Integers, Mask
-from fedmoji.common.suggest_model import DATE_ROWS, Layout, Tables
+from fedmoji.common.suggest_model import DATE_ROWS, IN_SEASON, THURSDAY, Layout, Tables
 from fedmoji.common.vocabulary import EMOJI, INDEX
-from fedmoji.common.wire import unpack
 
 RARE = -1
-THURSDAY = 3  # the weekday of day 0, from Monday
-_IN_SEASON = 2  # the lift in a month from which an emoji belongs to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,19 +25,12 @@ class Population:
 
     @classmethod
     def of(cls, tables: Tables) -> "Population":
-        layout, shares = tables.layout, unpack(tables.shares)
-        lifts = {
-            name: np.pad(table, ((0, 1), (0, 1)), constant_values=1)
-            for name, table in layout.tables(unpack(tables.lifts)).items()
-        }
-        if layout.date == "none":
-            lifts |= {name: np.ones((rows + 1, len(shares) + 1)) for name, rows in DATE_ROWS.items()}
-        return cls(layout, layout.emoji + EMOJI, columns_of(layout), np.append(shares, shares.min() / 2), lifts)
+        return cls(tables.layout, tables.layout.emoji + EMOJI, columns_of(tables.layout), *tables.with_rare())
 
     @cached_property
     def in_season(self) -> Mask:
         """By month and column."""
-        return self.lifts["month"] > _IN_SEASON
+        return self.lifts["month"] > IN_SEASON
 
     @cached_property
     def excess(self) -> Floats:

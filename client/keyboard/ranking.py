@@ -4,16 +4,15 @@ import numpy as np
 
 from fedmoji.client.keyboard.experts import Offers
 from fedmoji.common.arrays import Floats, Integers
-from fedmoji.common.suggest_model import EXPERTS, INPUTS, SHOWN, adjustments
+from fedmoji.common.suggest_model import EXPERTS, INPUTS, LEAST_EVIDENCE, SHOWN, adjustments
 
 _OPENING, _LATER, _POWER = np.array(list(EXPERTS.values())).T
 _OPENS = INPUTS.index("opens the message")
-_LEAST_EVIDENCE = 1e-6  # an expert with less has nothing to offer
 
 
 def standing(inputs: Floats, evidence: Floats) -> tuple[Floats, Floats]:
     """The logarithms of each expert's evidence, and of its trust before the network adjusts it."""
-    speaks = evidence > _LEAST_EVIDENCE
+    speaks = evidence > LEAST_EVIDENCE
     log_evidence = np.log(np.where(speaks, evidence, 1))
     log_factor = np.where(inputs[..., _OPENS, None] > 0, np.log(_OPENING), np.log(_LATER))
     return log_evidence, np.where(speaks, log_factor + _POWER * log_evidence, -np.inf)

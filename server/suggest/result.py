@@ -1,8 +1,11 @@
 """The keyboard's model, and how often it is right."""
 
 from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
+from fedmoji.common.files import check_file, write_file
 from fedmoji.common.suggest_model import FILE_NAME, SuggestModel
 from fedmoji.server.findings import Figure, Findings, Line
 from fedmoji.server.report.omissions import Omission
@@ -32,6 +35,13 @@ class KeyboardResult(Trained, Findings):
     def suggest(self, phones: Typing) -> "pandas.DataFrame":
         """A row for each user: the five emoji to offer for a new message, right after their last one."""
         return phones.suggestions(self.stored)
+
+    def to_onnx(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """For an app, with the phone's memory as an input and an output. docs/onnx.md defines them."""
+        from fedmoji.common import onnx_export, suggest_onnx
+
+        check_file(Path(path), overwrite, onnx_export.is_export)
+        write_file(Path(path), suggest_onnx.encode(self.stored), overwrite, onnx_export.is_export)
 
     @staticmethod
     def form(value: float) -> str:

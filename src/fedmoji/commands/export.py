@@ -1,8 +1,8 @@
-"""`fedmoji export`: vectors and the trait model, in formats that other programs read."""
+"""`fedmoji export`: vectors and models, in formats that other programs read."""
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,8 +13,7 @@ from fedmoji.vector_source import Run, Season, chosen
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
-    help="Write emoji vectors or the trait model for other programs.\n\n"
-    "Example: fedmoji export vectors --out emoji.txt",
+    help="Write emoji vectors or a model for other programs.\n\nExample: fedmoji export vectors --out emoji.txt",
 )
 
 Out = Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")]
@@ -41,21 +40,31 @@ def vectors(out: Out, run: Run = None, season: Season = None, overwrite: Overwri
 
 @app.command()
 def onnx(
-    run: Annotated[Path, typer.Option(metavar="DIR", help="The folder of a run with the task `trait`.")],
+    run: Annotated[Path, typer.Option(metavar="DIR", help="The folder of a run with the model's task.")],
     out: Out,
+    model: Annotated[
+        Literal["trait", "suggest"], typer.Option(case_sensitive=False, help="The trait model, or the keyboard.")
+    ] = "trait",
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a run's trait model as ONNX. docs/onnx.md defines its input.
+    """Write a run's trait model or keyboard as ONNX. docs/onnx.md defines the inputs.
 
     Example: fedmoji export onnx --run runs/demo --out trait.onnx
     """
-    from fedmoji.common import onnx_export
+    from fedmoji.common import onnx_export, suggest_onnx
+    from fedmoji.common.suggest_model import SuggestModel
     from fedmoji.common.trait_model import TraitModel
     from fedmoji.terminal import printable
 
     check_file(out, overwrite, onnx_export.is_export)
-    model = TraitModel.load(run)
-    out = write_file(out, onnx_export.encode(model), overwrite, onnx_export.is_export)
-    if model.remark:
-        print(printable(model.remark), file=sys.stderr)
-    print(printable(f"Wrote the trait model to {out} (classes: {', '.join(model.classes)})."))
+    if model == "suggest":
+        keyboard = SuggestModel.load(run)
+        content, remark, name, detail = suggest_onnx.encode(keyboard), keyboard.remark, "keyboard", ""
+    else:
+        trait = TraitModel.load(run)
+        content, remark, name = onnx_export.encode(trait), trait.remark, "trait model"
+        detail = f" (classes: {', '.join(trait.classes)})"
+    out = write_file(out, content, overwrite, onnx_export.is_export)
+    if remark:
+        print(printable(remark), file=sys.stderr)
+    print(printable(f"Wrote the {name} to {out}{detail}."))

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmoji.client.history import DAY
-from fedmoji.client.keyboard.memory import HALF_LIVES, Memory
+from fedmoji.client.keyboard.memory import Memory
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.common.arrays import offsets
+from fedmoji.common.suggest_model import HALF_LIVES
 
 events = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 4), st.integers(0, 60 * DAY)), min_size=1, max_size=40)
 

@@ -1,0 +1,35 @@
+"""The keyboard as one ONNX graph, with the phone's memory as an input and an output. docs/onnx.md defines it."""
+
+import numpy as np
+from onnx import helper
+
+from fedmoji.common.onnx_graph import FLOAT, INTEGER, VERSIONS, Graph, encoded
+from fedmoji.common.suggest_model import DAY, SHOWN, SuggestModel
+from fedmoji.common.suggest_onnx.experts import LAST_SECOND, probabilities
+from fedmoji.common.suggest_onnx.memory import WIDTH, Memory, learned
+from fedmoji.common.vocabulary import EMOJI
+
+FORMAT = 1
+
+
+def encode(model: SuggestModel) -> bytes:
+    layout, graph = model.tables.layout, Graph("keyboard")
+    # The numbers are the vocabulary's, so that a phone's memory outlives a model.
+    emoji = tuple(dict.fromkeys(EMOJI + layout.emoji))
+    frequent = {each: column for column, each in enumerate(layout.emoji)}
+    columns = np.array([frequent.get(each, len(frequent)) for each in emoji])
+
+    rows, typed = graph.input("memory", FLOAT, ["rows", WIDTH]), graph.input("typed", INTEGER, ["count"])
+    time, label, group = (graph.input(name, INTEGER, [1])[0] for name in ("time", "class", "group"))
+    time = time.clip(0, LAST_SECOND)
+    rows = learned(rows, typed, (time / DAY).to(FLOAT), (time % DAY).to(FLOAT), len(emoji))
+    chances = probabilities(model, columns, Memory(rows, len(emoji)), time, label, group)
+
+    order = graph.constant(np.argsort(columns, kind="stable"))  # a tie goes to the more frequent emoji
+    top, places = graph.several(2, "TopK", chances[order], [SHOWN])
+    graph.output("new_memory", rows, FLOAT, ["new_rows", WIDTH])
+    graph.output("suggested", order[places], INTEGER, [SHOWN])
+    graph.output("probabilities", top, FLOAT, [SHOWN])
+    graph.output("all_probabilities", chances, FLOAT, [len(emoji)])
+    lists = {"emoji": emoji, "classes": layout.classes, "groups": layout.groups}
+    return encoded(helper.make_model(graph.finished(), **VERSIONS), FORMAT, model.remark, lists)
