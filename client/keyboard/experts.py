@@ -21,7 +21,8 @@ _CONTEXTS = 3  # anything, the emoji before, the two before
 _COUNTS = slice(0, _CONTEXTS * len(HALF_LIVES))
 _PRODUCTS = slice(_COUNTS.stop, _COUNTS.stop + 3)
 _POINTED = slice(_PRODUCTS.stop, _PRODUCTS.stop + 2)
-_TABLES = slice(_POINTED.stop, len(EXPERTS))
+_POPULAR = slice(_POINTED.stop, _POINTED.stop + 2)
+_EXCESS = slice(_POPULAR.stop, len(EXPERTS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,26 +33,25 @@ class Offers:
     counts: list[Recalled]  # by context
     products: Floats  # by expert, position and kind
     pointed: Integers  # the kinds of the last emoji and of the opener, by position
-    table: Floats  # by row and frequent emoji
-    rows: Integers  # by position and expert: what it offers of the table
+    tables: list[tuple[Floats, Integers]]  # each by row and frequent emoji, with its rows by expert and position
     evidence: Floats  # by position and expert
     inputs: Floats  # by position: the network's
 
     def of(self, kind: Integers) -> Floats:
         """By position and expert, the weight on one kind for each position."""
-        position, frequent = np.arange(len(kind)), self.table.shape[1]
+        position, frequent = np.arange(len(kind)), self.tables[0][0].shape[1]
         column = self.columns[position, kind]
         weights = [
             *(counts.of(kind) for counts in self.counts),
             self.products[:, position, kind],
             (self.pointed == kind) * self.evidence[:, _POINTED].T,
-            self.table[self.rows.T, np.minimum(column, frequent - 1)] * (column < frequent),
+            *(table[rows, np.minimum(column, frequent - 1)] * (column < frequent) for table, rows in self.tables),
         ]
         return np.vstack(weights).T
 
     def blended(self, factors: Floats) -> Floats:
         """By position and column, the sum of the offers, each times its factor."""
-        position, frequent = np.arange(len(factors)), self.table.shape[1]
+        position, frequent = np.arange(len(factors)), self.tables[0][0].shape[1]
         rows = position[:, None] + len(factors) * np.arange(len(self.products))
         own = mixed(self.products.reshape(rows.size, -1), rows, factors[:, _PRODUCTS])
         for counts, by_life in zip(self.counts, np.split(factors[:, _COUNTS].T.copy(), _CONTEXTS), strict=True):
@@ -60,7 +60,12 @@ class Offers:
             own[position, kind] += weight  # 0 for NOTHING
 
         scores = np.empty((len(factors), max(frequent, self.columns.max() + 1)))
-        scores[:, :frequent], scores[:, frequent:] = mixed(self.table, self.rows, factors[:, _TABLES]), 0
+        popular, excess = (
+            mixed(table, rows.T, factors[:, experts])
+            for (table, rows), experts in zip(self.tables, (_POPULAR, _EXCESS), strict=True)
+        )
+        np.add(popular, excess, out=scores[:, :frequent])
+        scores[:, frequent:] = 0
         np.add.at(scores.reshape(-1), (self.columns + position[:, None] * scores.shape[1]).ravel(), own.ravel())
         return scores
 
@@ -71,7 +76,7 @@ class Experts:
     def __init__(self, population: Population, typed: Typed, label: Integers, group: Integers) -> None:
         self.typed, self.phone, self.kinds = typed, owners(typed.start), Kinds(population, typed)
         self._population, self.column, kind = population, self.kinds.column, self.kinds.kind
-        self._table = np.vstack([population.excess, *population.popular(label, group)])
+        self._popular = np.concatenate(population.popular(label, group))
 
         position = np.arange(len(kind))
         self.number = position - typed.start[self.phone]
@@ -118,7 +123,7 @@ class Experts:
         last, opener = np.where(pointed == NOTHING, RARE, columns[np.arange(len(positions)), pointed])
         products = population.products(counts[0].longest(), columns, opener, dates)
         rows = population.rows(last, opener, dates)
-        popular = len(population.excess) + phone + len(self.typed.lengths) * np.arange(2)[:, None]
+        popular = phone + len(self.typed.lengths) * np.arange(2)[:, None]
 
         totals = [each.totals() for each in counts]
         # How often each of the two emoji pointed at has come next in this context, starting from even odds.
@@ -131,8 +136,8 @@ class Experts:
             population.excess_sums[rows],
         ]
         inputs = self._inputs(positions, dates["weekday"], again[0])
-        rows = np.vstack([popular, rows]).T
-        return Offers(columns, counts, products, pointed, self._table, rows, np.vstack(evidence).T.copy(), inputs)
+        tables = [(self._popular, popular), (population.excess, rows)]
+        return Offers(columns, counts, products, pointed, tables, np.vstack(evidence).T.copy(), inputs)
 
     def _inputs(self, positions: Integers, weekday: Integers, repeats: Floats) -> Floats:
         """`fedmoji.common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""
