@@ -23,7 +23,7 @@ from fedmoji.server.questions.inference import Table, holm
 from fedmoji.server.report.blocks import Block
 from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import Form, percent, significant
+from fedmoji.server.report.wording import Form, percent, points, significant, whole
 
 if TYPE_CHECKING:
     import pandas
@@ -96,6 +96,10 @@ class Tabled(Findings):
     @property
     def form(self) -> Form:  # type: ignore[override]
         return percent if self.is_share else significant
+
+    @property
+    def forms(self) -> Mapping[str, Form]:  # type: ignore[override]
+        return {"people": whole, "comparisons": points if self.is_share else significant}
 
     def filled(self, figures: Figures, people: Floats, noise: float) -> Self:
         """`noise` is the variance of `people`."""

@@ -22,14 +22,15 @@ def lookup(favourites: Sequence[str], cards: Sequence[Cards]) -> dict[str, objec
 
     A row that many emoji share, such as that they are below the noise, is stored once.
     """
-    numbers: dict[int, int] = {}  # by the row's identity
+    numbers: dict[object, int] = {}
     rows: list[object] = []
 
     def number(row: CardRow) -> int:
-        if id(row) not in numbers:
-            numbers[id(row)] = len(rows)
+        key = id(row) if row.figures else (row.heading, row.text)
+        if key not in numbers:
+            numbers[key] = len(rows)
             rows.append([harmless(row.heading), harmless(row.text), list(_figures(row)), row.over_time])
-        return numbers[id(row)]
+        return numbers[key]
 
     ranked = (each for each in lexicon.RANKING if each in vocabulary.INDEX)
     every = dict.fromkeys([*favourites, *ranked, *vocabulary.EMOJI, *(emoji for each in cards for emoji in each)])

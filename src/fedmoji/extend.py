@@ -6,6 +6,7 @@ from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.report.blocks import figure, table
 from fedmoji.server.report.cards import CardRow
 from fedmoji.server.report.charts import bars, lines, paired_bars
+from fedmoji.server.report.omissions import Omission
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import percent, shown
 from fedmoji.server.study import Study
@@ -20,6 +21,7 @@ __all__ = [
     "Figure",
     "Findings",
     "NoisySum",
+    "Omission",
     "Outlook",
     "Section",
     "Study",

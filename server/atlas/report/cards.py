@@ -37,18 +37,15 @@ _MEASURES = {
     "score": ("The bars are its mean score in each class.", decimal),
 }
 
-# Most emoji have the same few rows, and the page stores one object once.
-_plain = cache(CardRow)
-
 
 def cards(atlas: View, files: Mapping[str, bytes]) -> Cards:
     whole, stats = Whole(atlas.stats, files), atlas.stats
-    of_classes = {name: stats.emoji_share[name] for name in atlas.classes if name in stats.emoji_share}
+    of_classes = {name: stats.emoji_share.get(name, {}) for name in atlas.classes}
     group_bounds = stats.by_group.unlisted_share_at_most if whole.has_group_shares else {}
     makers = [
         _overall(atlas),
         _split(atlas, stats.label, of_classes, stats.unlisted_share_at_most),
-        _split(atlas, stats.group, whole.group_shares(), group_bounds),
+        _split(atlas, stats.group, {name: {} for name in group_bounds} | whole.group_shares(), group_bounds),
         _telling(atlas),
         _trend(atlas, whole),
         _companions(atlas),
@@ -61,7 +58,7 @@ def _overall(atlas: View) -> Rows:
     shares, bound = ranked(atlas.overall("emoji_share") or {}), atlas.stats.unlisted_share_at_most.get(ALL)
     places = {emoji: at for at, emoji in enumerate(shares, 1)}
     popular = {each.emoji: each for each in atlas.stats.popular}
-    below = "Its share is below the noise" if ALL in atlas.stats.emoji_share or bound else "Its share is unknown"
+    below = "Its share is below the noise" if shares or bound else "Its share is unknown"
     below += f": at most {at_most(bound)}, at 95% confidence." if bound else "."
 
     def row(emoji: str) -> CardRow:
@@ -74,16 +71,17 @@ def _overall(atlas: View) -> Rows:
         if emoji in popular:
             score = shown(popular[emoji].score, significant)
             return CardRow(_SHARE, f"{below} It is shown to be in use all the same, with a score of {score}.")
-        return _plain(_SHARE, f"{below} That is not a zero.")
+        return CardRow(_SHARE, f"{below} That is not a zero.")
 
     return row
 
 
 def _split(atlas: View, label: str | None, parts: Mapping[str, Parts], bounds: Mapping[str, float]) -> Rows:
     heading = f"Share by {quoted(label or '')}"
-    if not parts:
+    # A class that the run did not ask about has an empty list too, but no bound.
+    if not any(name in bounds or any(part.values()) for name, part in parts.items()):
         gaps = [gap for gap in atlas.stats.too_small if gap.what.startswith(SHARES.name) and "time" not in gap.what]
-        absent = _plain(heading, f"Not measured in this run. {gaps[0].remedy if gaps else ''}".strip())
+        absent = CardRow(heading, f"Not measured in this run. {gaps[0].remedy if gaps else ''}".strip())
         return lambda emoji: absent if label else None
 
     @cache
@@ -102,7 +100,7 @@ def _split(atlas: View, label: str | None, parts: Mapping[str, Parts], bounds: M
         unknown = tuple(name for name in parts if name not in known)
         text = below(unknown) if unknown else ""
         if not known:
-            return _plain(heading, text)
+            return CardRow(heading, text)
         text += f" The {_MOST_PARTS} highest of {len(known):,} are drawn." * (len(known) > _MOST_PARTS)
         return CardRow(heading, text.strip(), dict(list(known.items())[:_MOST_PARTS]))
 
@@ -122,10 +120,8 @@ def _telling(atlas: View) -> Rows:
             return None
         shares = " ".join(_on_shares(tested.get(emoji, [])))
         if emoji not in places:
-            verdict = (
-                "This run did not look." if telling is None else "It is not among the telling emoji that were found."
-            )
-            return _plain(heading, f"{verdict} {shares}".strip())
+            verdict = "This run did not look." if telling is None else "It is not in the run's list of telling emoji."
+            return CardRow(heading, f"{verdict} {shares}".strip())
         place, found = places[emoji]
         measure = _measure(found)
         meaning, form = _MEASURES[measure] if measure else ("", percent)
@@ -164,7 +160,7 @@ def _trend(atlas: View, whole: Whole) -> Rows:
             said.append(f"Seasonal: {shown(season.excess, points)} in {months}.")
         line = {period: lines.get(emoji, {}).get(period) for period in periods}
         if not any(line.values()):
-            return _plain(heading, " ".join(said or [flat]))
+            return CardRow(heading, " ".join(said or [flat]))
         gaps = " A gap is a share below the noise." * (not all(line.values()))
         return CardRow(heading, " ".join(said or [flat]) + gaps, line, over_time=True)
 
@@ -180,7 +176,7 @@ def _companions(atlas: View) -> Rows:
     def row(emoji: str) -> CardRow:
         drift = f" {drifted(drifts[emoji])}" if emoji in drifts else ""
         if emoji not in linked:
-            return _plain(heading, none + drift)
+            return CardRow(heading, none + drift)
         own = ranked(linked[emoji])
         text = f"{counted(len(own), 'link')}, by pointwise mutual information within messages.{drift}"
         return CardRow(heading, text, own, hundredths)

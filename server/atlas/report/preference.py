@@ -91,9 +91,7 @@ def _lead(atlas: View, shares: dict[str, Estimate]) -> str:
             leading.setdefault(each.leans, []).append(each.emoji)
         signs = listed(f"{together(emoji)} for {quoted(name)}" for name, emoji in leading.items())
         if telling[_LEADING:]:
-            lead += (
-                f" {len(telling):,} emoji tell the classes apart, and by the estimates the most telling are {signs}."
-            )
+            lead += f" Of {len(telling):,} emoji listed as telling, the most telling by the estimates are {signs}."
         else:
             lead += f" Telling the classes apart: {signs}."
     elif atlas.stats.telling is not None:

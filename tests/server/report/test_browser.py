@@ -118,7 +118,9 @@ class TestWithMouseAndKeys:
         emoji, share = next(iter(ranked(stats.emoji_share["all"]).items()))
         card = page.card(emoji)
         for part in (*stats.emoji_share.values(), *stats.by_group.emoji_share.values()):
-            assert shown(part[emoji]) in card if part.get(emoji) else "Below the noise" in card
+            assert (
+                shown(part[emoji]) in card if part.get(emoji) else "Below the noise" in card or "Not measured" in card
+            )
         assert all(each in card for each in (shown(share), "tell the classes", "Over time", "Companions", "keywords"))
         assert f"below the noise: at most {at_most(stats.unlisted_share_at_most['all'])}" in page.card("abacus")
 

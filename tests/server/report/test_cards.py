@@ -59,6 +59,12 @@ def test_a_groups_bound_is_given_only_where_its_whole_list_is_at_hand(stats, car
     assert "at most" not in stats.with_files({}).emoji_cards()["🧮"][2].text
 
 
+def test_what_was_not_measured_is_not_said_to_be_below_the_noise(small_run):
+    stats = fm.load(small_run)["stats"]
+    (gap,) = (each for each in stats.too_small if each.what.startswith("emoji shares by class"))
+    assert stats.emoji_cards()["😂"][1].text.startswith(f"Not measured in this run. About {gap.phones:,} phones")
+
+
 def test_a_task_of_ones_own_adds_to_the_cards_and_the_methods(small_run):
     class Own(extend.Findings):
         def emoji_cards(self):

@@ -32,6 +32,7 @@ def words(result, part, **changes):
 def test_the_page_follows_from_the_run_folder_alone(whole_run, result):
     html = (whole_run / "report.html").read_text("utf-8")
     assert result.to_html() == html
+    assert len(html.encode()) < 3_000_000  # this run finds more than a default one
     page, closing = Reading(html), ["missing", "cost", "server", "methods", "map", "footer"]
     assert page.parts == ["top", *ANALYSES, "model", "suggestions", *closing]
     assert {link["href"] for link in page.all("a")} == {f"#{part}" for part in page.parts[:-1]}
@@ -138,10 +139,7 @@ def telling(*rows):
 def test_only_the_head_of_the_whole_list_is_called_the_most_telling(result):
     rows = telling(*((emoji, "female") for emoji in "👭🎂💄🎈🎉👠🥂"), ("⚽", "male"))
     lead = words(result, "preference", stats={"telling": rows}).split(" The most used emoji")[0]
-    assert (
-        "8 emoji tell the classes apart, and by the estimates the most telling are 👭 🎂 💄 🎈 🎉 👠 for “female”."
-        in lead
-    )
+    assert "Of 8 emoji listed as telling, the most telling by the estimates are 👭 🎂 💄 🎈 🎉 👠 for “female”." in lead
     assert "⚽" not in lead
 
 

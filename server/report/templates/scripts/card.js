@@ -79,6 +79,7 @@ function showCard(emoji, opener, here) {
   );
   parts.forEach(makePickable);
   card.setAttribute("aria-label", entry.name || emoji);
+  card.style.setProperty("--below", `${document.querySelector(".bar").getBoundingClientRect().bottom + 10}px`);
   card.open = true;
   card.scrollTop = 0;
   card.focus({ preventScroll: true });
