@@ -3,7 +3,7 @@
     python -m benchmarks.report RUN
 
 It needs Chromium with chromedriver, and Firefox. A search is timed from the input to the laid-out list, and a card from
-Enter to the laid-out card. The first search also builds the index.
+Enter to the laid-out card.
 """
 
 import argparse

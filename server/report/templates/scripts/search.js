@@ -16,12 +16,15 @@ function pasted(sequence) {
   return entry ? [entry] : sequence.includes("\u200D") ? sequence.split("\u200D").flatMap(pasted) : [];
 }
 
-function fit(entry, word) {
-  const { own, near } = (entry.words ??= {
+const wordsOf = (entry) =>
+  (entry.words ??= {
     own: spaced(`${entry.name} ${entry.keywords} ${entry.codes}`),
     near: spaced(entry.near),
     whole: [entry.name, ...entry.codes.split(" ")].map(spaced),
   });
+
+function fit(entry, word) {
+  const { own, near } = wordsOf(entry);
   if (own.includes(` ${word} `)) return 10;
   if (word.length > 3 && word.endsWith("s") && own.includes(` ${word.slice(0, -1)} `)) return 9;
   if (own.includes(` ${word}`)) return 6;
@@ -39,7 +42,7 @@ function matches(query, among = entries) {
   const scored = among.map((entry) => {
     const fits = words.map((word) => fit(entry, word));
     if (!fits.length || fits.includes(0)) return [0, entry];
-    const exact = entry.words.whole.indexOf(phrase);
+    const exact = wordsOf(entry).whole.indexOf(phrase);
     return [fits.reduce((sum, each) => sum + each) + (exact === 0 ? 100 : exact > 0 ? 50 : 0), entry];
   });
   return scored.filter(([score]) => score).sort(([one], [other]) => other - one).map(([, entry]) => entry);
@@ -87,6 +90,7 @@ if (lookup) {
     open(false);
   }
 
+  setTimeout(() => entries.forEach(wordsOf)); // so that the first search does not wait for it
   input.addEventListener("input", search);
   input.addEventListener("click", search);
   input.addEventListener("blur", () => open(false));
