@@ -8,6 +8,7 @@ import numpy as np
 
 from fedmoji.client.history import Histories
 from fedmoji.client.phones import Attribute, Hosted, among
+from fedmoji.client.phrases.reduced import Phrases
 from fedmoji.client.roles import evaluators
 from fedmoji.common.arrays import Integers, Mask, Words
 from fedmoji.common.code import Code
@@ -24,6 +25,7 @@ class Batch:
     evaluates: Mask
     code: Code = field(default_factory=dict)
     audience: Audience = Audience.EVERYONE
+    phrases: Phrases | None = None  # for a query that reads words, in a plan that says so
 
     def __len__(self) -> int:
         return len(self.histories)
@@ -42,29 +44,33 @@ class Batch:
         return replace(self, audience=audience)
 
     def take(self, phones: Integers) -> "Batch":
+        kept = self.histories.of_phones(phones)
         return replace(
             self,
             ids=self.ids[phones],
-            histories=self.histories.take(phones),
+            histories=self.histories.keeping(kept),
+            phrases=self.phrases and self.phrases.keeping(self.histories, kept),
             labels={name: attribute.take(phones) for name, attribute in self.labels.items()},
             evaluates=self.evaluates[phones],
         )
 
 
 def batches_for(plan: Plan, phones: Sequence[Hosted], role_secret: bytes, code: Code) -> list[Batch]:
-    """No query can read a label that the plan does not name, or a value that is none of its classes."""
+    """No query can read a label that the plan does not name, a value that is none of its classes, or words that the
+    plan does not announce."""
     named = defaultdict[str, list[Sequence[str]]](list)
     for each in plan.labels:
         named[fold(each.label)].append(each.classes)
+    parts = (part if plan.words else replace(part, phrases=None) for hosted in phones for part in hosted.batches())
     return [
         Batch(
             part.ids,
-            part.histories if plan.period is None else part.histories.between(*plan.period),
+            part.histories,
             {name: attribute.within(named[name]) for name, attribute in part.shared.items() if name in named},
             evaluators(part.ids, role_secret, plan.holdout),
             code,
+            phrases=part.phrases,
         )
-        for hosted in phones
-        for part in hosted.batches()
+        for part in (whole.keeping(plan.period and whole.histories.of_days(*plan.period)) for whole in parts)
         if len(part)
     ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +16,15 @@ from fedmoji.common.vocabulary import EMOJI
 DAY = 86_400
 _ZONE_STEP = 900  # time zones change their offset on a quarter of an hour
 _STORED_AS = {"time": np.uint32, "pattern": np.uint8, "emoji": np.uint16, "plain_day": np.uint16}
+
+
+class Kept(NamedTuple):
+    """A part of some histories: for each phone that is kept, offsets into its emoji messages and its other days."""
+
+    message_start: Integers
+    messages: Integers
+    plain_start: Integers
+    days: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,17 +94,27 @@ class Histories:
         return first
 
     def take(self, phones: Integers) -> "Histories":
-        """The histories of these phones, in this order."""
-        return self._keeping(*select(self.message_start, phones), *select(self.plain_start, phones))
+        return self.keeping(self.of_phones(phones))
 
     def between(self, first_day: int, last_day: int) -> "Histories":
-        """The same phones, with only what they typed on these days, both included."""
+        return self.keeping(self.of_days(first_day, last_day))
+
+    def where(self, messages: Mask, days: Mask) -> "Histories":
+        """The same phones, with only these emoji messages, and the other messages of these days."""
+        return self.keeping(self._marked(messages, days))
+
+    def of_phones(self, phones: Integers) -> Kept:
+        """These, in this order."""
+        return Kept(*select(self.message_start, phones), *select(self.plain_start, phones))
+
+    def of_days(self, first_day: int, last_day: int) -> Kept | None:
+        """What was typed on these days, both included. None stands for all."""
         day = self.time // DAY
-        return self.where(
+        return self._marked(
             (first_day <= day) & (day <= last_day), (first_day <= self.plain_day) & (self.plain_day <= last_day)
         )
 
-    def latest(self, most: int) -> "Histories":
+    def of_latest(self, most: int) -> Kept | None:
         """Each phone's last whole messages that hold at most so many emoji, and its other messages since then."""
         phone = self.phone_of_message()
         kept = self.emoji_start[self.message_start[1:]][phone] - self.emoji_start[:-1] <= most
@@ -102,28 +122,27 @@ class Histories:
         np.maximum.at(since, phone[~kept], self.time[~kept] // DAY)
         of_day = owners(self.plain_start)
         recent = (self.plain_day >= since[of_day]) & (self.plain_start[1:][of_day] - np.arange(len(of_day)) <= most)
-        return self.where(kept, recent)
+        return self._marked(kept, recent)
 
-    def where(self, messages: Mask, days: Mask) -> "Histories":
-        """The same phones, with only these emoji messages, and the other messages of these days."""
+    def _marked(self, messages: Mask, days: Mask) -> Kept | None:
         if messages.all() and days.all():
-            return self
+            return None
         at, on = np.flatnonzero(messages), np.flatnonzero(days)
-        return self._keeping(np.searchsorted(at, self.message_start), at, np.searchsorted(on, self.plain_start), on)
+        return Kept(np.searchsorted(at, self.message_start), at, np.searchsorted(on, self.plain_start), on)
 
-    def _keeping(
-        self, message_start: Integers, messages: Integers, plain_start: Integers, days: Integers
-    ) -> "Histories":
-        emoji_start, emoji = select(self.emoji_start, messages)
+    def keeping(self, kept: Kept | None) -> "Histories":
+        if kept is None:
+            return self
+        emoji_start, emoji = select(self.emoji_start, kept.messages)
         return Histories(
-            message_start,
-            self.time[messages],
-            self.pattern[messages],
+            kept.message_start,
+            self.time[kept.messages],
+            self.pattern[kept.messages],
             emoji_start,
             self.emoji[emoji],
-            plain_start,
-            self.plain_day[days],
-            self.plain_count[days],
+            kept.plain_start,
+            self.plain_day[kept.days],
+            self.plain_count[kept.days],
         )
 
     def __getitem__(self, phone: int) -> History:

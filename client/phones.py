@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from fedmoji.client.history import Histories
+from fedmoji.client.history import Histories, Kept
+from fedmoji.client.phrases.reduced import Phrases
 from fedmoji.common.arrays import Floats, Integers, Words
 from fedmoji.common.labels import Bins, as_number
 from fedmoji.common.names import fold
@@ -55,13 +56,20 @@ class Hosted:
     ids: Words  # see `phone_ids`
     histories: Histories
     shared: Mapping[str, Attribute]  # by folded column name
+    phrases: Phrases | None = None  # where the owner turned words on
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def take(self, phones: Integers) -> "Hosted":
         shared = {name: attribute.take(phones) for name, attribute in self.shared.items()}
-        return Hosted(self.ids[phones], self.histories.take(phones), shared)
+        return replace(self.keeping(self.histories.of_phones(phones)), ids=self.ids[phones], shared=shared)
+
+    def keeping(self, kept: Kept | None) -> "Hosted":
+        if kept is None:
+            return self
+        phrases = self.phrases and self.phrases.keeping(self.histories, kept)
+        return replace(self, histories=self.histories.keeping(kept), phrases=phrases)
 
     def among(self, label: str | None, classes: Sequence[str]) -> Integers:
         return among(self.shared, label, classes, len(self))

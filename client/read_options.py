@@ -1,15 +1,35 @@
 """What a file cannot say about itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, runtime_checkable
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import SkipValidation
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
 from fedmoji.common.options import ANY_CASE, Checked, Option
 
+if TYPE_CHECKING:
+    from fedmoji.client.history import Histories
+    from fedmoji.client.messages import Messages
+    from fedmoji.common.arrays import Integers
+
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+
+@runtime_checkable
+class Listener(Protocol):
+    """The one way to the words of messages, which `client.words` supplies."""
+
+    def draft(self) -> Any:
+        """For one file. Its `extend` is given the text of each message."""
+
+    def arrange(self, drafts: Sequence[Any], order: "Integers") -> None: ...
+
+    def phrases(self, messages: "Messages", histories: "Histories", zone: tzinfo) -> Any: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +55,7 @@ class ReadOptions(Checked):
         ANY_CASE,
     ] = None
     skip_bad_rows: Annotated[bool, Option("", "Skip and count the rows of a table that cannot be read.")] = False
+    listener: SkipValidation[Listener | None] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

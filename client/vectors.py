@@ -63,3 +63,10 @@ def in_rows(values: sparse.csr_array, row: Integers, rows: int) -> Rows:
     phones, width = values.shape
     columns = values.indices + width * row[owners(values.indptr)]
     return Rows(sparse.csr_array((values.data, columns, values.indptr), (phones, rows * width)))
+
+
+def unit_rows(values: sparse.csr_array) -> sparse.csr_array:
+    """Each row then has a norm of 1, or is empty."""
+    phone = owners(values.indptr)
+    norms = np.sqrt(np.maximum(np.bincount(phone, values.data**2), 1e-300))
+    return sparse.csr_array((values.data / norms[phone], values.indices, values.indptr), values.shape)

@@ -19,6 +19,7 @@ from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.base import Query
 from fedmoji.common.timing import MAX_EMOJI, Capacity
+from fedmoji.common.word_list import word_list
 
 SIMULATED = Capacity(phones=MAX_NODE_PHONES, emoji=MAX_EMOJI, pace=0)
 
@@ -56,6 +57,8 @@ class Direct:
 
     def prepare(self, plan: Plan, query: Query | None = None) -> None:
         packages.load(plan.packages)
+        if plan.words:
+            word_list()
         if query:
             registry.prepare(query, self.code)
 

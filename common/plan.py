@@ -48,6 +48,7 @@ class Plan(Wire):
     packages: Annotated[Many[Package], Field(max_length=2)]
     period: tuple[Day, Day] | None  # only messages of these days count, both included
     one_visit: bool = False  # a node of one person then has a public role, and sends one report
+    words: bool = False  # whether its queries may read words, of the phones whose owners turned them on
     title: Annotated[str, Field(max_length=300)] = ""  # of its study, for the nodes' owners
 
     @property

@@ -18,8 +18,10 @@ from fedmoji.common.queries.cohort import Size
 from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.suggest import SCORED_OFFERS, SuggestHits, SuggestUpdate, TableCounts
 from fedmoji.common.queries.trait import Linear, ModelQuery, Neural, Update
+from fedmoji.common.queries.words import Company, InputMeans, WordScores, WordsHits, WordsUpdate
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import Wire
+from fedmoji.common.words_model import ENCODED
 
 # Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
 BATCH = 8192
@@ -37,6 +39,7 @@ _A_NAME = 5e-5, 5e-6, 2e-8  # of a class, to fold it and compare with it: for th
 _AN_ACTIVATION = 5e-8  # of a layer, forward and back
 _AN_OFFER = 1e-6  # of the keyboard, for one kind of emoji at one place
 _FIRST_PASSES = 4  # a run's first release cuts the histories to its period, computes features and checks the labels
+_PHRASES = 2e-3  # for one pass over all that a phone can keep of its words
 _FUNCTION = 2e-3, 5e-7  # a user's own: for a call, and for an emoji
 
 
@@ -67,6 +70,7 @@ class Schedule:
         each = seconds(query, capacity.emoji)
         if opens:
             each += _FIRST_PASSES * _AN_EMOJI * capacity.emoji + _FIRST_PASSES * _A_LABEL * len(opens.labels)
+            each += opens.words * (_PHRASES + _FIRST_PASSES * _AN_EMOJI * capacity.emoji)
         each += bool(query.code) * (_FUNCTION[0] + _FUNCTION[1] * capacity.emoji)
         phones, values = capacity.pace * capacity.phones * each, capacity.pace * _A_VALUE * query.dimension
         names = naming(query, capacity.phones) + (
@@ -164,3 +168,18 @@ def _(query: SuggestUpdate, emoji: int) -> float:
 @seconds.register
 def _(query: SuggestHits, emoji: int) -> float:
     return 2e-3 + _AN_OFFER * min(emoji**2, SCORED_OFFERS) + 15 * _AN_EMOJI * emoji
+
+
+@seconds.register
+def _(query: WordScores | InputMeans, emoji: int) -> float:
+    return 2 * _PHRASES + 5 * _AN_EMOJI * emoji
+
+
+@seconds.register
+def _(query: Company, emoji: int) -> float:
+    return (2 + 4 * query.reads_words) * _PHRASES + 8 * _AN_EMOJI * emoji
+
+
+@seconds.register
+def _(query: WordsUpdate | WordsHits, emoji: int) -> float:
+    return 6 * _PHRASES + _AN_OFFER * ENCODED * min(emoji, len(EMOJI)) + 15 * _AN_EMOJI * emoji

@@ -35,6 +35,7 @@ class Vectors:
     emoji: tuple[str, ...]
     matrix: Floats
     remark: str = ""  # what a reader must be told, such as that a run was not private
+    words: tuple[str, ...] = ()  # that the columns stand for, if they do
 
     def __post_init__(self) -> None:
         if self.matrix.ndim != 2 or not len(self.matrix) == len(self.emoji) == len(self._row):
@@ -55,6 +56,10 @@ class Vectors:
 
     def direction(self, sequence: str) -> Floats:
         return self._directions[self._row[sequence]]
+
+    def of_words(self, words: Sequence[str]) -> Floats | None:
+        """The direction of those that are columns, if any is."""
+        return unit(point) if (point := np.isin(self.words, words).astype(float)).any() else None
 
     def nearest(self, point: Floats, count: int, without: Collection[str] = ()) -> Ranking:
         """The emoji of highest cosine with `point`, best first."""

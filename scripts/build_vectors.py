@@ -6,37 +6,23 @@ python scripts/build_vectors.py
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from safetensors.numpy import save
 from sklearn.manifold import TSNE
 
-from fedmoji.client.words.encoder import Encoder, encode
-from fedmoji.client.words.published import Published
+from fedmoji.client.words.encoder import encode, loaded
 from fedmoji.common import vectors
 from fedmoji.common.arrays import Floats
 from fedmoji.common.lexicon import KEYWORDS
 from fedmoji.common.vocabulary import EMOJI, name
 
 WORDS_EACH = 10
-# For the tables only: users never fetch it. The multilingual encoder is made for sentences, and takes a lone word
-# that it does not know for an interjection. By it, the nearest words of 🙏 are "pour", "tbt" and "yeti".
-ENGLISH_MODEL = Published(
-    "Sentence Transformers",
-    "sentence-transformers/all-MiniLM-L6-v2",
-    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    megabytes=90,
-)
-
-
-@cache
-def english_encoder() -> Encoder:
-    return Encoder(ENGLISH_MODEL)
 
 
 def encode_english(texts: Sequence[str]) -> Floats:
-    return english_encoder().encode(texts, layers=6)
+    """The multilingual encoder is made for sentences, and takes a lone, unknown word for an interjection."""
+    return loaded("english").encode(texts)
 
 
 def write_table(**tensors: np.ndarray) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import wordfreq
-from build_vectors import ENGLISH_MODEL
 
+from fedmoji.client.words.encoder import MODELS
 from fedmoji.common.lexicon import COUNTRY
 from fedmoji.common.vocabulary import EMOJI, name
 
@@ -77,7 +77,7 @@ def english_words(node_modules: Path) -> dict[str, list[str]]:
         members[kind[0], offset].append(word)
         if int(number) <= 2:
             senses[word].append(members[kind[0], offset])
-    words = set(json.loads(ENGLISH_MODEL.files("tokenizer.json")[0].read_bytes())["model"]["vocab"])
+    words = set(json.loads(MODELS["english"].files("tokenizer.json")[0].read_bytes())["model"]["vocab"])
     words |= senses.keys() & wordfreq.top_n_list("en", ENGLISH_WORDS)
     plain = (word for word in words if re.fullmatch("[a-z]{3,}", word))
     return {word: [other for sense in senses.get(word, ()) for other in sense] for word in plain}

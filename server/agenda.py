@@ -17,6 +17,7 @@ from fedmoji.common.labels import Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import declared
 from fedmoji.common.queries.cohort import MAX_NAMED
+from fedmoji.common.words_model import WordsKept
 from fedmoji.server.record import Asked, Run
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
@@ -60,6 +61,8 @@ class Agenda:
             raise UserError(f"`tasks=`: a weight under {_LEAST_PART:.2%} of their sum buys nothing; leave it out")
         parts = zip(_keys(listed), listed, weights, strict=True)
         agenda = cls([Item(key, task.knowing(known or {}), float(weight), task) for key, task, weight in parts])
+        if len({task.words for task in listed} - {None, "counts"}) > 1:
+            raise UserError("`encoder=`: a phone keeps the vectors of one encoder; give every task the same")
         if max(len(agenda.labels), len(agenda.code)) > MAX_NAMED:
             raise UserError(f"`tasks=`: a run takes at most {MAX_NAMED} labels, and as many functions and modules")
         return agenda
@@ -81,13 +84,20 @@ class Agenda:
         return named(piece for item in self.items for piece in item.task.code)
 
     @property
+    def words(self) -> WordsKept | None:
+        """An encoder's vectors come with the counts."""
+        return max(filter(None, (item.task.words for item in self.items)), key="counts".__ne__, default=None)
+
+    @property
     def undeclared(self) -> list[str]:
         """The labels whose classes a run has to find."""
         return list({fold(label.name): label.name for label in self.labels if not label.classes}.values())
 
     def in_turn(self, study: Study) -> list[Item]:
         """The tasks that can run. Those that spend only what they need come first, and leave the rest to the others."""
-        able = [item for item in self.items if not item.task.obstacle(study)]
+        able = sorted(
+            (item for item in self.items if not item.task.obstacle(study)), key=lambda item: item.task.follows
+        )
         needs = [(item, item.task.need(study)) for item in able]
         sized = [replace(item, weight=need) for item, need in needs if need is not None]
         others = [item for item, need in needs if need is None]

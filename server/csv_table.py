@@ -3,10 +3,17 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fedmoji.common.errors import UserError
+from fedmoji.server.figures import NUMBERS
 
+if TYPE_CHECKING:
+    import pandas
+
+NUMERIC = (*NUMBERS, "p", "q", "significant")
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
 
@@ -31,6 +38,29 @@ def check_table(content: bytes, source: object) -> None:
         whole = False
     if not whole:
         raise UserError(f"{source}: this is not the table that the run wrote; restore it from a copy")
+
+
+def tables_in(files: Mapping[str, bytes]) -> list[str]:
+    return [Path(name).stem for name in files if name.endswith(".csv")]
+
+
+def frame_of(files: Mapping[str, bytes], statistic: str, folder: Path) -> "pandas.DataFrame":
+    """One table of a task's `files`, which were read from `folder`."""
+    import pandas
+
+    if (name := f"stats/{statistic}.csv") not in files:
+        raise UserError(
+            f"`statistic={statistic}`: this run has no such table; choose from {', '.join(tables_in(files))}"
+        )
+    try:
+        frame = pandas.read_csv(io.BytesIO(files[name]), encoding="utf-8-sig", dtype=str, na_filter=False)
+        typed = {
+            column: pandas.to_numeric(cells).astype(float) if column in NUMERIC else cells.map(as_typed)
+            for column, cells in frame.items()
+        }
+        return pandas.DataFrame({"statistic": typed.pop("statistic"), **typed})
+    except (ValueError, KeyError):
+        raise UserError(f"{folder / name}: this is not the table that the run wrote; restore it") from None
 
 
 def as_typed(cell: str) -> str:

@@ -97,7 +97,15 @@ class Figures:
 
     def estimate(self) -> Estimate | None:
         """Of a single figure."""
-        return Estimate(value=float(self.value), low=float(self.low), high=float(self.high)) if self.known else None
+        return self.found() if self.known else None
+
+    def found(self) -> Estimate:
+        """Of a single figure that is known."""
+        return Estimate(value=float(self.value), low=float(self.low), high=float(self.high))
+
+    def numbers(self) -> list[float]:
+        """Likewise, as the `NUMBERS` of a table's row."""
+        return [float(getattr(self, name)) if self.known else np.nan for name in NUMBERS]
 
 
 @dataclass(frozen=True)

@@ -153,6 +153,7 @@ class Run(Record):
     labels: list[Counted] = []
     reused: list[str] = []  # what it took from the run before
     keeps_sums: bool = False  # in a file of their own, for a follow-up
+    reads_words: bool = False  # of the phones whose owners share them
     stopped: str | None = None  # why it ended after its first count
     notes: list[str]
     server_saw: ServerSaw

@@ -71,7 +71,9 @@ def _investigate(sums: PrivateSum, job: Job) -> Outcome:
         sums, settings, cohort.phones, cohort.found, agenda.code, seed, remark, job.progress, released=released
     )
     schedule = Schedule(sums, study, Agenda([]) if cohort.stopped else agenda)
-    found = {item.key: item.task.run(schedule.for_task(rho), rho) for item, rho in schedule.turns()}
+    found: dict[str, Findings] = {}
+    for item, rho in schedule.turns():
+        found[item.key] = item.task.run(replace(schedule.for_task(rho), findings=dict(found)), rho)
     cohort = replace(cohort, size=schedule.size(cohort.size))
     return Outcome(_result(job, sums, study, cohort, found), study, plan)
 
@@ -112,6 +114,7 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
             *(each.nodes for each in sums.spent),
             1,
         ),
+        reads_words=plan.words,
         stopped=cohort.stopped,
         phones=cohort.size,
         classes=list(study.classes(label, MAX_CLASSES)),

@@ -9,6 +9,7 @@ from fedmoji.common.labels import MAX_GROUPS, Label
 from fedmoji.common.names import fold
 from fedmoji.common.privacy.accounting import rho_of
 from fedmoji.common.progress import Progress, silent
+from fedmoji.server.findings import Findings
 from fedmoji.server.popularity import Popularity
 from fedmoji.server.released import Released
 from fedmoji.server.settings import Settings
@@ -32,6 +33,7 @@ class Study:
     progress: Progress = silent
     released: Released = field(default_factory=Released)  # by the runs that this one follows
     popularity: Popularity | None = None  # if a task wanted it, and it was not lost
+    findings: Mapping[str, Findings] = field(default_factory=dict)  # of this run's tasks so far, by key
 
     @property
     def phones_a_sigma(self) -> float:

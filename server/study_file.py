@@ -19,15 +19,17 @@ from fedmoji.common.names import fold, nearest
 from fedmoji.common.options import declared
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.atlas.task import Atlas
+from fedmoji.server.meaning.task import Meaning
 from fedmoji.server.questions import comparisons
 from fedmoji.server.questions.comparisons import Change, Comparison
 from fedmoji.server.questions.distributions import Histogram, Quantiles
-from fedmoji.server.questions.measures import Mean, Rate, Share, Used
+from fedmoji.server.questions.measures import Mean, Rate, Share, Slang, Used
 from fedmoji.server.record import About
 from fedmoji.server.settings import Settings
 from fedmoji.server.suggest.task import Keyboard
 from fedmoji.server.task import Task
 from fedmoji.server.trait.task import Trait
+from fedmoji.server.words.task import Words
 
 R = TypeVar("R")
 Table = dict[str, Any]
@@ -35,8 +37,8 @@ Table = dict[str, Any]
 MAX_BYTES = 2**20
 _ABOUT = ("title", "purpose", "contact")
 _SETTINGS = tuple(each.name for each in declared(Settings) if each.name != "seed")
-_TASKS: Mapping[str, type[Task[Any]]] = {kind.kind: kind for kind in (Atlas, Trait, Keyboard)}
-_MEASURES: Mapping[str, Any] = {kind.kind: kind for kind in (Share, Rate, Used, Mean)}
+_TASKS: Mapping[str, type[Task[Any]]] = {kind.kind: kind for kind in (Atlas, Trait, Meaning, Keyboard, Words)}
+_MEASURES: Mapping[str, Any] = {kind.kind: kind for kind in (Share, Rate, Used, Slang, Mean)}
 _DISTRIBUTIONS: Mapping[str, Any] = {kind.kind: kind for kind in (Histogram, Quantiles)}
 _COMPARISONS: Mapping[str, Any] = {name.replace(" ", "_"): kind for name, kind in comparisons.KINDS.items()}
 _OF_A_WHOLE = ("title", "error")  # the keys that go to a distribution, and not to its measure
@@ -147,10 +149,13 @@ class _Reader:
         table["where"] = [(self._label(label, "where"), kept) for label, kept in where.items()]
         if "compare" in table:
             table["compare"] = list(map(_comparison, _listed(table["compare"])))
+        if kind is Slang and subject is not True:
+            raise UserError("`slang=`: give true; what counts as slang is fixed")
         if kind is Mean:
             subject, table["bounds"] = self._function(subject), table.get("bounds", (0, 0))
         with _renaming({"emoji": measure, "function": measure, "bins": "histogram", "at": "quantiles"}):
-            question = kind(None if subject == _ANY else subject, **table, **({} if shapes else whole))
+            about = [] if kind is Slang else [None if subject == _ANY else subject]
+            question = kind(*about, **table, **({} if shapes else whole))
             return next((_DISTRIBUTIONS[key](question, value, **whole) for key, value in shapes.items()), question)
 
     def _label(self, name: Any, key: str) -> Label:

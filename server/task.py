@@ -17,6 +17,7 @@ from fedmoji.common.plan import Package
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
+from fedmoji.common.words_model import WordsKept
 from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
@@ -97,6 +98,7 @@ class Task(Checked, Generic[F]):
     weight: ClassVar[float] = 1.0  # its claim on the budget, where the user gives no weights
     fewest: ClassVar[float] = 10  # the people for its first figure, in σ of a sum that had its whole budget
     holds_out: ClassVar[bool] = False  # whether it is scored on the evaluators
+    follows: ClassVar[bool] = False  # whether it builds on `study.findings`, and so runs after the others
 
     _: KW_ONLY
     name: Annotated[str | None, AfterValidator(_as_key)] = None
@@ -188,6 +190,11 @@ class Task(Checked, Generic[F]):
     def packages(self) -> tuple[Package, ...]:
         """That its queries need on the nodes."""
         return ()
+
+    @property
+    def words(self) -> WordsKept | None:
+        """What its queries read of the words of those who share them."""
+        return None
 
     @property
     def description(self) -> dict[str, JsonValue]:

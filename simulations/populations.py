@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fedmoji.client import prediction
 from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.phones import NOT_GIVEN, Hosted, phone_ids
-from fedmoji.client.read_options import ReadOptions
+from fedmoji.client.read_options import Listener, ReadOptions
 from fedmoji.client.roles import lots
 from fedmoji.common.arrays import Integers, Words
 from fedmoji.common.errors import UserError
@@ -24,6 +24,7 @@ from fedmoji.common.progress import Progress, silent, tell
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
 from fedmoji.common.timing import BATCH
 from fedmoji.common.trait_model import TraitModel
+from fedmoji.common.words_model import EncoderName, WordsKept
 from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
@@ -40,7 +41,7 @@ S = TypeVar("S", bound=Settings)
 
 
 class Phones:
-    """People's emoji histories and labels, for a simulation. No word of any message is kept.
+    """People's emoji histories and labels, for a simulation. No word of any message is read, unless that is asked for.
 
     Make one with `read`, `from_frames` or `synthetic`. It keeps what runs compute from it, so a second run is faster.
     """
@@ -48,6 +49,7 @@ class Phones:
     users: Sequence[str]
     labels: Collection[str]  # the columns that a `Label` can name
     source: Source
+    words: WordsKept | None = None
 
     def __init__(self) -> None:
         if type(self) is Phones:
@@ -56,17 +58,32 @@ class Phones:
         self._hosted: list[list[Hosted]] = []
 
     @staticmethod
-    def read(path: Place, users: Place | None = None, *, columns: Sequence[str] | None = None, **how: Any) -> "Phones":
+    def read(
+        path: Place,
+        users: Place | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        words: bool | WordsKept = False,
+        **how: Any,
+    ) -> "Phones":
         """From a table of messages, a chat export, or a folder of them. `users` is a table with a row for each user.
 
         `columns` are the labels to keep, by default all. `how` takes `me`, `timezone` and the other reading options.
+        `words=True` also keeps what the task `Words` needs. "multilingual" takes that encoder, and "counts" none.
         """
-        return Table(path, users, columns, how)
+        return Table(path, users, columns, words, how)
 
     @staticmethod
-    def from_frames(messages: Any, users: Any = None, *, columns: Sequence[str] | None = None, **how: Any) -> "Phones":
+    def from_frames(
+        messages: Any,
+        users: Any = None,
+        *,
+        columns: Sequence[str] | None = None,
+        words: bool | WordsKept = False,
+        **how: Any,
+    ) -> "Phones":
         """As `read`, from pandas, Polars or Arrow. `messages` has the columns user, time and text."""
-        return Table(messages, users, columns, how)
+        return Table(messages, users, columns, words, how)
 
     @staticmethod
     def synthetic(phones: int = DEFAULT_PHONES) -> "Phones":
@@ -120,6 +137,14 @@ class Phones:
                 )
         return iter(())
 
+    def require_words(self, wanted: WordsKept | None) -> None:
+        if wanted and self.source == "synthetic" and not self.words:
+            raise UserError("`tasks=`: synthetic people write no words; give messages of real ones with `data=`")
+        if wanted and not (self.words and wanted in ("counts", self.words)):
+            raise UserError(
+                f"`phones=`: a task needs their words; read them with `words={wanted == 'english' or repr(wanted)}`"
+            )
+
     def _is_number(self, label: str) -> bool:
         attributes = [part.shared[label] for part in self.parts()]
         numbers = np.concatenate([[], *(each.numbers[each.codes != NOT_GIVEN] for each in attributes)])
@@ -168,18 +193,23 @@ class Phones:
 
 
 class Table(Phones):
-    def __init__(self, data: Any, users: Any, columns: Sequence[str] | None, how: Mapping[str, Any]) -> None:
+    def __init__(
+        self, data: Any, users: Any, columns: Sequence[str] | None, words: bool | WordsKept, how: Mapping[str, Any]
+    ) -> None:
         from fedmoji.client.readers import read
 
         super().__init__()
-        self.options = ReadOptions.named(how)
-        reading = read(data, self.options, users=users, columns=[columns] if isinstance(columns, str) else columns)
+        if words not in (False, True, "counts", *get_args(EncoderName)):
+            raise UserError(f"`words=`: give True, False, 'multilingual' or 'counts', not {words!r:.40}")
+        self.options, self.words = ReadOptions.named(how), "english" if words is True else words or None
+        listening = replace(self.options, listener=_listener(self.words))
+        reading = read(data, listening, users=users, columns=[columns] if isinstance(columns, str) else columns)
         for note in reading.notes:
             tell(note)
         self.data = Path(data) if isinstance(data, str | PathLike) else None  # a frame's text is not held on to
         self.users, self.labels, self._unusable = reading.messages.users, list(reading.shared), reading.unusable
         self.source = "synthetic" if reading.synthetic else "table"
-        self._parts = [reading.phones()]
+        self._parts = [reading.phones(listening.listener)]
 
     def check(self, labels: Sequence[Label]) -> Iterator[str]:
         """A declared class that nobody has is most often mistyped. It is no error, which would depend on one user."""
@@ -191,6 +221,14 @@ class Table(Phones):
             found = {code for part in self._parts for code in np.unique(part.among(label.name, label.classes or ()))}
             absent = (name for code, name in enumerate(label.classes or ()) if code not in found)
             yield from (f"Nobody has “{name}” in the column “{label.name}”." for name in absent)
+
+
+def _listener(words: WordsKept | None) -> Listener | None:
+    if not words:
+        return None
+    from fedmoji.client.words.reduction import Reduction
+
+    return Reduction(words)
 
 
 class Synthetic(Phones):

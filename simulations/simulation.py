@@ -80,7 +80,8 @@ class Simulation(Staging):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_phones(self.phones)
-        object.__setattr__(self, "tasks", Agenda.of(self.tasks).weights)
+        object.__setattr__(self, "tasks", (agenda := Agenda.of(self.tasks)).weights)
+        self.phones.require_words(agenda.words)
 
     @cached_property
     def agenda(self) -> Agenda:

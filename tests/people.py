@@ -1,6 +1,10 @@
 """Small cohorts written out by hand."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
+from datetime import UTC
+from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import strategies as st
@@ -11,7 +15,11 @@ from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
 from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted, phone_ids
 from fedmoji.client.readers.scanner import scan
+from fedmoji.client.words import encoder
+from fedmoji.client.words.reduction import Reduction
 from fedmoji.common.arrays import offsets
+from fedmoji.common.vectors import unit
+from fedmoji.common.words_model import VECTOR
 
 JANUARY_2025 = 1_735_689_600
 
@@ -24,8 +32,24 @@ class Person:
     language: str | None = None
 
 
-def phones_of(people):
-    rows = [(time, user, *scan(text)) for user, person in enumerate(people) for time, text in person.typed]
+class StandInEncoder:
+    """Each word has a fixed random direction, and a text has the mean of its words'."""
+
+    def encode(self, texts, progress=None):
+        return unit(np.array([np.sum([_direction(word) for word in text.split()], axis=0) for text in texts]))
+
+
+@cache
+def _direction(word):
+    return np.random.default_rng(zlib.crc32(word.encode())).normal(size=VECTOR)
+
+
+def stand_in_encoder():
+    return patch.object(encoder, "loaded", lambda name: StandInEncoder())
+
+
+def phones_of(people, words=False):
+    rows = [(time, user, *scan(text), text) for user, person in enumerate(people) for time, text in person.typed]
     rows.sort(key=lambda row: row[0])
     messages = Messages(
         tuple(person.name for person in people),
@@ -36,7 +60,26 @@ def phones_of(people):
         np.array([emoji for row in rows for emoji in row[2]], int),
     )
     shared = {column: _attribute([getattr(person, column) for person in people]) for column in ("gender", "language")}
-    return Hosted(phone_ids(messages.users), histories_of(messages), shared)
+    histories = histories_of(messages)
+    if not words:
+        return Hosted(phone_ids(messages.users), histories, shared)
+    with stand_in_encoder():
+        reduction = Reduction("english")
+    (draft := reduction.draft()).extend([row[4] for row in rows])
+    reduction.arrange([draft], np.arange(len(rows)))
+    return Hosted(phone_ids(messages.users), histories, shared, reduction.phrases(messages, histories, UTC))
+
+
+def with_invented_words(phones):
+    """The same phones, with some words before each of their latest emoji."""
+    people, words = [], ["so happy ", "pizza night lol ", "", "not the moon "]
+    for at in range(len(phones)):
+        own = phones.histories[at]
+        texts = [
+            words[(at + len(each)) % 4] + "".join(each) + words[number % 3] for number, each in enumerate(own.emoji)
+        ]
+        people.append(Person(str(at), tuple(zip(own.times.astype(int).tolist(), texts, strict=True))[-100:]))
+    return replace(phones_of(people, words=True), ids=phones.ids, shared=phones.shared)
 
 
 def _attribute(given):
@@ -46,7 +89,7 @@ def _attribute(given):
 
 def batch_of(phones, evaluates=False, code=None):
     roles = np.broadcast_to(evaluates, len(phones))
-    return Batch(phones.ids, phones.histories, phones.shared, roles, code or {})
+    return Batch(phones.ids, phones.histories, phones.shared, roles, code or {}, phrases=phones.phrases)
 
 
 def answered(query, batch):
@@ -56,7 +99,9 @@ def answered(query, batch):
     return vectors
 
 
-texts = st.lists(st.sampled_from(["😂", "😂", "❤️", "😭", "⚽", "🇧🇷", "🎂", " so "]), max_size=7).map("".join)
+texts = st.lists(st.sampled_from(["😂", "😂", "❤️", "😭", "⚽", "🇧🇷", "🎂", " so ", " pizza lol "]), max_size=7).map(
+    "".join
+)
 times = st.integers(JANUARY_2025, JANUARY_2025 + 364 * 86_400)
 persons = st.builds(
     Person,

@@ -9,9 +9,9 @@ from fedmoji.client.words import encoder, search
 from fedmoji.common.errors import UserError
 
 
-def require_encoder():
+def require_encoder(name="multilingual"):
     try:
-        encoder.loaded()
+        return encoder.loaded(name)
     except UserError as error:
         pytest.skip(f"the text encoder cannot be had: {error}")
 

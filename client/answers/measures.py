@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from fedmoji.client.answers.words import slang
 from fedmoji.client.batch import Batch
 from fedmoji.client.functions import Function, values_of
 from fedmoji.client.history import DAY, Histories
@@ -20,8 +21,12 @@ _FEW = 8  # emoji, for which comparing is faster than looking up
 def measured(measure: Measure, selection: Selection, batch: Batch) -> Floats:
     """Phones by periods, within the measure's bounds. NaN where a phone has no value."""
     calendar = _Calendar.of(selection)
-    if measure.function:
+    if (measure.kind == "slang" or measure.of_sharers) and not slang(batch):
+        values = np.full((len(batch), calendar.periods), np.nan)
+    elif measure.function:
         values = _of_function(batch.code[measure.function], calendar, batch.histories, measure.plain)
+    elif measure.kind == "slang":
+        values = _of_slang(calendar, batch)
     else:
         values = _of_emoji(measure, calendar, batch.histories)
     return np.clip(values, measure.low, measure.high)
@@ -112,6 +117,16 @@ def _of_emoji(measure: Measure, calendar: _Calendar, histories: Histories) -> Fl
         days = _Runs.of(histories.plain_start, calendar.of_days(histories), calendar.periods)
         messages = messages + days.sum(histories.plain_count)
     return _ratio(found, messages) if measure.kind == "rate" else np.ceil(_ratio(np.minimum(found, 1), messages))
+
+
+def _of_slang(calendar: _Calendar, batch: Batch) -> Floats:
+    """A message without emoji has no hour, so the whole day's count."""
+    histories, marks = batch.histories, slang(batch)
+    assert marks
+    runs = _Runs.of(histories.message_start, calendar.of_messages(histories, True), calendar.periods)
+    days = _Runs.of(histories.plain_start, calendar.of_days(histories), calendar.periods)
+    messages = runs.total(np.diff(runs.starts)) + days.sum(histories.plain_count)
+    return _ratio(runs.sum(marks[0]) + days.sum(marks[1]), messages)
 
 
 def _asked(measure: Measure, histories: Histories) -> Mask:

@@ -1,6 +1,7 @@
 """The queries that this installation can answer. A server can name one of these, and nothing else."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -40,5 +41,5 @@ def prepare(query: Query, code: Code) -> None:
 
 
 def answer(query: Query, batch: Batch) -> InParts:
-    vectors = _ANSWERS[type(query)](query, batch)
+    vectors = _ANSWERS[type(query)](query, batch if query.reads_words else replace(batch, phrases=None))
     return vectors if isinstance(vectors, Iterator) else iter([(np.arange(len(batch)), vectors)])

@@ -1,7 +1,7 @@
 """What a node's owner declares of its size. The server sees it, and the node's reply times follow from it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -49,4 +49,4 @@ def within_capacity(phones: Hosted, capacity: Capacity, say: Callable[[str], Non
         say(
             f"{longer:,} here have over {capacity.emoji:,} emoji. Only their latest are read; `max_emoji=N` reads more."
         )
-    return list(replace(phones, histories=histories.latest(capacity.emoji)).batches())
+    return list(phones.keeping(histories.of_latest(capacity.emoji)).batches())

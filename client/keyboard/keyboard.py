@@ -39,6 +39,15 @@ class Keyboard:
         self, history: Histories, time: int, begun: Sequence[int] = (), label: int = NOT_GIVEN, group: int = NOT_GIVEN
     ) -> list[tuple[str, float]]:
         """One phone's row and its probabilities, at a `time` on its clock, in a message that has `begun` so."""
+        return self.row(self.now(history, time, begun, label, group))
+
+    def row(self, chances: Chances) -> list[tuple[str, float]]:
+        """Of one position."""
+        columns = best(chances.values)
+        shown = zip(chances.emoji_in(columns)[0].tolist(), chances.values[0, columns[0]].tolist(), strict=True)
+        return [(self.emoji[at], chance) for at, chance in shown]
+
+    def now(self, history: Histories, time: int, begun: Sequence[int], label: int, group: int) -> Chances:
         past, ahead = Typed.of(history), len(begun) + 1
         # The position to come needs some emoji to stand in it, which no expert reads.
         typed = Typed(
@@ -48,10 +57,7 @@ class Keyboard:
             np.concatenate([past.time, np.full(ahead, time)]),
         )
         experts, now = Experts(self._population, typed, np.array([label]), np.array([group])), typed.start[1:] - 1
-        chances = probabilities(self._layers, experts.offers_now())
-        columns = best(chances)
-        shown = experts.emoji_in(now, columns)[0].tolist()
-        return [(self.emoji[at], chance) for at, chance in zip(shown, chances[0, columns[0]].tolist(), strict=True)]
+        return Chances(now, probabilities(self._layers, experts.offers_now()), partial(experts.emoji_in, now))
 
     def replay(self, histories: Histories, label: Integers, group: Integers) -> Integers:
         """For each of `histories.emoji`, the row that stood there before it was typed, as indices into `emoji`."""

@@ -1,19 +1,22 @@
 """The keyboard for the people in a file: the row to show one of them now, and a replay of everyone's history."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 import numpy as np
 
 from fedmoji.client.history import histories_of, wall_clock
-from fedmoji.client.keyboard.keyboard import Keyboard
+from fedmoji.client.keyboard.keyboard import Chances, Keyboard
 from fedmoji.client.messages import Messages
 from fedmoji.client.phones import NOT_GIVEN, Attribute, among
 from fedmoji.common.arrays import Integers, owners
 from fedmoji.common.names import fold
 from fedmoji.common.progress import Progress, silent
 from fedmoji.common.suggest_model import SHOWN, Layout
+
+# From the keyboard's offers, their places in `Messages.emoji` and their times on the clock, to the rows.
+RowsOf = Callable[[Chances, Integers, Integers], Integers]
 
 _FIRST_STRETCH = 1024  # emoji
 _AT_ONCE = 2**13
@@ -44,13 +47,22 @@ class Owners:
         columns = (layout.label, layout.classes), (layout.group, layout.groups)
         return cls(messages, zone, *(among(shared, name, classes, len(messages.users)) for name, classes in columns))
 
-    def row(self, keyboard: Keyboard, time: int, begun: Sequence[int]) -> list[tuple[str, float]]:
+    def row(
+        self,
+        keyboard: Keyboard,
+        time: int,
+        begun: Sequence[int],
+        reweigh: Callable[[Chances, int], Chances] | None = None,
+    ) -> list[tuple[str, float]]:
         """For the only owner, at a Unix time, from the messages before it."""
         history = histories_of(_first(self.messages, int(np.count_nonzero(self.messages.time < time))), self.zone)
         clock = int(wall_clock(np.array([time]), self.zone)[0])
-        return keyboard.suggest(history, clock, begun, int(self.label[0]), int(self.group[0]))
+        chances = keyboard.now(history, clock, begun, int(self.label[0]), int(self.group[0]))
+        return keyboard.row(reweigh(chances, clock) if reweigh else chances)
 
-    def replay(self, keyboard: Keyboard, progress: Progress = silent) -> Iterator[Replayed]:
+    def replay(
+        self, keyboard: Keyboard, progress: Progress = silent, rows_of: RowsOf | None = None
+    ) -> Iterator[Replayed]:
         """Every emoji typed, in time order, as soon as all before it are known.
 
         Phones are worked on one after the other, so the time is cut into stretches. Each goes over its phones' pasts
@@ -67,7 +79,8 @@ class Owners:
             index = np.argsort(past.user[message[: len(past.emoji)]], kind="stable")
             shown = np.full((len(index) - start, SHOWN), _TO_COME, np.int16)
             for chances in keyboard.chances(histories_of(past), self.label, self.group, index >= start):
-                shown[index[chances.place] - start] = chances.rows()
+                at = index[chances.place]
+                shown[at - start] = rows_of(chances, at, on_clock.time[message[at]]) if rows_of else chances.rows()
                 done += len(chances.place)
                 progress("Replaying", done, total)
                 while len(rows := _known(shown[given - start :][:_AT_ONCE])):

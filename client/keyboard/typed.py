@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedmoji.client.history import Histories
-from fedmoji.common.arrays import Integers, offsets, owners
+from fedmoji.common.arrays import Integers, offsets, owners, spread
 
 _PHONES_EMOJI = 2**15  # phones are worked on in groups of about this many emoji, which bounds memory
 _A_PHONE = 32  # a phone's own rows of the tables count as so many emoji
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +42,7 @@ class Typed:
         return Typed(start, self.emoji[kept], np.minimum(self.depth[kept], number), self.time[kept])
 
     def spread(self, counts: Integers) -> Integers:
-        """So many positions of each phone, ascending: one from each of that many equal stretches of its history.
-
-        The place within a stretch varies, or someone who always types two emoji would be asked about one only.
-        """
-        first = offsets(counts)
-        phone = owners(first)
-        number = np.arange(len(phone)) - first[phone]
-        lengths = self.lengths[phone]
-        within = ((number + 1) * _GOLDEN % 1 * lengths).astype(np.int64)
-        return np.asarray(self.start[phone] + (number * lengths + within) // counts[phone])
+        return spread(self.start, counts)
 
 
 def in_groups(histories: Histories, phones: Integers) -> Iterator[tuple[Integers, Typed]]:

@@ -61,6 +61,7 @@ class Log:
         self.author, self.pattern, self.emoji_count, self.emoji = array("i"), array("B"), array("I"), array("H")
         self.key = array("q")  # per message: a hash that is the same in every export that holds it
         self.skipped: Counter[tuple[str | None, Skip]] = Counter()
+        self.words = options.listener and options.listener.draft()
 
         self.shown: dict[str, str] = {}  # the names of authors who are known by an id
         self.nobodies: set[str] = set()  # authors that turned out to be the start of a system line
@@ -92,6 +93,8 @@ class Log:
         self.pattern.append(flags)
         self.emoji_count.append(len(found))
         self.emoji.fromlist(found)
+        if self.words:
+            self.words.extend([text])
 
     def extend(self, authors: Sequence[str], texts: Sequence[str]) -> None:
         """Many messages, whose times the caller adds. A text in ASCII takes no step of its own."""
@@ -103,6 +106,8 @@ class Log:
             found, self.pattern[first + at] = scan(texts[at])
             self.emoji_count[first + at] = len(found)
             self.emoji.fromlist(found)
+        if self.words:
+            self.words.extend(texts)
 
     def skip(self, reason: Skip, author: str | None = None) -> None:
         self.skipped[author, reason] += 1

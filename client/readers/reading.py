@@ -11,7 +11,7 @@ import numpy as np
 from fedmoji.client.history import histories_of
 from fedmoji.client.messages import Messages
 from fedmoji.client.phones import Attribute, Hosted, phone_ids
-from fedmoji.client.read_options import ReadOptions
+from fedmoji.client.read_options import Listener, ReadOptions
 from fedmoji.client.readers.archives import in_memory
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.formats import read_logs
@@ -43,8 +43,11 @@ class Reading:
     only_tables: bool  # by the kinds of the files and never by their rows, so that a server may see it
     chats: Mapping[str, int]  # where some could be left out: how many messages of each were read
 
-    def phones(self) -> Hosted:
-        return Hosted(phone_ids(self.messages.users), histories_of(self.messages, self.zone), self.shared)
+    def phones(self, listener: Listener | None = None) -> Hosted:
+        """`listener` is the one that the messages were read with, for phones that share their words."""
+        histories = histories_of(self.messages, self.zone)
+        phrases = listener.phrases(self.messages, histories, self.zone) if listener else None
+        return Hosted(phone_ids(self.messages.users), histories, self.shared, phrases)
 
 
 def read(
@@ -96,7 +99,7 @@ def read(
         skipped[Skip.CHOSEN] += int(np.count_nonzero(of_log[marked] != _NOT_READ))
         of_log[marked] = _NOT_READ
     chats = chats_of(logs, [each != _NOT_READ for each in user]) if without else {}
-    messages = _in_time_order(logs, user, everyone)
+    messages = _in_time_order(logs, user, everyone, options.listener)
     if equal_rows:
         notes.append(f"{equal_rows:,} rows are the same as rows of another table. All of them are counted.")
     if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
@@ -134,7 +137,9 @@ def _users(log: Log, index: dict[str, int], skipped: Counter[Skip]) -> Integers:
     return np.array(of_author, np.int32)[np.asarray(log.author)]
 
 
-def _in_time_order(logs: list[Log], users: list[Integers], everyone: Sequence[str]) -> Messages:
+def _in_time_order(
+    logs: list[Log], users: list[Integers], everyone: Sequence[str], listener: Listener | None
+) -> Messages:
     def joined(parts: Sequence[Integers]) -> Integers:
         return np.concatenate(parts) if len(parts) > 1 else np.asarray(parts[0])
 
@@ -145,6 +150,8 @@ def _in_time_order(logs: list[Log], users: list[Integers], everyone: Sequence[st
     )
     order = np.argsort(time.astype(np.int64) * 1000 + milliseconds, kind="stable").astype(np.uint32)
     order = order[user[order] != _NOT_READ]
+    if listener:
+        listener.arrange([log.words for log in logs], order)
     # Only the messages with emoji are indexed, which in a large table saves most of the memory.
     with_emoji = np.flatnonzero(count)
     _, typed = select(offsets(count[with_emoji]), np.searchsorted(with_emoji, order[count[order] > 0]))

@@ -21,21 +21,24 @@ class Bert:
     """The weights, named as Hugging Face's BertModel names them, and the settings that their shapes do not tell."""
 
     weights: Mapping[str, np.ndarray]
+    layers: int
     heads: int
     epsilon: float
 
 
-def graph(bert: Bert, layers: int) -> ModelProto:
-    """From `embeddings`, texts × tokens × width, through the first `layers` layers to `vector`, texts × width."""
+def graph(bert: Bert) -> ModelProto:
+    """From `embeddings`, texts × tokens × width, to `vector`, texts × width."""
     node, weights = _Graph(), bert.weights
     # Every token is of the first sentence, so its type is part of its place.
     places = weights["embeddings.position_embeddings.weight"] + weights["embeddings.token_type_embeddings.weight"][0]
     length = node("Shape", INPUT, start=1, end=2)
     x = node("Add", INPUT, node("Slice", places, np.zeros(1, np.int64), length))
     x = node("LayerNormalization", x, *_pair(bert, "embeddings.LayerNorm"), epsilon=bert.epsilon)
-    for layer in range(layers):
+    for layer in range(bert.layers):
         x = _layer(node, bert, f"encoder.layer.{layer}", x)
-    node("ReduceMean", x, axes=[1], keepdims=0)
+    # ReduceMean would add up in another order for one text than for several.
+    total = node("Gather", node("CumSum", x, np.array(1)), np.array(-1), axis=1)
+    node("Div", total, node("Cast", length, to=TensorProto.FLOAT))
     return node.finished(places.shape[1])
 
 

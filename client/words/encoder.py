@@ -1,10 +1,11 @@
-"""Text in any of 50 languages as unit vectors, by a frozen public encoder that runs on this machine."""
+"""Text as unit vectors, by a frozen public encoder that runs on this machine."""
 
 import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -13,30 +14,37 @@ import numpy as np
 from fedmoji.client.words.published import Published, mapped
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
+from fedmoji.common.progress import Progress, silent
+from fedmoji.common.vectors import unit
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-# The shipped vectors lie in the space of exactly these weights.
-MODEL = Published(
-    "Sentence Transformers",
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    megabytes=480,
-)
-DIMENSIONS = 384
-LAYERS = 12
+    from fedmoji.common.words_model import EncoderName
+
+# The shipped vectors, and every stored model of words, lie in the space of exactly these weights.
+MODELS: dict["EncoderName", Published] = {
+    "english": Published(
+        "Sentence Transformers",
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        megabytes=90,
+    ),
+    "multilingual": Published(
+        "Sentence Transformers",
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        megabytes=480,
+    ),
+}
 MAX_TOKENS = 128  # what the model was made for
 _BATCH_TOKENS = 512  # enough to keep the multiplications busy, and few enough to stay in the processor's cache
 _EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
 
 
-def encode(texts: Sequence[str], layers: int = LAYERS) -> Floats:
-    """One row for each text, which no other text affects. Of a long text the end counts: it was typed last.
-
-    Fewer `layers` are quicker in proportion, and give vectors of another space.
-    """
-    return loaded().encode(texts, layers)
+def encode(texts: Sequence[str]) -> Floats:
+    """In any of 50 languages."""
+    return loaded("multilingual").encode(texts)
 
 
 def installed() -> bool:
@@ -45,13 +53,13 @@ def installed() -> bool:
 
 
 @cache
-def loaded() -> "Encoder":
+def loaded(name: "EncoderName") -> "Encoder":
     if missing := [package for package in _EXTRA if not find_spec(package)]:
         raise UserError(
             f"the text encoder needs the extra fedmoji[words], and {missing[0]} is not installed; "
             'run `pip install ".[words]"` in the checkout'
         )
-    return Encoder(MODEL)
+    return Encoder(MODELS[name])
 
 
 class Encoder:
@@ -65,7 +73,10 @@ class Encoder:
         config, tokens, weights = model.files("config.json", "tokenizer.json", "model.safetensors")
         try:
             settings = json.loads(config.read_bytes())
-            self.bert = Bert(mapped(weights), settings["num_attention_heads"], settings["layer_norm_eps"])
+            self.bert = Bert(
+                mapped(weights),
+                *(settings[key] for key in ("num_hidden_layers", "num_attention_heads", "layer_norm_eps")),
+            )
             tokenizer = Tokenizer.from_file(str(tokens))
         except Exception as error:  # `tokenizers` raises nothing narrower
             raise UserError(
@@ -75,43 +86,53 @@ class Encoder:
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS, direction="left")
         self._tokenizer = tokenizer.compile()
         self.embeddings = self.bert.weights["embeddings.word_embeddings.weight"]  # a row for each token id
-        self._sessions: dict[int, Any] = {}
 
     def token_ids(self, text: str) -> list[int]:
         # Half a surrogate pair, as a file or a terminal may give, is no UTF-8.
         return list(self._tokenizer.encode(text.encode(errors="ignore").decode(), encode_special_tokens=True).ids)
 
-    def graph(self, layers: int) -> "ModelProto":
+    def graph(self) -> "ModelProto":
         from fedmoji.client.words.bert import graph
 
-        return graph(self.bert, layers)
+        return graph(self.bert)
 
-    def encode(self, texts: Sequence[str], layers: int) -> Floats:
+    def encode(self, texts: Sequence[str], progress: Progress = silent) -> Floats:
+        """One row for each text. Of a long text the end counts: it was typed last.
+
+        No other text affects a row, to the last bit: a batch has no padding, and no operator works across its texts.
+        """
         from fedmoji.client.words.bert import INPUT
 
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        ids = [self.token_ids(text) for text in places]
-        of_length = defaultdict(list)
+        ids, of_length = [np.array(self.token_ids(text), np.int32) for text in places], defaultdict(list)
         for place, tokens in enumerate(ids):
             of_length[len(tokens)].append(place)
-        rows = np.empty((len(ids), self.embeddings.shape[1]))
-        for length, alike in of_length.items():
-            step = _BATCH_TOKENS // length
-            for start in range(0, len(alike), step):
-                batch = alike[start : start + step]
-                embedded = self.embeddings[np.array([ids[place] for place in batch])]
-                rows[batch] = self._session(layers).run(None, {INPUT: embedded})[0]
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        return rows[[places[text] for text in texts]]
+        batches = [
+            alike[start : start + _BATCH_TOKENS // length]
+            for length, alike in of_length.items()
+            for start in range(0, len(alike), _BATCH_TOKENS // length)
+        ]
+        rows, session = np.empty((len(ids), self.embeddings.shape[1]), np.float32), self._session
 
-    def _session(self, layers: int) -> Any:
-        if layers not in self._sessions:
-            os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
-            import onnxruntime
+        def work(batch: list[int]) -> None:
+            rows[batch] = session.run(None, {INPUT: self.embeddings[np.array([ids[place] for place in batch])]})[0]
 
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = 1  # a message is too short to share out
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it is fused already
-            content = self.graph(layers).SerializeToString()
-            self._sessions[layers] = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-        return self._sessions[layers]
+        pool = ThreadPoolExecutor(os.cpu_count())
+        try:
+            for done, _ in enumerate((pool.map if len(batches) > 1 else map)(work, batches), 1):
+                progress("Encoding the words", done, len(batches))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return unit(rows.astype(float))[[places[text] for text in texts]]
+
+    @cached_property
+    def _session(self) -> Any:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a message is too short to share out
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it is fused already
+        return onnxruntime.InferenceSession(
+            self.graph().SerializeToString(), options, providers=["CPUExecutionProvider"]
+        )

@@ -78,7 +78,7 @@ def encoded_if_possible(texts: Sequence[str]) -> Floats | None:
 @cache
 def _can_load() -> bool:
     try:
-        encoder.loaded()
+        encoder.loaded("multilingual")
     except UserError as error:
         print(f"Going by keywords alone. {error}", file=sys.stderr)
         return False

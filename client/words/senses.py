@@ -3,6 +3,7 @@
 The cosines are the encoder's. Without it, they are between the emoji that the keywords of two texts call for.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -20,6 +21,7 @@ from fedmoji.common.vocabulary import INDEX, name
 # Another meaning must beat the usual one by this much, and reach a cosine that unrelated words seldom do.
 USUAL_LEAD = 0.02
 LEAST_FIT = 0.2
+_NAMING = 4  # words, of a meaning in use
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,16 @@ class Reading:
     meanings: Ranking  # likeliest first, each with its cosine to the context: 0 where there is none
 
 
-def read(text: str) -> list[Reading]:
+def read(text: str, in_use: Mapping[str, Sequence[str]] | None = None) -> list[Reading]:
+    """`in_use` has some emoji's nearest words in a population. They make one more meaning, which is the usual one."""
     emoji, stretches = split(text)
+    meanings = {sequence: _meanings(sequence, (in_use or {}).get(sequence, ())) for sequence in emoji}
     around = contexts(stretches)
     asked = [(sequence, context) for sequence, context in zip(emoji, around, strict=True) if context]
-    phrases = (phrase for sequence, _ in asked for signals in _signals(sequence) for phrase in signals)
+    phrases = (phrase for sequence, _ in asked for signals in meanings[sequence].values() for phrase in signals)
     vectors = _vectors([*dict.fromkeys([*filter(None, around), *phrases])])
     return [
-        Reading(sequence, context, _ranked(sequence, context, vectors))
+        Reading(sequence, context, _ranked(meanings[sequence], context, vectors))
         for sequence, context in zip(emoji, around, strict=True)
     ]
 
@@ -80,8 +84,10 @@ def listed() -> dict[str, dict[str, tuple[str, ...]]]:
     return table
 
 
-def _signals(sequence: str) -> list[tuple[str, ...]]:
-    return [(meaning, *signals) for meaning, signals in senses(sequence).items()]
+def _meanings(sequence: str, in_use: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """Each with all the phrases that speak for it."""
+    found = {f"in use: {', '.join(in_use[:_NAMING])}": (" ".join(in_use[:_NAMING]), *in_use)} if in_use else {}
+    return found | {meaning: (meaning, *signals) for meaning, signals in senses(sequence).items()}
 
 
 def _vectors(texts: list[str]) -> dict[str, Floats]:
@@ -91,11 +97,11 @@ def _vectors(texts: list[str]) -> dict[str, Floats]:
     )
 
 
-def _ranked(sequence: str, context: str, vectors: dict[str, Floats]) -> Ranking:
-    meanings = list(senses(sequence))
+def _ranked(signalled: dict[str, tuple[str, ...]], context: str, vectors: dict[str, Floats]) -> Ranking:
+    meanings = list(signalled)
     if not context:
         return [(meaning, 0.0) for meaning in meanings]
-    scores = np.array([max(vectors[one] @ vectors[context] for one in signals) for signals in _signals(sequence)])
+    scores = np.array([max(vectors[one] @ vectors[context] for one in signals) for signals in signalled.values()])
     order = np.argsort(-scores, kind="stable").tolist()
     if scores.max() < max(scores[0] + USUAL_LEAD, LEAST_FIT):
         order.sort(key=lambda row: row != 0)

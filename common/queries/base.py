@@ -30,6 +30,11 @@ class Query(Wire):
         """The names of the users' code that it runs."""
         return ()
 
+    @property
+    def reads_words(self) -> bool:
+        """No other query is given them."""
+        return False
+
     @model_validator(mode="after")
     def _fits_a_message(self) -> Self:
         if not 1 <= self.dimension <= MAX_DIMENSION:

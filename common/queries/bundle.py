@@ -55,6 +55,10 @@ class Bundle(Query):
     def code(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for part in self.members for name in part.query.code))
 
+    @property
+    def reads_words(self) -> bool:
+        return any(part.query.reads_words for part in self.members)
+
     @model_validator(mode="after")
     def _one_role(self) -> Self:
         if any(part.query.audience not in (Audience.EVERYONE, self.audience) for part in self.members):

@@ -32,10 +32,11 @@ Labels = Annotated[Many[Breakdown], Field(max_length=MAX_CROSSED)]
 class Measure(Wire):
     """A number for one person and one period, kept within its bounds."""
 
-    kind: Literal["share", "rate", "used", "function"]
+    kind: Literal["share", "rate", "used", "slang", "function"]
     emoji: Annotated[Many[Annotated[int, Field(ge=0, lt=len(EMOJI))]], AfterValidator(ascending)] = ()  # or any
     function: Name | None = None
     plain: bool = True  # whether messages without emoji count
+    of_sharers: bool = False  # whether only the phones that share their words have a value
     low: float = 0
     high: float = 1
 
@@ -85,6 +86,10 @@ class Question(Query):
     @property
     def code(self) -> tuple[str, ...]:
         return (self.measure.function,) if self.measure.function else ()
+
+    @property
+    def reads_words(self) -> bool:
+        return self.measure.kind == "slang" or self.measure.of_sharers
 
 
 class QuestionMoments(Question):

@@ -1,8 +1,6 @@
 """What the atlas found."""
 
-import io
 from collections.abc import Mapping
-from pathlib import PurePath
 from typing import TYPE_CHECKING, ClassVar
 
 from fedmoji.common.errors import UserError
@@ -13,8 +11,7 @@ from fedmoji.server.atlas.report.cards import cards
 from fedmoji.server.atlas.report.own import beside
 from fedmoji.server.atlas.report.view import View
 from fedmoji.server.atlas.statistics import Analyses
-from fedmoji.server.csv_table import as_typed, check_table
-from fedmoji.server.figures import NUMBERS
+from fedmoji.server.csv_table import NUMERIC, check_table, frame_of, tables_in
 from fedmoji.server.findings import Figure, Findings, Line, Own
 from fedmoji.server.report.blocks import Block, Tile, tile
 from fedmoji.server.report.cards import Cards
@@ -25,7 +22,6 @@ from fedmoji.server.report.wording import Form, hundredths, on_the_order, percen
 if TYPE_CHECKING:
     import pandas
 
-_NUMERIC = (*NUMBERS, "p", "q", "significant")
 _SAID = 8
 
 
@@ -47,7 +43,7 @@ class AtlasResult(Analyses, Findings):
     @property
     def tables(self) -> list[str]:
         """The statistics that `to_frame` can give."""
-        return [PurePath(name).stem for name in self.files if name.endswith(".csv")]
+        return tables_in(self.files)
 
     def to_frame(self, statistic: str | None = None) -> "pandas.DataFrame":
         """A row for each figure of one statistic, or of all, as in the run folder's CSV files."""
@@ -55,21 +51,8 @@ class AtlasResult(Analyses, Findings):
 
         if statistic is None:
             whole = pandas.concat(map(self.to_frame, self.tables), ignore_index=True)
-            return whole[sorted(whole.columns, key=lambda column: (column == "remark", column in _NUMERIC))]
-        if statistic not in self.tables:
-            raise UserError(
-                f"`statistic={statistic}`: this run has no such table; choose from {', '.join(self.tables)}"
-            )
-        name = f"stats/{statistic}.csv"
-        try:
-            frame = pandas.read_csv(io.BytesIO(self.files[name]), encoding="utf-8-sig", dtype=str, na_filter=False)
-            typed = {
-                column: pandas.to_numeric(cells).astype(float) if column in _NUMERIC else cells.map(as_typed)
-                for column, cells in frame.items()
-            }
-            return pandas.DataFrame({"statistic": typed.pop("statistic"), **typed})
-        except (ValueError, KeyError):
-            raise UserError(f"{self._folder / name}: this is not the table that the run wrote; restore it") from None
+            return whole[sorted(whole.columns, key=lambda column: (column == "remark", column in NUMERIC))]
+        return frame_of(self.files, statistic, self._folder)
 
     def embedding(self, season: str | None = None) -> Vectors:
         """The emoji vectors from use, of the whole year or of one season."""

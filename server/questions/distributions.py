@@ -15,6 +15,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.labels import MAX_GROUPS, Label, bin_names, listed_edges
 from fedmoji.common.queries import questions
 from fedmoji.common.queries.questions import QuestionBins, QuestionRanks
+from fedmoji.common.words_model import WordsKept
 from fedmoji.server.estimates import Z
 from fedmoji.server.figures import CLEAR_COUNT, Figures, Ratios
 from fedmoji.server.questions.comparisons import Axis
@@ -56,6 +57,10 @@ class _Spread(Question[Distribution, Q]):
     @property
     def code(self) -> list[Callable[..., Any]]:
         return self.question.code
+
+    @property
+    def words(self) -> WordsKept | None:
+        return self.question.words
 
     def knowing(self, classes: Mapping[str, Sequence[str]]) -> Self:
         return replace(self, question=self.question.knowing(classes))

@@ -13,6 +13,7 @@ from fedmoji.common.history import History, tried
 from fedmoji.common.options import ANY_CASE
 from fedmoji.common.queries.questions import Measure
 from fedmoji.common.vocabulary import SKIN_TONES
+from fedmoji.common.words_model import WordsKept
 from fedmoji.server.questions.means import Measured
 from fedmoji.server.questions.sets import listed_emoji, members
 from fedmoji.server.report.wording import listed
@@ -144,6 +145,47 @@ class Used(_OfEmoji):
     @property
     def meaning(self) -> str:
         return f"A person's value is 1 if they typed {self._it}, and else 0. {self._who}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slang(Measured):
+    """The mean, over people who share their words, of the share of their messages with slang such as lol or omg."""
+
+    kind: ClassVar[str] = "slang"
+
+    bounds: ShareBounds = (0, 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.hours:
+            raise UserError(
+                "`hours=`: a phone keeps the hour only of its messages with emoji, so not that of its slang"
+            )
+
+    def measure(self, study: Study) -> Measure:
+        return Measure(kind="slang", low=self.bounds[0], high=self.bounds[1])
+
+    def personal(self, study: Study) -> None:  # type: ignore[override]
+        """A volunteer's own figures are drawn from emoji alone."""
+
+    @property
+    def words(self) -> WordsKept:
+        return "counts"
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.bounds
+
+    @property
+    def subject(self) -> str:
+        return "the rate of messages with slang"
+
+    @property
+    def meaning(self) -> str:
+        who = "Those who share their words and have a message in the period count."
+        return f"A person's value is the share of their messages with slang. {who}" + _capped(self.bounds) * (
+            self.bounds != (0, 1)
+        )
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,12 @@ def days_of(period: str) -> tuple[int, int]:
     return (first - EPOCH).days, (last - EPOCH).days
 
 
+def of_months(first: int, end: int) -> str:
+    """The period from one month up to another, both counted from January 1970."""
+    start, stop = (date(1970 + month // 12, month % 12 + 1, 1) for month in (first, end))
+    return _shortest(start, stop - timedelta(1))
+
+
 def listed_hours(given: Any) -> tuple[int, ...]:
     """From numbers, or from text such as "22:5", which takes in both ends and may pass midnight."""
     hours = set[int]()

@@ -27,7 +27,7 @@ class Reference:
         where = {"article": "journal", "inproceedings": "booktitle", "misc": "howpublished"}[self.kind]
         fields = {"author": self.authors, "title": f"{{{self.title}}}", where: self.venue, "year": self.year}
         lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-        return f"@{self.kind}{{{self._surnames[0].lower()}{self.year},\n{lines}}}\n"
+        return f"@{self.kind}{{{self._surnames[0].split()[0].lower()}{self.year},\n{lines}}}\n"
 
     @property
     def _surnames(self) -> list[str]:
@@ -35,6 +35,20 @@ class Reference:
 
 
 REFERENCES = (
+    Reference(
+        "Instagram Engineering",
+        2015,
+        "Emojineering part 1: machine learning for emoji trends",
+        "Instagram Engineering blog",
+        "misc",
+    ),
+    Reference(
+        "Reimers, N. and Gurevych, I.",
+        2019,
+        "Sentence-BERT: sentence embeddings using Siamese BERT-networks",
+        "Conference on Empirical Methods in Natural Language Processing",
+        "inproceedings",
+    ),
     Reference(
         "Balle, B. and Wang, Y.-X.",
         2018,

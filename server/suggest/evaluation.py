@@ -33,12 +33,6 @@ def evaluate(study: Study, model: SuggestModel, rho: float) -> Evaluation:
 
 
 def _scores(cells: Floats, sigma: float) -> Scored:
-    model, recent = (
-        Hits(
-            top_1=estimates.fraction(row, [True, False, False], sigma),
-            top_5=estimates.fraction(row, [True, True, False], sigma),
-        )
-        for row in cells
-    )
+    model, recent = (Hits.of(row, sigma) for row in cells)
     people = estimates.count(cells.sum() / len(ROWS), sigma * math.sqrt(cells.size) / len(ROWS))
     return Scored(**dict(model), evaluators=people, recent=recent)

@@ -2,13 +2,22 @@
 
 from pydantic import PositiveInt
 
+from fedmoji.common.arrays import Floats
 from fedmoji.common.suggest_model import DateJoin
+from fedmoji.server.estimates import fraction
 from fedmoji.server.findings import Figure, Record
 
 
 class Hits(Record):
     top_1: Figure
     top_5: Figure
+
+    @classmethod
+    def of(cls, outcomes: Floats, sigma: float) -> "Hits":
+        """From the noisy sums of first, shown and missed."""
+        return cls(
+            top_1=fraction(outcomes, [True, False, False], sigma), top_5=fraction(outcomes, [True, True, False], sigma)
+        )
 
 
 class Scored(Hits):

@@ -28,6 +28,7 @@ class Counted:
 
 
 def count(study: Study, layout_for: Callable[..., Layout], rho: float) -> Counted:
+    """With a `rho` of 0, the tables say only which emoji are popular."""
     use, trainers, least = np.zeros(len(EMOJI)), max(study.phones * (1 - study.settings.holdout), 1), 1.0
     if known := study.popularity:
         use = np.where(known.in_use(_FALSE_DISCOVERIES).found, known.total, 0)
@@ -41,6 +42,6 @@ def count(study: Study, layout_for: Callable[..., Layout], rho: float) -> Counte
     shares = use[frequent] ** _SHARPNESS / (use[frequent] ** _SHARPNESS).sum()
     layout = layout_for(emoji=tuple(EMOJI[index] for index in frequent))
     cells = np.ones(layout.cells)
-    if total := study.sums.ask("suggestion tables", TableCounts(layout=layout), rho):
+    if total := rho and study.sums.ask("suggestion tables", TableCounts(layout=layout), rho):
         cells = np.vstack([lifts(table, shares, total.sigma) for table in layout.tables(total.values).values()])
     return Counted(Tables(layout=layout, shares=pack(shares), lifts=pack(cells)), trainers, found)

@@ -1,16 +1,17 @@
 """Training the suggestion network by federated averaging."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.queries.suggest import EXAMPLE_STEP, MAX_EXAMPLES, SuggestUpdate
-from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel, layer_shapes, weight_count
+from fedmoji.common.suggest_model import MAX_WEIGHT, Layout, SuggestModel, layer_shapes, weight_count
 from fedmoji.common.wire import pack
 from fedmoji.server.averaging import Schedule, average
 from fedmoji.server.study import Study
-from fedmoji.server.suggest.tables import Counted
+from fedmoji.server.suggest.tables import Counted, count
 
 ROUNDS = 12
 LOCAL_STEPS = 3
@@ -21,6 +22,12 @@ _CLIP_NORM = 0.1
 _SERVER_RATE = 12.0
 _MOMENTUM = 0.6
 _MOST_NOISE = 0.05  # that one round may leave in a weight
+
+
+def untrained(study: Study) -> SuggestModel:
+    """It costs nothing, and goes by the emoji in use and by each phone's own history."""
+    tables = count(study, partial(Layout, date="early"), 0).tables
+    return SuggestModel(tables=tables, weights=pack(np.zeros(weight_count("early"))), remark=study.remark)
 
 
 def train(study: Study, counted: Counted, rounds: int, steps: int, rho: float) -> SuggestModel:

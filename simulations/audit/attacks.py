@@ -9,15 +9,15 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.progress import display
 from fedmoji.server.settings import Settings
-from fedmoji.simulations.audit import canaries
+from fedmoji.simulations.audit import canaries, planted
 from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
 from fedmoji.simulations.audit.canaries import Kind
 from fedmoji.simulations.audit.claim import Claim
 from fedmoji.simulations.audit.result import Attack, Audit
-from fedmoji.simulations.audit.view import View, observe, observe_size_tests
+from fedmoji.simulations.audit.view import View, observe, observe_size_tests, observe_words
 
 CONFIDENCE = 0.95
-ATTACKS = 12
+ATTACKS = 14
 _RISK = (1 - CONFIDENCE) / ATTACKS  # shared, so that the largest of their bounds still holds at CONFIDENCE
 _SMALL_NODES = 50
 _TRIALS_A_RUN = 5000  # bounds the memory
@@ -54,6 +54,9 @@ def audit(claim: Claim) -> Audit:
         # A report has few projections, so these canaries are spread over nodes of one trial each.
         has_data = canaries.draw(min(trials, _SMALL_NODES)).reshape(-1, 2 * len(Kind))
         mistakes["the tests of size"] = _guess(observe_size_tests(has_data, settings), has_data)
+        has_data = canaries.draw(min(trials, planted.MOST_TRIALS))
+        for name, announced in (("planted words", True), ("words that no plan announced", False)):
+            mistakes[name] = _guess(observe_words(has_data, settings, announced), has_data)
         shown.progress("Running the canaries", runs, runs)
     attacks = judge(mistakes, settings.delta)
     strongest = max(attacks, key=lambda attack: attack.mu_lower_bound)

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -20,6 +21,8 @@ from fedmoji.common.arrays import Floats, Mask, Words
 from fedmoji.common.privacy import grid, masks
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
+from fedmoji.common.queries.base import Query
+from fedmoji.common.queries.words import WordScores
 from fedmoji.common.roster import Roster
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.job import Job
@@ -27,10 +30,12 @@ from fedmoji.server.post import Post
 from fedmoji.server.private_sum import PrivateSum
 from fedmoji.server.settings import Settings
 from fedmoji.server.sums import Spent
-from fedmoji.simulations.audit import canaries
+from fedmoji.simulations.audit import canaries, planted
 from fedmoji.simulations.audit.canaries import Canary
 from fedmoji.simulations.audit.tap import Seen, Tap
 from fedmoji.simulations.embedded import EmbeddedGrid
+
+Q = TypeVar("Q", bound=Query)
 
 ROUNDS = 6  # even, so that noise which is the same in every round cancels along an alternating canary
 HELPERS = 5
@@ -72,29 +77,27 @@ class _Greedy(PrivateSum):
 
 
 class _Run:
-    """With as few helpers as the claim allows. Each row of `has_data` is a node's canaries."""
+    """With as few helpers as the claim allows. Each of `hosted` is a node's canaries."""
 
-    def __init__(self, has_data: Mask, settings: Settings) -> None:
+    def __init__(self, hosted: Sequence[Direct], settings: Settings, words: bool = False) -> None:
         keys = sorted((NodeKeys(os.urandom(32)) for _ in range(HELPERS)), key=lambda each: each.card.signing)
-        roster, self._slots = Roster(each.card for each in keys), has_data.shape[1]
+        roster = Roster(each.card for each in keys)
         nodes = [Node(each, roster, Ledger.in_memory(), None) for each in keys[: roster.quorum]]
-        nodes += [Node(NodeKeys.generate(), roster, Ledger.in_memory(), _Canaries(own)) for own in has_data]
+        nodes += [Node(NodeKeys.generate(), roster, Ledger.in_memory(), own) for own in hosted]
 
         def handle(body: bytes, context: Context) -> bytes:
             return nodes[int(context.node_config["partition-id"])].handle(body)
 
         plan = Job(replace(settings, holdout=canaries.HOLDOUT), Agenda([]), roster, "deployment").plan()
+        plan = plan.model_copy(update={"words": words})
         self._tap = Tap(Post(EmbeddedGrid(client_app(handle), len(nodes))), roster, plan, before_closing=self._unseal)
         self._tap.connect(len(nodes), lambda reached: None)
         self._sums, self._duties = _Greedy(self._tap), Duties(nodes[0].ledger.store)
         self._masks: Words = np.zeros(0, np.uint64)
 
-    def spend(self, audience: Audience, budgets: int) -> Iterator[tuple[Canary, Seen, Floats]]:
+    def spend(self, queries: Iterable[Q]) -> Iterator[tuple[Q, Seen, Floats]]:
         """Until the nodes refuse. With each release comes what the first helper can make of its published sum."""
-        for turn in range(budgets * ROUNDS):
-            query = canaries.QUERIES[audience](
-                slots=self._slots, sign=-1 if turn % 2 else 1, clip_norm=_CLIP_NORMS[turn % len(_CLIP_NORMS)]
-            )
+        for query in queries:
             published = self._sums.ask("canaries", query, self._sums.plan.rho / ROUNDS)
             seen = self._tap.seen
             if not (seen and seen.reports):
@@ -114,11 +117,17 @@ class _Run:
         )
 
 
+def _asking(audience: Audience, budgets: int, slots: int) -> Iterator[Canary]:
+    for turn in range(budgets * ROUNDS):
+        clip_norm = _CLIP_NORMS[turn % len(_CLIP_NORMS)]
+        yield canaries.QUERIES[audience](slots=slots, sign=-1 if turn % 2 else 1, clip_norm=clip_norm)
+
+
 def observe(has_data: Mask, settings: Settings, audiences: Sequence[Audience]) -> View:
     """The server spends the whole budget on each of `audiences`, and then asks every audience for more."""
-    run, traces = _Run(has_data[None], settings), {audience: list[list[Floats]]() for audience in Audience}
+    run, traces = _Run([_Canaries(has_data)], settings), {audience: list[list[Floats]]() for audience in Audience}
     for audience, budgets in [*((each, 1) for each in audiences), *((each, _GREED) for each in Audience)]:
-        for query, seen, published in run.spend(audience, budgets):
+        for query, seen, published in run.spend(_asking(audience, budgets, len(has_data))):
             total = grid.from_grid(sum(seen.shares.values(), seen.masked), query.clip_norm)
             cheated = np.mean(seen.cheated, axis=0) * query.clip_norm / grid.STEPS if seen.cheated else total
             views = total, grid.from_grid(seen.masked, query.clip_norm), cheated, published
@@ -128,12 +137,24 @@ def observe(has_data: Mask, settings: Settings, audiences: Sequence[Audience]) -
 
 def observe_size_tests(has_data: Mask, settings: Settings) -> Floats:
     """For each canary of these small nodes, its trace in the projections of its own node's reports."""
+    run = _Run(list(map(_Canaries, has_data)), settings)
     traces = [
         [query.trace(vector * query.clip_norm / grid.STEPS) for vector in seen.tested]
-        for query, seen, _ in _Run(has_data, settings).spend(Audience.EVERYONE, 1)
+        for query, seen, _ in run.spend(_asking(Audience.EVERYONE, 1, has_data.shape[1]))
         if seen.tested is not None
     ]
     return np.asarray(np.mean(traces, axis=0)) if traces else np.zeros(has_data.shape)
+
+
+def observe_words(has_data: Mask, settings: Settings, announced: bool) -> Floats:
+    """For each canary, the trace of its planted word in a real query's sums. The plan may not announce words."""
+    phones, places = planted.phones_of(has_data)
+    node = Direct([phones], {}, SIMULATED.model_copy(update={"phones": len(has_data)}))
+    totals = [
+        grid.from_grid(sum(seen.shares.values(), seen.masked), query.clip_norm)[1 + places]
+        for query, seen, _ in _Run([node], settings, announced).spend([WordScores()] * _GREED * ROUNDS)
+    ]
+    return np.asarray(np.mean(totals, axis=0)) if totals else np.zeros(len(has_data))
 
 
 def _averaged(traces: Mapping[Audience, list[list[Floats]]], evaluates: Mask) -> View:

@@ -14,6 +14,8 @@ from fedmoji.server.deployment.launch import Federation as Federation
 from fedmoji.server.deployment.launch import connect as connect
 from fedmoji.server.estimates import Estimate as Estimate
 from fedmoji.server.loading import load as load
+from fedmoji.server.meaning.task import Meaning as Meaning
+from fedmoji.server.meaning.task import MeaningResult as MeaningResult
 from fedmoji.server.questions.comparisons import Change as Change
 from fedmoji.server.questions.comparisons import Difference as Difference
 from fedmoji.server.questions.comparisons import DifferenceInDifferences as DifferenceInDifferences
@@ -23,6 +25,7 @@ from fedmoji.server.questions.distributions import Quantiles as Quantiles
 from fedmoji.server.questions.measures import Mean as Mean
 from fedmoji.server.questions.measures import Rate as Rate
 from fedmoji.server.questions.measures import Share as Share
+from fedmoji.server.questions.measures import Slang as Slang
 from fedmoji.server.questions.measures import Used as Used
 from fedmoji.server.questions.result import Answer as Answer
 from fedmoji.server.questions.result import Distribution as Distribution
@@ -33,6 +36,8 @@ from fedmoji.server.suggest.result import KeyboardResult as KeyboardResult
 from fedmoji.server.suggest.task import Keyboard as Keyboard
 from fedmoji.server.trait.result import TraitResult as TraitResult
 from fedmoji.server.trait.task import Trait as Trait
+from fedmoji.server.words.result import WordsResult as WordsResult
+from fedmoji.server.words.task import Words as Words
 from fedmoji.simulations import engine
 from fedmoji.simulations.audit.claim import Claim
 from fedmoji.simulations.audit.result import Audit as Audit

@@ -35,7 +35,8 @@ _PATTERNS = {
 _WIDTH = 100
 
 
-def of_export(reading: Reading) -> Iterator[str]:
+def of_export(reading: Reading, words: str = "") -> Iterator[str]:
+    """`words` says what is kept of them, where they are on."""
     messages = reading.messages
     histories = reading.phones().histories
     formats = (name if files == 1 else f"{name} ({files:,} files)" for name, files in reading.formats.items())
@@ -57,8 +58,10 @@ def of_export(reading: Reading) -> Iterator[str]:
     yield from [f"  {count:>7,}  {reason}" for reason, count in reading.skipped.items()] or ["  Nothing."]
     yield "\nWhat is kept, on this device"
     yield from _kept(histories)
+    yield from (f"  {line}" for line in _wrapped(words, _WIDTH - 2))
     yield "\nWhat is not kept"
-    yield "  The words of any message, who it was sent to, contact and group names, pictures, and skin tones."
+    kept_out = "text" if words else "words"
+    yield f"  The {kept_out} of any message, who it was sent to, contact and group names, pictures, and skin tones."
 
 
 def _kept(histories: Histories) -> Iterator[str]:
@@ -110,13 +113,16 @@ def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
         + " The server also sees your IP address, and when you send."
         + " Once its part of the study has closed, it cannot be taken back.",
     ]
+    points += [
+        "It also learns from words, of those who give --words. Without that, you take part with emoji alone."
+    ] * plan.words
     for point in points:
         yield from (f"  {' ' if at else '-'} {line}" for at, line in enumerate(_wrapped(point, _WIDTH - 4)))
 
 
-def of_labels(labels: Sequence[Declared], values: Mapping[str, str]) -> Iterator[str]:
+def of_labels(labels: Sequence[Declared], values: Mapping[str, str], words: bool) -> Iterator[str]:
     """A value that is none of the classes is no reason to stop: that would tell the server that it is none."""
-    covered = []
+    covered = ["your words"] * words
     for name, value in values.items():  # what is printed takes time, so the server's names stay out of it
         classes = [each.classes for each in labels if fold(each.label) == name]
         if not classes:

@@ -95,6 +95,10 @@ def chosen(question: str, choices: Sequence[str], skippable: bool) -> str | None
     return None
 
 
+def agreed(question: str) -> bool:
+    return fold(asked(f"{question} Type yes or no")) in ("yes", "y")
+
+
 def asked(question: str) -> str:
     """Empty at the end of the input, which is never a yes."""
     print(f"{question}: ", end="", flush=True)

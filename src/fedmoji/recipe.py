@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from fedmoji.api import Atlas, Keyboard, Label, Phones, Simulation, StudyFile, Trait
+from fedmoji.api import Atlas, Keyboard, Label, Meaning, Phones, Simulation, StudyFile, Trait, Words
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.common.errors import UserError
 from fedmoji.common.labels import checked_name, listed_edges, listed_names
 from fedmoji.common.names import fold
 from fedmoji.common.options import Checked, Option, declared
-from fedmoji.server.agenda import CLASSES_OF
+from fedmoji.server.agenda import CLASSES_OF, Agenda
 from fedmoji.server.order import new_folder
 from fedmoji.server.task import Task
 from fedmoji.simulations import synthetic
@@ -24,7 +24,7 @@ Options = Mapping[str, Any]  # None stands for "not given"
 Names = Annotated[Sequence[str] | None, BeforeValidator(listed_names)]
 Edges = Annotated[Sequence[float] | None, BeforeValidator(listed_edges)]
 
-TASKS: Sequence[type[Task[Any]]] = (Atlas, Trait, Keyboard)  # in the order that they run
+TASKS: Sequence[type[Task[Any]]] = (Atlas, Trait, Meaning, Keyboard, Words)  # in the order that they run
 _KINDS = [task.kind for task in TASKS]
 _BINS_OF = {"label": "bins", "group": "group_bins"}
 
@@ -88,6 +88,10 @@ def tasks_of(options: Options) -> list[Task[Any]]:
     analyses = Atlas.of(options | {"label": None, "group": None}).analyses or ()  # type: ignore[operator]
     if analyses and Atlas.kind not in wanted:
         raise UserError("`stats=` picks analyses of the task `stats`; add that to `tasks=`")
+    taken = {each.name for kind in TASKS if kind.kind in wanted for each in declared(kind)} | {"rounds"}
+    for kind in (Meaning, Words):
+        for each in (each for each in declared(kind) if options.get(each.name) and each.name not in taken):
+            raise UserError(f"`{each.name}=` is for the task `{kind.kind}`; add that to `tasks=`")
     given = {**options, **labels, "breakdowns": options.get("breakdowns") or "model" in analyses}
     return [kind.of(given) for kind in TASKS if kind.kind in wanted]
 
@@ -110,7 +114,7 @@ def phones_of(options: Options, tasks: Iterable[Task[Any]], size: int | None) ->
         return Phones.synthetic(DEFAULT_PHONES if size is None else size)
     how = {each.field: options[each.name] for each in declared(ReadOptions) if options.get(each.name) is not None}
     columns = [label.name for task in tasks for label in task.labels]
-    return Phones.read(source.data, source.users, columns=columns, **how)
+    return Phones.read(source.data, source.users, columns=columns, words=Agenda.of(tasks).words or False, **how)
 
 
 def simulation_of(options: Options) -> Simulation:

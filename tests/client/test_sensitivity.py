@@ -16,7 +16,7 @@ from fedmoji.common.queries.base import Query
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.simulations import synthetic
 from tests import queries
-from tests.people import JANUARY_2025, Person, batch_of, cohorts, persons, phones_of
+from tests.people import JANUARY_2025, Person, batch_of, cohorts, persons, phones_of, with_invented_words
 from tests.queries.core import CODE
 
 EXAMPLES = [
@@ -33,10 +33,15 @@ EXTREMES = [
     Person("a flood", ((JANUARY_2025, "😂" * 70_000),), "female", "es"),
     Person("all at once", ((JANUARY_2025, " ".join(EMOJI)),), "female", "en"),
     Person("all in turn", tuple((JANUARY_2025 + 16_000 * at, f"{e}❤️x😂") for at, e in enumerate(EMOJI)), "male", "en"),
+    Person(
+        "wordy", tuple((JANUARY_2025 + at, f"lol happy pizza {at} moon 😂🍕 so happy ❤️") for at in range(300)), "male"
+    ),
     Person("both ends of time", ((0, "❤️😭"), (1, "x"), (2**32 - 2, "x"), (2**32 - 1, "😭❤️")), "female"),
 ]
 OTHERS = [
-    Person(f"other {n}", tuple((JANUARY_2025 + 9_000_000 * at, "😂❤️ x ⚽"[n % 2 :]) for at in range(n)), gender, "en")
+    Person(
+        f"other {n}", tuple((JANUARY_2025 + 9_000_000 * at, "😂❤️ x pizza ⚽"[n % 2 :]) for at in range(n)), gender, "en"
+    )
     for n, gender in enumerate(["female", "male", "male", None])
 ]
 
@@ -53,7 +58,7 @@ def distance(first, second):
 def neighbours():
     """Without the person, with their phone empty, and with each extreme history in it."""
     cohort = [[], [Person("empty")], *([person] for person in EXTREMES)]
-    return [phones_of([*OTHERS[:2], *middle, *OTHERS[2:]]) for middle in cohort]
+    return [phones_of([*OTHERS[:2], *middle, *OTHERS[2:]], words=True) for middle in cohort]
 
 
 @pytest.fixture(autouse=True)
@@ -80,14 +85,14 @@ def test_extreme_phones_stay_within_the_sensitivity(query, neighbours):
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(others=cohorts, person=persons)
 def test_any_phone_stays_within_the_sensitivity(others, person):
-    without, with_person = phones_of(others), phones_of([person, *others])
+    without, with_person = phones_of(others, words=True), phones_of([person, *others], words=True)
     for query in EXAMPLES:
         assert distance(total(query, with_person), total(query, without)) <= grid.sensitivity(query.dimension)
 
 
 @pytest.fixture(scope="module")
 def together_and_alone():
-    phones = synthetic.generate(np.arange(12))
+    phones = with_invented_words(synthetic.generate(np.arange(12)))
     return phones, [phones.take(np.array([phone])) for phone in range(len(phones))]
 
 

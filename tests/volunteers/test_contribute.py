@@ -276,4 +276,29 @@ def test_the_work_is_never_stopped_inside_another_library(server):
 
 def test_what_is_printed_of_a_label_does_not_grow_with_the_servers_names():
     labels = [Declared(label="pet", classes=tuple(f"{at}{'x' * 190}" for at in range(200)))] * 8
-    assert max(len("".join(consent.of_labels(labels, {"pet": value}))) for value in ("rat", labels[0].classes[0])) < 200
+    assert (
+        max(len("".join(consent.of_labels(labels, {"pet": value}, False))) for value in ("rat", labels[0].classes[0]))
+        < 200
+    )
+
+
+@pytest.mark.parametrize(
+    ("announced", "options", "typed", "shared"),
+    [
+        (True, ["--words", "--encoder", "none"], "\nyes\nyes\n", True),
+        (True, ["--words", "--encoder", "none", "--yes"], "", True),
+        (True, ["--words", "--encoder", "none"], "\nno\nyes\n", False),
+        (True, ["--yes"], "", False),
+        (False, ["--words", "--encoder", "none", "--yes"], "", False),
+    ],
+)
+def test_words_take_the_option_the_consent_and_a_study_that_says_so(
+    contribute, server, agreed, monkeypatch, announced, options, typed, shared
+):
+    server.plan, seen, summed = server.plan.model_copy(update={"words": announced}), [], punctual.rounded_sum
+    monkeypatch.setattr(punctual, "rounded_sum", lambda query, batches: seen.extend(batches) or summed(query, batches))
+    outcome = contribute(*(each for each in agreed if each != "--yes"), *options, typed=typed)
+    assert outcome.status == 0, outcome.err
+    assert [batch.phrases is not None for batch in seen] == [shared]
+    assert ("your report covers: your words" in outcome.out) == shared
+    assert ("It also learns from words" in outcome.out) == announced

@@ -37,7 +37,11 @@ def section(result: Run) -> Section:
         seen.append(
             f"The classes of {listed(map(quoted, result.searched))}, as far as the simulation found them in its table."
         )
-    unseen = ["The text of any message: a phone keeps only emoji, times and counts.", "The ids of the users."]
+    kept = "a phone keeps only emoji, times and counts."
+    kept += (
+        " One that shares words also keeps counts over a public list, and an encoder's vectors." * result.reads_words
+    )
+    unseen = [f"The text of any message: {kept}", "The ids of the users."]
     if hidden:
         size = "beyond the declared size" if result.settings.get("expected_phones") else "even that of the phones"
         unseen += [

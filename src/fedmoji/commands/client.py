@@ -12,6 +12,7 @@ from fedmoji.client.deployment.size import NodeSize, within_capacity
 from fedmoji.common.errors import UserError
 from fedmoji.options import Allow, Budget, Options, declared_by, reading_options, taking
 from fedmoji.service import say, show_log, until_stopped
+from fedmoji.sharing_words import WhichEncoder, WordsOn, listening, what_is_kept
 
 app = typer.Typer(add_completion=False)
 
@@ -46,6 +47,8 @@ def client(
         list[str] | None,
         typer.Option(metavar="NAME", help="A column that runs may use as each person's label or group."),
     ] = None,
+    words: WordsOn = False,
+    encoder: WhichEncoder = None,
     budget: Budget = None,
     trust: Annotated[
         OwnerTrust | None,
@@ -79,6 +82,8 @@ def client(
     """
     if no_data == (data is not None):
         raise UserError("give either --data PATH, with this node's messages, or --no-data")
+    if no_data and words:
+        raise UserError("--words is about messages; give --data PATH, or leave it out")
     if cards and roster:
         raise UserError("give either --roster or --cards")
     with until_stopped():
@@ -92,7 +97,7 @@ def client(
         from fedmoji.common.plan import Trust
 
         started = time.monotonic()
-        how, size = ReadOptions.of(options), NodeSize.of(options)
+        how, size = listening(ReadOptions.of(options), words, encoder), NodeSize.of(options)
         values = declared_values(share or [], share_column or [])
         fingerprint = None if roster is None else parse_fingerprint(roster)
         node = NodeFolder.open(folder)
@@ -108,11 +113,13 @@ def client(
                 for note in reading.notes:
                     say(note)
                 capacity = size.capacity(is_table=reading.only_tables and not how.me)
-                hosted += within_capacity(with_values(reading.phones(), values), capacity, say)
-                del reading
-            shared = ", ".join(hosted[0].shared if hosted else ()) or "nothing"
+                hosted += within_capacity(with_values(reading.phones(how.listener), values), capacity, say)
+                del reading, how
+            shared = ", ".join([*(hosted[0].shared if hosted else ()), *["words"] * words]) or "nothing"
             count = f"{sum(map(len, hosted)):,}, of a declared {capacity.phones:,}"
             say(f"Node {node.card.name}. Phones: {count}. Shared besides emoji: {shared}.")
+            if words:
+                say(what_is_kept(encoder))
             show_log()
             with closing(Worker(hosted, allow or [], capacity, show_log)) as worker:
                 for name in worker.code:

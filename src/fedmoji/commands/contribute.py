@@ -22,9 +22,9 @@ from fedmoji.client.volunteer.visit import Study, look, take_part
 from fedmoji.common.code import allowed
 from fedmoji.common.deployment.visiting import Ticket
 from fedmoji.common.errors import UserError
-from fedmoji.common.names import fold
 from fedmoji.common.protocol import Reason, Refusal
 from fedmoji.options import HOME, Allow, Budget, Home, Options, declared_by, reading_options, taking
+from fedmoji.sharing_words import WhichEncoder, WordsOn, listening, what_is_kept
 from fedmoji.terminal import printable, spelled, tell
 
 app = typer.Typer(add_completion=False)
@@ -39,6 +39,8 @@ def contribute(
     share: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Your value of one of the study's labels.")
     ] = None,
+    words: WordsOn = False,
+    encoder: WhichEncoder = None,
     skip_chat: interview.SkipChat = None,
     skip_dates: interview.SkipDates = None,
     roster: Annotated[
@@ -57,14 +59,15 @@ def contribute(
     fingerprint, capacity = None if roster is None else parse_fingerprint(roster), NodeSize.of(options).capacity(False)
     with Line(Ticket.read(ticket)) as line, closing(ledger_in(home, budget)) as ledger:
         # All that takes a time which depends on the messages comes before the first connection.
-        reading = interview.own_reading(data, ReadOptions.of(options), without, not yes, not yes and sys.stdin.isatty())
-        print(*consent.of_export(reading), "", sep="\n")
+        how = listening(ReadOptions.of(options), words, encoder)
+        reading = interview.own_reading(data, how, without, not yes, not yes and sys.stdin.isatty())
+        print(*consent.of_export(reading, what_is_kept(encoder) * words), "", sep="\n")
         # Whatever name they give, it is the one person of this ledger, and so keeps its role in a run.
         phones = [
             replace(each, ids=np.zeros(len(each), np.uint64))
-            for each in within_capacity(reading.phones(), capacity, tell)
+            for each in within_capacity(reading.phones(how.listener), capacity, tell)
         ]
-        del reading
+        del reading, how
 
         study, punctual = look(line, ledger), Punctual([], allowed(allow or []), capacity)
         plan = study.notice.plan
@@ -90,10 +93,13 @@ def contribute(
             print("as it was, with that try's choices.")
         if not (kept and plan.one_visit):
             values = values if yes else interview.label_values(plan.labels, values)
+            words = words and plan.words and (yes or interview.agreed("Do you agree to share your words as well?"))
             with taking_the_time_for(plan.labels, capacity.pace):
-                punctual.phones = [with_values(each, values) for each in phones]
-                print(*consent.of_labels(plan.labels, values), sep="\n")
-        if not yes and fold(interview.asked("Do you agree to take part? Type yes or no")) not in ("yes", "y"):
+                punctual.phones = [
+                    with_values(each if words else replace(each, phrases=None), values) for each in phones
+                ]
+                print(*consent.of_labels(plan.labels, values, words), sep="\n")
+        if not yes and not interview.agreed("Do you agree to take part?"):
             raise UserError("you did not agree, so nothing about you was sent; the ticket stays good")
 
         if not plan.one_visit:

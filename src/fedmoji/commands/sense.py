@@ -1,11 +1,14 @@
 """`fedmoji sense`: what each emoji of a text means there."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fedmoji.common.errors import UserError
+from fedmoji.terminal import printable
+from fedmoji.vector_source import nearest_words_in
 
 app = typer.Typer(add_completion=False)
 
@@ -16,6 +19,9 @@ _OTHERS_SHOWN = 3
 @app.command()
 def sense(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A message with emoji, in any language.")],
+    run: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Add the meanings that this run of `words` found in use.")
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help='Print [{"emoji", "name", "sense", "score", "others"}].')
     ] = False,
@@ -34,7 +40,8 @@ def sense(
         raise UserError(
             f"the text has {len(message):,} characters, and the limit is {MAX_CHARACTERS:,}; give one message at a time"
         )
-    readings = read(message)
+    nearest = nearest_words_in(run).nearest if run else None
+    readings = read(message, {emoji: [each.word for each in own] for emoji, own in (nearest or {}).items() if own})
     rows = []
     for reading in readings:
         best, *others = (
@@ -51,6 +58,6 @@ def sense(
         (meaning, score), *rest = reading.meanings
         if reading.context:
             rivals = ", ".join(f"{other} {fit:.2f}" for other, fit in rest[:_OTHERS_SHOWN])
-            print(f"{reading.emoji}  {meaning} {score:.2f}" + (f"  (then {rivals})" if rivals else ""))
+            print(printable(f"{reading.emoji}  {meaning} {score:.2f}" + (f"  (then {rivals})" if rivals else "")))
         else:
-            print(f"{reading.emoji}  {meaning}  (its usual meaning: there are no words to go by)")
+            print(printable(f"{reading.emoji}  {meaning}  (its usual meaning: there are no words to go by)"))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fedmoji.common.errors import UserError
-from fedmoji.vector_source import Run, Season, chosen
+from fedmoji.terminal import printable
+from fedmoji.vector_source import Run, Season, chosen, nearest_words_in
 
 if TYPE_CHECKING:
     from fedmoji.common.arrays import Floats
@@ -27,7 +28,9 @@ def similar(
     run: Run = None,
     season: Season = None,
     count: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 10,
-    words: Annotated[bool, typer.Option("--words", help="List one emoji's nearest words instead.")] = False,
+    words: Annotated[
+        bool, typer.Option("--words", help="List the nearest words instead: with --run, from use.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help='Print [{"emoji", "name", "score"}].')] = False,
 ) -> None:
     """List the emoji nearest to an emoji or to words, or solve an analogy.
@@ -40,15 +43,21 @@ def similar(
     from fedmoji.client.words.text import split
     from fedmoji.common.vectors import nearest_words
 
-    vectors = chosen(run, season)
     text = " ".join(query)
+    if words and run:
+        if season:
+            raise UserError("--season: words from use are of the whole time; leave it out")
+        added, taken = _emoji_in([text, *(plus or [])]), _emoji_in(minus or [])
+        _print_words(nearest_words_in(run).near(added, taken, count), as_json)
+        return
+    vectors = chosen(run, season)
     emoji, stretches = split(text)
     alone = not (minus or plus or run)
     one_emoji = alone and len(set(emoji)) == 1 and not any(stretches)
 
     if words:
         if not one_emoji:
-            raise UserError("--words: only one emoji's description has nearest words; try `similar 🙏 --words`")
+            raise UserError("--words: without --run, give one emoji, as in `similar 🙏 --words`")
         _print_words(nearest_words(emoji[0])[:count], as_json)
     elif alone and not emoji and any(stretches):
         _print_emoji(found := emoji_for_text(text, count), as_json)
@@ -60,6 +69,14 @@ def similar(
             print("\nNearest words:", ", ".join(word for word, _ in near))
 
 
+def _emoji_in(terms: list[str]) -> list[str]:
+    from fedmoji.client.words.text import split
+
+    for term in (term for term in terms if not split(term)[0] or any(split(term)[1])):
+        raise UserError(f"{term!r}: --words lists the words of emoji, so give emoji alone, as in `similar 🚀 --words`")
+    return [sequence for term in terms for sequence in split(term)[0]]
+
+
 def _solve(vectors: "Vectors", plus: list[str], minus: list[str], count: int, run: Path | None) -> "Ranking":
     terms = [_term(vectors, text, run) for text in plus + minus]
     points = [point for point, _ in terms]
@@ -67,7 +84,7 @@ def _solve(vectors: "Vectors", plus: list[str], minus: list[str], count: int, ru
     ranking = vectors.analogy(points[: len(plus)], points[len(plus) :], count, typed)
     if not ranking and len(typed) < len(vectors.emoji):
         raise UserError("the query and --minus cancel out; add a --plus, or take away something else")
-    return ranking
+    return [each for each in ranking if each[1] or not vectors.words]  # emoji that share no word are in no order
 
 
 def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", list[str]]:
@@ -89,14 +106,15 @@ def _term(vectors: "Vectors", text: str, run: Path | None) -> tuple["Floats", li
                 "or leave out --run for the vectors from descriptions"
             )
     points = [vectors.direction(sequence) for sequence in emoji]
-    if words:
+    if (used := vectors.of_words(words.lower().split())) is not None:
+        points.append(used)
+    elif words:
         fitting = [(fit, score) for fit, score in emoji_for_text(words, len(EMOJI)) if fit in vectors]
         if not fitting:
             raise UserError(
                 f"{run}: no emoji of this run fits {words!r}; leave out --run" if run else _nothing_fits(words)
             )
         if run:
-            # A run never sees a word, so its space has no place for one.
             del fitting[1:]
             print(f"Taking {fitting[0][0]} for {words!r}: of this run's emoji, it fits best.", file=sys.stderr)
         best = fitting[0][1]
@@ -126,7 +144,7 @@ def _print_emoji(ranking: "Ranking", as_json: bool) -> None:
 
 def _print_words(ranking: "Ranking", as_json: bool) -> None:
     if as_json:
-        print(json.dumps([{"word": word, "score": score} for word, score in ranking], ensure_ascii=False))
+        print(json.dumps([{"word": word, "score": round(score, 4)} for word, score in ranking], ensure_ascii=False))
     else:
         for word, score in ranking:
-            print(f"{score:5.2f}  {word}")
+            print(f"{score:5.2f}  {printable(word)}")

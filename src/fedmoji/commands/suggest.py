@@ -3,7 +3,9 @@
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +19,7 @@ from fedmoji.terminal import printable, tell
 if TYPE_CHECKING:
     from fedmoji.client.keyboard.keyboard import Keyboard
     from fedmoji.client.keyboard.owners import Owners
+    from fedmoji.client.words.row import Reweighing
 
 app = typer.Typer(add_completion=False)
 
@@ -28,7 +31,7 @@ _LAST_SECOND = 2**32 - 1
 @taking(reading_options)
 def suggest(
     options: Options,
-    run: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run with the task `suggest`.")],
+    run: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run with the task `suggest` or `words`.")],
     data: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="One person's messages: what to offer them now.", show_default="none yet"),
@@ -56,6 +59,9 @@ def suggest(
     users: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table with a row for each user, for --share-column.")
     ] = None,
+    no_words: Annotated[
+        bool, typer.Option("--no-words", help="Leave out the run's model of words, to compare.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="JSON; with --replay, one line for each emoji.")] = False,
 ) -> None:
     """Suggest the next emoji, from the model in the run folder DIR and the person's own history. Nothing is sent.
@@ -71,6 +77,7 @@ def suggest(
     from fedmoji.client.readers import NoRows, ReadOptions, read
     from fedmoji.client.readers.names import listed
     from fedmoji.common.suggest_model import SuggestModel
+    from fedmoji.common.words_model import WordsModel
 
     path, how = replay or data, ReadOptions.of(options)
     if replay and (data, text, at) != (None, None, None):
@@ -79,7 +86,13 @@ def suggest(
         raise UserError("--me, --users and --share-column are about a file of messages; give it with --data")
     moment = None if at is None else _moment(at, how.zone)
     values = declared_values(share or [], share_column or [])
-    model = SuggestModel.load(run)
+    of_words, words = WordsModel.within(run), None
+    model = of_words.keyboard if of_words else SuggestModel.load(run)
+    if of_words and not no_words:
+        from fedmoji.client.words.row import Reweighing
+
+        words = Reweighing(of_words)
+        how = replace(how, listener=words.reduction) if replay else how
 
     messages, shared, notes = no_messages(how.me or ""), {}, [model.remark]
     if path:
@@ -101,20 +114,21 @@ def suggest(
 
     keyboard, owners = Keyboard(model), Owners.of(messages, how.zone, shared, model.tables.layout)
     if replay:
-        _replay(keyboard, owners, as_json)
+        _replay(keyboard, words, owners, as_json)
     else:
         # A clock that is behind the file's must not hide the latest messages.
         now = max(int(time.time()), int(messages.time.max(initial=0)) + 1)
-        print(*_offer(keyboard, owners, now if moment is None else moment, text or "", as_json), sep="\n")
+        print(*_offer(keyboard, words, owners, now if moment is None else moment, text or "", as_json), sep="\n")
 
 
-def _replay(keyboard: "Keyboard", owners: "Owners", as_json: bool) -> None:
+def _replay(keyboard: "Keyboard", words: "Reweighing | None", owners: "Owners", as_json: bool) -> None:
     from fedmoji import replay_lines
 
     # On a terminal the lines are the progress, and a bar would be drawn over them.
     with display(not sys.stdout.isatty()) as shown:
         lines = replay_lines.as_json if as_json else replay_lines.for_reading
-        for text in lines(owners.replay(keyboard, shown.progress), owners.messages.users, keyboard.emoji):
+        replayed = owners.replay(keyboard, shown.progress, words.rows if words else None)
+        for text in lines(replayed, owners.messages.users, keyboard.emoji):
             print(text, end="", flush=True)
 
 
@@ -129,12 +143,14 @@ def _moment(typed: str, zone: tzinfo) -> int:
     return seconds
 
 
-def _offer(keyboard: "Keyboard", owners: "Owners", moment: int, text: str, as_json: bool) -> Iterator[str]:
+def _offer(
+    keyboard: "Keyboard", words: "Reweighing | None", owners: "Owners", moment: int, text: str, as_json: bool
+) -> Iterator[str]:
     from fedmoji.client.readers.scanner import scan
     from fedmoji.common import vocabulary
     from fedmoji.replay_lines import json_of
 
-    row = owners.row(keyboard, moment, scan(text)[0])
+    row = owners.row(keyboard, moment, scan(text)[0], partial(words.after, text) if words else None)
     for_words = _for_words(text, len(row))
     if as_json:
         offer = {
@@ -159,8 +175,4 @@ def _for_words(text: str, count: int) -> list[str]:
         return []
     from fedmoji.client.words import emoji_for_text
 
-    try:
-        return [emoji for emoji, _ in emoji_for_text(" ".join(text.split()[-_LAST_WORDS:]), count)]
-    except UserError as error:
-        print(f"The words of --text are not used: {error}", file=sys.stderr)
-        return []
+    return [emoji for emoji, _ in emoji_for_text(" ".join(text.split()[-_LAST_WORDS:]), count)]

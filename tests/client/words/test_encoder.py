@@ -12,9 +12,9 @@ from tests.words import forget_encoder, require_encoder
 TEXTS = ["te quiero mucho", "I love you so", "今日はとても疲れた", "", "pizza", "te quiero mucho", "the train is late"]
 
 
-def plain_forward_pass(ids, layers):
+def plain_forward_pass(ids, name, layers):
     """BERT as its paper gives it, in double precision, from the file as its own library reads it."""
-    with safe_open(encoder.MODEL.files("model.safetensors")[0], "numpy") as file:
+    with safe_open(encoder.MODELS[name].files("model.safetensors")[0], "numpy") as file:
         weight, table = file.get_tensor, file.get_slice("embeddings.word_embeddings.weight")
 
         def dense(x, name):
@@ -36,19 +36,19 @@ def plain_forward_pass(ids, layers):
     return x.mean(axis=0) / np.linalg.norm(x.mean(axis=0))
 
 
-@pytest.mark.parametrize("layers", [0, 2, encoder.LAYERS])
-def test_the_graph_agrees_with_a_plain_forward_pass(layers):
-    require_encoder()
-    text = "Ich bin so müde, спасибо"
-    expected = plain_forward_pass(encoder.loaded().token_ids(text), layers)
-    assert encoder.encode([text], layers)[0] == pytest.approx(expected, abs=1e-5)
+@pytest.mark.parametrize(("name", "layers"), [("english", 6), ("multilingual", 12)])
+def test_the_graph_agrees_with_a_plain_forward_pass(name, layers):
+    model, text = require_encoder(name), "Ich bin so müde, спасибо"
+    expected = plain_forward_pass(model.token_ids(text), name, layers)
+    assert model.encode([text])[0] == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_texts_vector_does_not_depend_on_its_batch():
-    require_encoder()
-    alone = np.concatenate([encoder.encode([text]) for text in TEXTS])
-    assert encoder.encode(TEXTS) == pytest.approx(alone, abs=1e-6)
-    assert encoder.encode([]).shape == (0, encoder.DIMENSIONS)
+@pytest.mark.parametrize("name", encoder.MODELS)
+def test_a_texts_vector_does_not_depend_on_its_batch_to_the_last_bit(name):
+    model = require_encoder(name)
+    texts = [*TEXTS, *(f"{count} of {word}" for count in range(7) for word in ("us", "them", "it"))]
+    np.testing.assert_array_equal(model.encode(texts), np.concatenate([model.encode([text]) for text in texts]))
+    assert model.encode([]).shape == (0, 384)
 
 
 def test_a_translation_is_nearer_than_another_sentence():
@@ -58,8 +58,7 @@ def test_a_translation_is_nearer_than_another_sentence():
 
 
 def test_of_a_long_text_the_end_counts_and_broken_characters_do_not():
-    require_encoder()
-    ids = encoder.loaded().token_ids
+    ids = require_encoder().token_ids
     assert ids("rain " * 500 + "pizza \udcff" * 200) == ids("pizza " * (encoder.MAX_TOKENS - 2))
 
 
@@ -69,7 +68,7 @@ def test_once_the_model_is_here_the_hub_is_not_asked(monkeypatch, capsys):
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address) or [])
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *file, **_: attempts.append(file))
     capsys.readouterr()
-    assert encoder.MODEL.files("config.json")[0].is_file()
+    assert encoder.MODELS["multilingual"].files("config.json")[0].is_file()
     assert (attempts, capsys.readouterr().err) == ([], "")
 
 

@@ -117,7 +117,7 @@ def test_a_known_word_loads_no_model(monkeypatch):
 
 
 def test_a_model_that_cannot_be_had_is_tried_once_and_keywords_answer(monkeypatch, capsys):
-    def offline():
+    def offline(name):
         raise UserError("go online once")
 
     forget_encoder(monkeypatch)
