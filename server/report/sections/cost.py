@@ -7,6 +7,7 @@ from typing import Any
 from fedmoji.common.privacy import accounting
 from fedmoji.common.privacy.accounting import HOLLOW_EPSILON
 from fedmoji.server.estimates import estimate
+from fedmoji.server.guarantee import TRIAL
 from fedmoji.server.record import Run
 from fedmoji.server.report.blocks import Block, beside, bullets, figure, folded, table, terms
 from fedmoji.server.report.charts import bars
@@ -68,7 +69,7 @@ def _lead(result: Run) -> str:
         return f"At {price}, this run promises each person next to nothing."
     if privacy.trust == "central":
         covered = "what is published, and only that: the server saw exact sums before it added the noise"
-    elif result.trial:
+    elif result.trial or TRIAL in result.remark:  # a follow-up of one inherits its remark
         covered = "this report and the run folder, but not what the trial's operator could have seen"
     elif result.source == "deployment":
         covered = "everything that the server received, this report and the models included"

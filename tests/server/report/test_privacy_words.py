@@ -73,6 +73,7 @@ def test_only_a_deployment_is_said_to_be_private_from_its_server(distributed):
     assert "could have taken the masks off" in trial
     assert FROM_THE_SERVER not in trial
     assert NO_NODE_SEEN not in trial
+    assert FROM_THE_SERVER not in words(changed(distributed, source="deployment", remark=TRIAL))
 
 
 def test_central_trust_protects_only_what_is_published(small):
