@@ -1,4 +1,4 @@
-"""Limits on input, each well above what real exports need. docs/input.md lists them."""
+"""Limits on input, each well above what real exports need. docs/data.md lists them."""
 
 LINE = 5_000_000  # characters in a line, a cell, a message, an XML tag or one JSON record
 NESTING = 64  # levels of JSON or XML

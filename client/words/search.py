@@ -1,4 +1,10 @@
-"""The emoji that fit some words, in any language: by keywords, and by the encoder where it is installed."""
+"""The emoji that fit some words, in any language: by keywords, and by the encoder where it is installed.
+
+A name counts more than a keyword, and a phrase more than its words. The last word may be unfinished, case and accents
+do not matter, and compounds come apart. One rule for endings serves all languages, so it sometimes joins unrelated
+words. A denied feeling gives the opposite one, a denied thing stays, and the opposite of what fits best is left out.
+The lists of negations, opposites and set phrases are model-written.
+"""
 
 import sys
 from collections.abc import Sequence

@@ -26,6 +26,8 @@ _SAID = 8
 
 
 class AtlasResult(Analyses, Findings):
+    """The statistics, with `to_frame(statistic)` and `embedding()`. An analysis that the run did not make is None."""
+
     title: ClassVar[str] = "The statistics"
     forms: ClassVar[Mapping[str, Form]] = {
         **dict.fromkeys(("difference", "population", "change", "step", "excess"), points),

@@ -1,4 +1,4 @@
-"""The atlas's figures, as result.json holds them. docs/atlas.md defines each."""
+"""The atlas's figures, as result.json holds them. docs/results.md defines each."""
 
 from collections.abc import Sequence
 

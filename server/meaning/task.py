@@ -79,6 +79,8 @@ class Comparing(Task[F], Spelled, Generic[F]):
 
 
 class MeaningResult(Findings):
+    """Its `change` has the periods, the emoji that were tested and the shifts that were found."""
+
     title: ClassVar[str] = "Change of meaning"
     forms: ClassVar[Mapping[str, Form]] = dict.fromkeys(("before", "after", "change"), points)
     identity: ClassVar[tuple[str, ...]] = ("emoji", "companion")

@@ -77,7 +77,7 @@ Periods = Annotated[Any, BeforeValidator(times.listed_periods)]
 
 @dataclass(frozen=True)
 class Measured(Question[Answer, QuestionMoments]):
-    """Each subclass gives a number for a person. docs/question-reference.md explains the fields."""
+    """Each subclass gives a number for a person. docs/questions.md explains the fields."""
 
     findings: ClassVar[type[Answer]] = Answer
     usual_spread: ClassVar[float] = 0.25  # of the way between the bounds

@@ -25,6 +25,8 @@ class Typing(Protocol):
 
 
 class KeyboardResult(Trained, Findings):
+    """The keyboard's scores, with `suggest(phones)` and `to_onnx()`."""
+
     title: ClassVar[str] = "The suggestions"
     forms: ClassVar[Mapping[str, Form]] = {"evaluators": whole}
 

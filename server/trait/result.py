@@ -34,6 +34,8 @@ class Predicting(Protocol):
 
 
 class TraitResult(Trained, Findings):
+    """The model's scores, with `module`, `predict(phones)` and `to_onnx()`."""
+
     title: ClassVar[str] = "The model"
     forms: ClassVar[Mapping[str, Form]] = {"evaluators": whole, "auc": decimal}
 

@@ -1,4 +1,4 @@
-"""What training any trait model takes and gives. The constants were fixed in advance; docs/learning.md says how."""
+"""What training any trait model takes and gives. The constants were fixed in advance; this package says how."""
 
 import math
 from dataclasses import dataclass

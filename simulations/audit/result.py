@@ -24,6 +24,8 @@ class Attack(Record):
 
 
 class Audit(Record):
+    """The lower bound on ε that each attack proves, and whether the claim `passed`."""
+
     epsilon_claimed: float
     epsilon_lower_bound: float
     confidence: float

@@ -26,6 +26,8 @@ TABLE, REPORT = "tradeoff.csv", "tradeoff.html"
 
 @dataclass(frozen=True, repr=False)
 class Tradeoff(Results):
+    """A sweep's figures, with `to_frame()`, `needs(target)` and `charts()`. They are not private."""
+
     folder: Path | None = None  # that it was written to with `out=`
 
     @property

@@ -1,4 +1,4 @@
-"""What a task of your own is made of. docs/python.md has an example."""
+"""What a task of your own is made of. docs/questions.md has an example."""
 
 from fedmoji.common.queries.own import Breakdown, Vector
 from fedmoji.server.estimates import Estimate, Z, count, estimate, fraction

@@ -12,12 +12,13 @@ import nbformat
 from hatchling.builders.wheel import WheelBuilder
 from nbclient import NotebookClient
 
+from tests.manual import blocks
 from tests.processes import PATIENCE, commands
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_manual_runs_from_a_wheel_beside_a_users_own_client_and_server(tmp_path):
+def test_the_tutorial_runs_from_a_wheel_beside_a_users_own_client_and_server(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site := tmp_path / "site")
@@ -27,8 +28,7 @@ def test_the_manual_runs_from_a_wheel_beside_a_users_own_client_and_server(tmp_p
     (work := tmp_path / "work" / "common").mkdir(parents=True)
     for name in ("client.py", "server.py", "common/__init__.py", "simulations.py"):
         (work.parent / name).write_text("raise SystemExit('a file of the user was imported')")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
-    (work.parent / "study.py").write_text("\n".join([*blocks, "print(fm.__file__)"]))
+    (work.parent / "study.py").write_text("\n".join([*blocks("docs/tutorial.md", "python"), "print(fm.__file__)"]))
 
     def output(*arguments):
         environment = os.environ | {"PYTHONPATH": str(site)}
@@ -40,8 +40,7 @@ def test_the_manual_runs_from_a_wheel_beside_a_users_own_client_and_server(tmp_p
 
     shown = output("study.py")
     assert str(site) in shown
-    assert re.search(r"weekend +share: 0\.[23]", shown)
-    assert "ε = 4" in output("-m", "fedmoji", "budget", "first")
+    assert "ε = 4" in output("-m", "fedmoji", "budget", "second")
 
 
 def test_the_notebook_runs_and_shows_charts_tables_and_no_stale_progress(tmp_path):

@@ -1,10 +1,9 @@
-"""`Trait(label, model=module)`, as docs/own-model.md has it."""
+"""`Trait(label, model=module)`, as docs/questions.md has it."""
 
 import copy
 import json
 import os
 import random
-import re
 import subprocess
 import sys
 import threading
@@ -21,6 +20,7 @@ from torch import nn
 import fedmoji as fm
 from fedmoji.simulations import synthetic
 from tests.client.training.modules import Custom
+from tests.manual import blocks
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -125,8 +125,8 @@ def test_a_run_leaves_the_module_and_the_process_as_they_were(phones):
 
 
 def test_the_pages_example_runs_quietly_and_leaves_logging_alone(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "own-model.md").read_text()
-    example = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)).replace("20_000", "300")
+    (example,) = (block for block in blocks("docs/questions.md", "python") if "torch" in block)
+    example = f"import fedmoji as fm\nphones, gender = fm.Phones.synthetic(300), fm.Label('gender')\n{example}"
     script = f"import logging\n{example}\nassert (logging.root.handlers, logging.root.level) == ([], logging.WARNING)"
     done = subprocess.run(
         [sys.executable, "-c", script],

@@ -1,4 +1,4 @@
-"""Each phone's update is that of torch's own SGD on that phone alone, in the coordinates of docs/own-model.md."""
+"""Each phone's update is that of torch's own SGD on that phone alone, in the coordinates of docs/questions.md."""
 
 import copy
 from dataclasses import replace
