@@ -31,7 +31,7 @@ _STARTING = "Starting the nodes on Ray"
 
 @dataclass
 class _Stage:
-    """What one worker holds of a run. Ray gives a node's messages to any of its workers."""
+    """What one worker holds of a run. Under `flwr run`, a node's messages go to any worker."""
 
     simulation: Simulation
     _phones: dict[int, Direct | None] = field(default_factory=dict)
@@ -69,7 +69,7 @@ def components(
 
         finished(simulation.on(engine))
 
-    return server, client_for(shared)
+    return server, client_app(partial(_handle, shared))
 
 
 def serve(
@@ -80,10 +80,6 @@ def serve(
     progress(_STARTING, 1, 1)
     server_app(lambda *_: replace(job, finished=outcomes.append))(grid, context)
     return outcomes[0]
-
-
-def client_for(simulation_for: Callable[[Context], Simulation]) -> ClientApp:
-    return client_app(partial(_handle, simulation_for))
 
 
 def _roll_call(grid: Grid) -> int:

@@ -11,14 +11,18 @@ from pathlib import Path
 import cloudpickle
 import ray
 from flwr.app import Context
+from flwr.clientapp import ClientApp
+from flwr.server.superlink.fleet.vce.backend import raybackend
 from flwr.serverapp import Grid, ServerApp
 from flwr.simulation import run_simulation
 
 from fedmoji.common import offline
 from fedmoji.common.errors import UserError
 from fedmoji.common.progress import silent
+from fedmoji.server.report.wording import listed
 from fedmoji.simulations import apps
 from fedmoji.simulations.exact import ExactSums
+from fedmoji.simulations.ray_backend import Pinned
 
 
 def main() -> None:
@@ -54,16 +58,16 @@ def main() -> None:
         except Exception as error:
             fail(error)
 
-    if cluster:
-        report("note", f"Using the Ray cluster at {cluster}, as RAY_ADDRESS says.")
     try:
-        # Flower starts a worker for each CPU that Ray has, and more workers than nodes would only idle.
         own = {} if cluster else {"num_cpus": min(simulation.nodes, os.cpu_count() or 1), "include_dashboard": False}
         ray.init(**own)
-        stored = ray.put(simulation)  # Flower sends the ClientApp with every message, so it holds only this reference
-        client = apps.client_for(lambda context: ray.get(stored))
-        backend = {"client_resources": {"num_cpus": 1, "num_gpus": 0}}
-        run_simulation(server, client, len(simulation.cast), backend_config=backend)  # type: ignore[arg-type]
+        backend = Pinned(simulation)
+        if cluster:
+            held = listed(f"{count:,}" for count in backend.census())
+            report("note", f"On the Ray cluster at {cluster}, as RAY_ADDRESS says. Its machines hold {held} phones.")
+        # Flower has no way to name another backend, and this process is ours alone.
+        raybackend.RayBackend = lambda config: backend  # type: ignore[assignment, misc]
+        run_simulation(server, ClientApp(), len(simulation.cast))
     except Exception as error:
         fail(error)
 

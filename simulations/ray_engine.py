@@ -15,14 +15,11 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.processes import kept
 from fedmoji.common.progress import Display
 from fedmoji.server.job import Outcome
-from fedmoji.simulations.populations import Table
 from fedmoji.simulations.simulation import Simulation
 
 
 def run(simulation: Simulation, display: Display, transcript: BinaryIO | None) -> Outcome:
     """The two processes are one user's, and exchange pickles through a file with no name and through a pipe."""
-    if isinstance(simulation.phones, Table):
-        simulation.phones.hosted(simulation.nodes)  # so that the workers share one copy, already spread
     # A user's own functions and modules are imported on the workers from where they were imported here.
     path = os.pathsep.join(str(Path(each).resolve()) for each in sys.path)
     with tempfile.TemporaryFile() as order, tempfile.TemporaryFile("w+", errors="replace") as log:
