@@ -61,7 +61,7 @@ def batches_for(plan: Plan, phones: Sequence[Hosted], role_secret: bytes, code: 
     named = defaultdict[str, list[Sequence[str]]](list)
     for each in plan.labels:
         named[fold(each.label)].append(each.classes)
-    parts = (part if plan.words else replace(part, phrases=None) for hosted in phones for part in hosted.batches())
+    parts = (part.sharing(plan.words) for hosted in phones for part in hosted.batches())
     return [
         Batch(
             part.ids,

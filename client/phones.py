@@ -12,6 +12,7 @@ from fedmoji.client.phrases.reduced import Phrases
 from fedmoji.common.arrays import Floats, Integers, Words
 from fedmoji.common.labels import Bins, as_number
 from fedmoji.common.names import fold
+from fedmoji.common.plan import WordsKept
 from fedmoji.common.timing import BATCH
 
 NOT_GIVEN = -1
@@ -64,6 +65,12 @@ class Hosted:
     def take(self, phones: Integers) -> "Hosted":
         shared = {name: attribute.take(phones) for name, attribute in self.shared.items()}
         return replace(self.keeping(self.histories.of_phones(phones)), ids=self.ids[phones], shared=shared)
+
+    def sharing(self, words: WordsKept | None) -> "Hosted":
+        """With no more of their words than that."""
+        if not (words and self.phrases):
+            return replace(self, phrases=None)
+        return self if words == self.phrases.kept else replace(self, phrases=replace(self.phrases, kept="counts"))
 
     def keeping(self, kept: Kept | None) -> "Hosted":
         if kept is None:

@@ -63,7 +63,8 @@ class Reporter:
         try:
             query = _query(request.kind, request.query, ask.query)
             fits = query.dimension == request.dimension and set(query.code) <= set(plan.code)
-            if not fits or query.reads_words > plan.words or self.role(plan) not in (None, query.audience):
+            fits &= bool(plan.words) or not query.reads_words
+            if not fits or self.role(plan) not in (None, query.audience):
                 raise ValueError("the query does not fit the request")
             self.phones.prepare(plan, query)
         except Exception:

@@ -22,6 +22,8 @@ MAX_NOISE = 2.0**24  # in clip norms
 
 Day = Annotated[int, Field(ge=0, lt=2**16)]  # since 1970-01-01
 Index = Annotated[int, Field(ge=0, lt=MAX_RELEASES)]
+EncoderName = Literal["english", "multilingual"]
+WordsKept = Literal["counts"] | EncoderName  # with no vectors, or with those of an encoder
 Package = Literal["torch", "opacus"]  # those that not every query needs
 
 
@@ -48,7 +50,7 @@ class Plan(Wire):
     packages: Annotated[Many[Package], Field(max_length=2)]
     period: tuple[Day, Day] | None  # only messages of these days count, both included
     one_visit: bool = False  # a node of one person then has a public role, and sends one report
-    words: bool = False  # whether its queries may read words, of the phones whose owners turned them on
+    words: WordsKept | None = None  # what its queries may read of words, on the phones whose owners turned them on
     title: Annotated[str, Field(max_length=300)] = ""  # of its study, for the nodes' owners
 
     @property

@@ -70,7 +70,7 @@ class Schedule:
         each = seconds(query, capacity.emoji)
         if opens:
             each += _FIRST_PASSES * _AN_EMOJI * capacity.emoji + _FIRST_PASSES * _A_LABEL * len(opens.labels)
-            each += opens.words * (_PHRASES + _FIRST_PASSES * _AN_EMOJI * capacity.emoji)
+            each += bool(opens.words) * (_PHRASES + _FIRST_PASSES * _AN_EMOJI * capacity.emoji)
         each += bool(query.code) * (_FUNCTION[0] + _FUNCTION[1] * capacity.emoji)
         phones, values = capacity.pace * capacity.phones * each, capacity.pace * _A_VALUE * query.dimension
         names = naming(query, capacity.phones) + (

@@ -7,7 +7,7 @@ leaves the keyboard as it is, but for those last. So a small cohort, which can l
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -16,6 +16,7 @@ from safetensors.numpy import load, save
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
+from fedmoji.common.plan import EncoderName
 from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel
 from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
@@ -27,9 +28,6 @@ FILE_NAME = "words.safetensors"
 SPOTS, ENCODED = 256, 64  # of its spots, so many have their words counted, and so many of those a vector
 NEAREST = 24  # words on either side of a spot
 VECTOR = 384
-
-EncoderName = Literal["english", "multilingual"]
-WordsKept = Literal["counts"] | EncoderName  # of words: with no vectors, or with those of an encoder
 
 DATE = 5  # the sine and cosine of the season and of the hour, and the weekend
 CENTRED = VECTOR + DATE

@@ -16,8 +16,8 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.labels import Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import declared
+from fedmoji.common.plan import WordsKept
 from fedmoji.common.queries.cohort import MAX_NAMED
-from fedmoji.common.words_model import WordsKept
 from fedmoji.server.record import Asked, Run
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study

@@ -126,6 +126,6 @@ class Job:
             packages=tuple(sorted({name for item in self.agenda.items for name in item.task.packages})),
             period=settings.days,
             one_visit=bool(settings.visits),
-            words=bool(self.agenda.words),
+            words=self.agenda.words,
             title=self.about.title if self.about else "",
         )

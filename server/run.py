@@ -114,7 +114,7 @@ def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Map
             *(each.nodes for each in sums.spent),
             1,
         ),
-        reads_words=plan.words,
+        reads_words=bool(plan.words),
         stopped=cohort.stopped,
         phones=cohort.size,
         classes=list(study.classes(label, MAX_CLASSES)),

@@ -13,11 +13,10 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import Checked, Option, declared, within
-from fedmoji.common.plan import Package
+from fedmoji.common.plan import Package, WordsKept
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
-from fedmoji.common.words_model import WordsKept
 from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study

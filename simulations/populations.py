@@ -20,11 +20,11 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.history import History
 from fedmoji.common.labels import Label
 from fedmoji.common.names import fold, nearest
+from fedmoji.common.plan import EncoderName, WordsKept
 from fedmoji.common.progress import Progress, silent, tell
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
 from fedmoji.common.timing import BATCH
 from fedmoji.common.trait_model import TraitModel
-from fedmoji.common.words_model import EncoderName, WordsKept
 from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic

@@ -81,7 +81,7 @@ def _described(plan: Plan, delta: float) -> str:
     """Its ε is at the ledger's `delta`: the plan's own δ is the server's choice."""
     # The names are the server's, and `repr` keeps control characters off the terminal.
     uses = "".join([*(f", label {each.label!r}" for each in plan.labels), *(f", code {name!r}" for name in plan.code)])
-    uses += ", words if they are shared" * plan.words
+    uses += ", words if they are shared" * bool(plan.words)
     return f"run {plan.run.hex()[:16]}: up to ε = {epsilon_of(plan.rho, delta):.2f}, trust {plan.trust}{uses}"
 
 

@@ -36,6 +36,8 @@ def mismatches(plan: Plan, phones: Sequence[Hosted]) -> Iterator[str]:
     """For the owner alone: where the plan's labels will count as not given. Names from the server go through `repr`."""
     if plan.words and phones and not phones[0].phrases:
         yield f"Run {plan.run.hex()[:16]} also asks for words, which this node does not share; `words=True` would."
+    elif phones and phones[0].phrases and plan.words not in (None, "counts", phones[0].phrases.kept):
+        yield f"Run {plan.run.hex()[:16]} trains its model of words only on nodes with `encoder={plan.words}`."
     shared = sorted({name for part in phones for name in part.shared})
     for each in plan.labels if phones else ():
         about = f"Run {plan.run.hex()[:16]} asks for the label {each.label!r}"

@@ -1,4 +1,4 @@
-"""Words in the form that is fixed in public. Nothing here can hold text."""
+"""Words in the form that is fixed in public. It is all numbers, and still as private as the text itself."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fedmoji.client.history import Histories, Kept
 from fedmoji.common.arrays import Integers, Mask, select
-from fedmoji.common.words_model import EncoderName, WordsKept
+from fedmoji.common.plan import EncoderName, WordsKept
 
 NONE = -1
 

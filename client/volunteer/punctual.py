@@ -38,7 +38,7 @@ class Punctual(Direct):
                 total = _stopped_at(start + schedule.steady, lambda: rounded_sum(work.query, self.batches(work)))
             except (_Overrun, MemoryError):
                 tell("This machine overran its time, so it sends zeros. `pace=` gives it more.")
-            due = max(schedule.due, schedule.steady + self.capacity.pace * _MARGIN)
+            due = max(schedule.due, schedule.steady + max(self.capacity.pace, 1) * _MARGIN)
             time.sleep(max(start + due - time.monotonic(), 0))
             return total
 

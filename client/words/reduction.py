@@ -15,9 +15,10 @@ from fedmoji.client.phrases.reduced import NONE, Phrases, Spots
 from fedmoji.client.words import encoder
 from fedmoji.client.words.spots import SLANG, counts_after, counts_before, spots_in
 from fedmoji.common.arrays import Integers, at_most, offsets, owners, select
+from fedmoji.common.plan import WordsKept
 from fedmoji.common.progress import Progress, display, silent
 from fedmoji.common.word_list import word_list
-from fedmoji.common.words_model import ENCODED, SPOTS, VECTOR, WordsKept
+from fedmoji.common.words_model import ENCODED, SPOTS, VECTOR
 
 _QUICK = 300  # texts, which take too short a time for a bar of progress
 
@@ -112,4 +113,5 @@ def _matrix(counts: Sequence[dict[int, float]]) -> sparse.csr_array:
         words.extend(own)
         values.extend(own.values())
     starts = offsets(np.array(list(map(len, counts)), int))
-    return sparse.csr_array((np.asarray(values), np.asarray(words), starts), (len(counts), len(word_list())))
+    matrix = sparse.csr_array((np.asarray(values), np.asarray(words), starts), (len(counts), len(word_list())))
+    return matrix.sorted_indices()  # or they would stand in the order typed

@@ -18,6 +18,7 @@ class Query(Wire):
     """The node clips whatever a phone answers to `clip_norm`, so no query can get its own sensitivity wrong."""
 
     audience: ClassVar[Audience] = Audience.EVERYONE
+    travels_alone: ClassVar[bool] = False  # where many in one bundle would take a node's memory
 
     clip_norm: Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)] = 1.0
 

@@ -26,8 +26,8 @@ class Part(Wire):
     def query(self) -> Query:
         """Of a kind that is loaded already. A name never imports anything."""
         kind = next((each for each in _kinds(Query) if _name(each) == self.kind), None)
-        if kind is None or issubclass(kind, Bundle):
-            raise ValueError("a part is of no known kind, or is a bundle itself")
+        if kind is None or kind.travels_alone:
+            raise ValueError("a part is of no known kind, or of one that travels alone")
         return kind.decode(self.body)
 
 
@@ -39,6 +39,8 @@ class Bundle(Query):
     Most phones stay well inside a norm that was set for the most extreme history. A `filler` takes what a phone has
     left of the whole norm, and is scaled down to fit. So it adds no noise and no bias to the parts.
     """
+
+    travels_alone: ClassVar[bool] = True
 
     parts: Annotated[Many[Part], Field(min_length=1, max_length=MAX_PARTS)]
     filler: Part | None = None

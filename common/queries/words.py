@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
+from fedmoji.common.plan import EncoderName
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.questions import Spans
@@ -11,7 +12,7 @@ from fedmoji.common.queries.suggest import OUTCOMES
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import Many, ascending
 from fedmoji.common.word_list import word_list
-from fedmoji.common.words_model import CENTRED, MAX_WORDS, EncoderName, WordsModel
+from fedmoji.common.words_model import CENTRED, MAX_WORDS, WordsModel
 
 MAX_SUBJECTS, MAX_COMPANIONS, MAX_COMPARED = 200, 300, 2
 MAX_STEPS = 4  # more could let the rounding of one phone's arithmetic grow
@@ -90,6 +91,7 @@ class WordsUpdate(_OfWords):
     """The change in the layer after some steps of gradient descent on the phone's encoded spots."""
 
     audience: ClassVar[Audience] = Audience.TRAINERS
+    travels_alone: ClassVar[bool] = True
 
     clip_norm: Annotated[float, Field(ge=1e-2, le=1e2)] = 1.0
     model: WordsModel

@@ -17,9 +17,8 @@ from fedmoji.server.figures import CLEAR_COUNT, Figures, in_sigmas
 from fedmoji.server.study import Study
 from fedmoji.server.sums import NoisySum
 
-# A cell's variance between samples is the sum of its phones' squares. That is at most 0.93 of the cell itself, and less
-# for words, of which a phone has several that share its norm.
-_SQUARES, _WORDS_SQUARES = 0.93, 0.6
+# A cell's variance between samples is the sum of its phones' squares, and no phone writes more than this into one.
+_SQUARES = (1 + Company.OWN_WEIGHT**2) ** -0.5
 _WEIGHT_POWER = 0.7  # a common emoji and a common companion are likelier to give a finding, though not in proportion
 _FEWEST = 8  # emoji: each is set against the others
 
@@ -36,6 +35,25 @@ def commonest(study: Study, least: float, most: int) -> tuple[int, ...]:
 def subjects_of(study: Study, named: Sequence[int], least: float) -> tuple[int, ...]:
     """Those that are `named` are asked about whether common or not, with a few to set them against."""
     return tuple(sorted({*named, *commonest(study, np.inf if named else least, MAX_SUBJECTS // 2)}))
+
+
+@dataclass(frozen=True)
+class _Shares:
+    """By period, emoji and companion: the part of some uses that have the companion."""
+
+    value: Floats
+    noise: Floats  # its variance
+    uses: Floats  # infinite where they are too few
+
+    def sampling(self, value: Floats) -> Floats:
+        return _SQUARES * value.clip(0) / self.uses
+
+    def change(self) -> tuple[Floats, Floats, Floats]:
+        """With its variances from noise and from sampling. With no change, both periods have one share."""
+        uses = np.where(np.isfinite(self.uses), self.uses, 1)
+        pooled = np.average(self.value, axis=0, weights=uses)
+        sampling = np.maximum(self.sampling(self.value).sum(axis=0), self.sampling(pooled).sum(axis=0))
+        return self.value[1] - self.value[0], self.noise.sum(axis=0), sampling
 
 
 @dataclass(frozen=True)
@@ -64,72 +82,70 @@ class Excess:
         return [*(EMOJI[at] for at in self.query.companions), *(word_list().words[at] for at in self.query.words)]
 
     @cached_property
+    def _apart(self) -> Mask:
+        """By emoji and companion. An emoji is no companion of itself, and so no measure for those of the others."""
+        return np.not_equal.outer(self.query.emoji, [*self.query.companions, *[-1] * len(self.query.words)])
+
+    @cached_property
     def counted(self) -> Mask:
         """Where the emoji, and the others together, were surely used."""
         least = np.maximum(CLEAR_COUNT * self.sigma / self.query.OWN_WEIGHT * np.sqrt([1, self.uses.shape[1]]), 1e-3)
-        return np.asarray((self.uses > least[0]) & (_of_others(self.uses) > least[1]))
+        return np.asarray(self._apart & (self.uses > least[0]) & (self._of_others(self.uses) > least[1]))
 
     @cached_property
-    def _sides(self) -> list[tuple[Floats, Floats, Floats]]:
-        """For the emoji and for the others: the share, its variance from noise, and the uses."""
-        sides = []
-        for together, uses, rows in (
-            (self.together, self.uses, 1),
-            (_of_others(self.together), _of_others(self.uses), self.uses.shape[1] - 1),
-        ):
-            uses = np.where(self.counted, uses, np.inf)
-            share = together / uses
-            sides.append((share, rows * self.sigma**2 * (1 + (share / self.query.OWN_WEIGHT) ** 2) / uses**2, uses))
-        return sides
+    def _own(self) -> _Shares:
+        return self._shares(self.together, self.uses, 1)
 
-    @property
-    def value(self) -> Floats:
-        return self._sides[0][0] - self._sides[1][0]
-
-    @property
-    def noise(self) -> Floats:
-        return self._sides[0][1] + self._sides[1][1]
-
-    def sampling(self, own: Floats | None = None) -> Floats:
-        """With the emoji's share taken as `own`, if that is given."""
-        (share, _, uses), (others, _, others_uses) = self._sides
-        squares = np.repeat([_SQUARES, _WORDS_SQUARES], [len(self.query.companions), len(self.query.words)])
-        return squares * ((share if own is None else own).clip(0) / uses + others.clip(0) / others_uses)
+    @cached_property
+    def _others(self) -> _Shares:
+        return self._shares(self._of_others(self.together), self._of_others(self.uses), self.uses.shape[1] - 1)
 
     def figures(self) -> Figures:
-        return Figures.normal(self.value, self.noise, self.sampling()).where(self.counted)
+        own, others = self._own, self._others
+        sampling = own.sampling(own.value) + others.sampling(others.value)
+        return Figures.normal(own.value - others.value, own.noise + others.noise, sampling).where(self.counted)
 
     def nearest(self, usual: Floats) -> tuple[Figures, Floats]:
         """In the only period: known where the companion is found to stand more with the emoji. And each one's q.
 
         `usual` says how common each companion is, by another release.
         """
-        halfway = (self._sides[0][0] + self._sides[1][0]) / 2
+        own, others, figures = self._own, self._others, self.figures()[0]
+        noise = (own.noise + others.noise)[0]
         # The claim is about these people, so sampling counts only where it alone keeps out one person's habit.
-        beyond = np.maximum(self.sampling(halfway) - self.noise, 0)
-        return self._found(self.figures()[0], self.noise[0], beyond[0], usual, sides=1)
+        error = np.maximum(noise, (own.sampling((own.value + others.value) / 2) + others.sampling(others.value))[0])
+        return self._found(figures, in_sigmas(figures.value, error + 1e-12), noise / (error + 1e-12), usual, sides=1)
 
     def changes(self, usual: Floats) -> tuple[Figures, Floats]:
-        """From the first period to the second, likewise."""
-        change, noise = self.value[1] - self.value[0], self.noise.sum(axis=0)
-        # With no change, both periods have one share, which the two together show best.
-        pooled = self.together.sum(axis=0) / np.maximum(self.uses.sum(axis=0), 1e-3)
-        sampling = np.maximum(self.sampling().sum(axis=0), self.sampling(pooled).sum(axis=0))
-        figures = Figures.normal(change, noise, sampling).where(self.counted.all(axis=0))
-        return self._found(figures, noise, sampling, usual, sides=2)
+        """From the first period to the second, likewise.
+
+        The emoji's own share has to move too, and the same way: the others' also moves where only their mix does.
+        """
+        (own, noise, sampling), (others, more_noise, more_sampling) = self._own.change(), self._others.change()
+        figures = Figures.normal(own - others, noise + more_noise, sampling + more_sampling)
+        error = noise + more_noise + sampling + more_sampling + 1e-12
+        sigmas = np.minimum(
+            in_sigmas(np.abs(figures.value), error), in_sigmas(own * np.sign(figures.value), noise + sampling + 1e-12)
+        )
+        return self._found(
+            figures.where(self.counted.all(axis=0)), sigmas, (noise + more_noise) / error, usual, sides=2
+        )
 
     def _found(
-        self, figures: Figures, noise: Floats, sampling: Floats, usual: Floats, sides: int
+        self, figures: Figures, sigmas: Floats, noisy: Floats, usual: Floats, sides: int
     ) -> tuple[Figures, Floats]:
-        itself = np.equal.outer(self.query.emoji, [*self.query.companions, *[-1] * len(self.query.words)])
-        tested = figures.known & ~itself
-        sigmas = in_sigmas(np.abs(figures.value) if sides == 2 else figures.value, noise + sampling + 1e-12)
-        weights = tested * np.outer(self.uses.min(axis=0).clip(0), usual) ** _WEIGHT_POWER + 1e-12
-        listed = discover(np.where(tested, sides * ndtr(-sigmas), 1).ravel(), weights.ravel())
-        gap = (sigmas - listed.sigmas(sides).reshape(sigmas.shape)) * np.sqrt(1 + sampling / np.maximum(noise, 1e-24))
+        """`noisy` is the noise's part of the variance that `sigmas` are by."""
+        weights = figures.known * np.outer(self.uses.min(axis=0).clip(0), usual) ** _WEIGHT_POWER + 1e-12
+        chances = np.where(figures.known, np.minimum(sides * ndtr(-sigmas), 1), 1)
+        listed = discover(chances.ravel(), weights.ravel())
+        gap = in_sigmas(sigmas - listed.sigmas(sides).reshape(sigmas.shape), noisy)
         found = figures.where(listed.found.reshape(sigmas.shape))
         return found.selected(gap, sigmas.size, figures.value > 0), listed.q.reshape(sigmas.shape)
 
+    def _of_others(self, values: Floats) -> Floats:
+        return np.asarray((values * self._apart).sum(axis=1, keepdims=True) - values * self._apart)
 
-def _of_others(values: Floats) -> Floats:
-    return np.asarray(values.sum(axis=1, keepdims=True) - values)
+    def _shares(self, together: Floats, uses: Floats, rows: int) -> _Shares:
+        uses = np.where(self.counted, uses, np.inf)
+        value = together / uses
+        return _Shares(value, rows * self.sigma**2 * (1 + (value / self.query.OWN_WEIGHT) ** 2) / uses**2, uses)

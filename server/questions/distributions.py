@@ -13,9 +13,9 @@ from fedmoji.common import ranks
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.labels import MAX_GROUPS, Label, bin_names, listed_edges
+from fedmoji.common.plan import WordsKept
 from fedmoji.common.queries import questions
 from fedmoji.common.queries.questions import QuestionBins, QuestionRanks
-from fedmoji.common.words_model import WordsKept
 from fedmoji.server.estimates import Z
 from fedmoji.server.figures import CLEAR_COUNT, Figures, Ratios
 from fedmoji.server.questions.comparisons import Axis

@@ -11,9 +11,9 @@ from pydantic import AfterValidator, BeforeValidator
 from fedmoji.common.errors import UserError
 from fedmoji.common.history import History, tried
 from fedmoji.common.options import ANY_CASE
+from fedmoji.common.plan import WordsKept
 from fedmoji.common.queries.questions import Measure
 from fedmoji.common.vocabulary import SKIN_TONES
-from fedmoji.common.words_model import WordsKept
 from fedmoji.server.questions.means import Measured
 from fedmoji.server.questions.sets import listed_emoji, members
 from fedmoji.server.report.wording import listed

@@ -4,8 +4,9 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from fedmoji.common.arrays import Floats
+from fedmoji.common.plan import EncoderName
 from fedmoji.common.queries.words import PARTS, ROWS, WordsHits
-from fedmoji.common.words_model import EncoderName, WordsModel
+from fedmoji.common.words_model import WordsModel
 from fedmoji.server import estimates
 from fedmoji.server.estimates import Z
 from fedmoji.server.findings import Figure, Record

@@ -138,20 +138,19 @@ def _slang(rate: Figure, series: OverTime | None) -> Section:
         charts = (_lines(f"First wrote in {name}", each) for name, each in series.by_joining.items())
         blocks += [table(("First wrote in", "Correlation"), rows), folded("Each cohort over time", beside(*charts))]
     gap = "Lines by when people joined take more people, a larger ε, or a longer time." * (not series.by_joining)
-    return Section("slang", "Slang and emoji", f"{lead} {_correlation(series.all.correlation)}", blocks, gap=gap)
+    return Section("slang", "Slang and emoji", f"{lead} {_correlation(series.all)}", blocks, gap=gap)
 
 
-def _correlation(value: Figure) -> str:
-    if value is None:
+def _correlation(series: Series) -> str:
+    own, population = series.correlation, series.population_correlation
+    if own is None:
         return "The noise hides whether it moves with emoji."
-    way = (
-        "rises as emoji do"
-        if value.low > 0
-        else "falls as emoji rise"
-        if value.high < 0
-        else "has no clear tie to emoji"
-    )
-    return f"Over time it {way}: the correlation is {shown(value, hundredths)}."
+    if population is None or population.low <= 0 <= population.high:
+        return (
+            f"Its correlation with emoji over time is {shown(own, hundredths)} for these people, which may be chance."
+        )
+    way = "rises as emoji do" if population.low > 0 else "falls as emoji rise"
+    return f"Over time it {way}: the correlation is {shown(own, hundredths)}."
 
 
 def _lines(title: str, series: Series) -> Block:

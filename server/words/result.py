@@ -31,6 +31,7 @@ class WordsResult(MeaningResult):
         **MeaningResult.forms,
         "score": points,
         "correlation": hundredths,
+        "population_correlation": hundredths,
         "macro_f1": hundredths,
         "evaluators": whole,
     }

@@ -34,6 +34,7 @@ class Series(Record):
     slang: dict[str, Figure]
     emoji: dict[str, Figure]
     correlation: Figure  # of the two, over the periods that have both
+    population_correlation: Figure  # with sampling error too
 
 
 class OverTime(Record):
@@ -95,7 +96,11 @@ class Design:
                     key: {period: each[place].estimate() for place, period in enumerate(self.periods)}
                     for key, each in figures.items()
                 }
-                series[cohort] = Series(**by_period, correlation=correlation(x.value, y.value, x.noise, y.noise))
+                series[cohort] = Series(
+                    **by_period,
+                    correlation=correlation(x.value, y.value, x.noise, y.noise),
+                    population_correlation=correlation(x.value, y.value, x.noise + x.sampling, y.noise + y.sampling),
+                )
                 rows += [
                     (key, cohort, period, *each[place].numbers())
                     for key, each in figures.items()

@@ -10,14 +10,15 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.labels import listed_names
 from fedmoji.common.names import fold, nearest
 from fedmoji.common.options import ANY_CASE, Option, within
-from fedmoji.common.plan import Package
+from fedmoji.common.plan import EncoderName, Package, WordsKept
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.words import MAX_STEPS
-from fedmoji.common.words_model import FILE_NAME, EncoderName, WordsKept
+from fedmoji.common.words_model import FILE_NAME
 from fedmoji.server.meaning import change
 from fedmoji.server.meaning.change import Span
 from fedmoji.server.meaning.task import ONE_MONTH, Comparing
+from fedmoji.server.report.wording import listed
 from fedmoji.server.study import Study
 from fedmoji.server.suggest.result import KeyboardResult
 from fedmoji.server.suggest.training import untrained
@@ -32,8 +33,15 @@ from fedmoji.server.words.slang import Design
 
 # Each analysis's claim. One that needs less leaves the rest to the model, which comes last.
 ANALYSES = {"slang": 0.1, "nearest": 0.22, "change": 0.1, "model": 0.52}
+_ASKS = {
+    "slang": "the rate of slang",
+    "nearest": "which common words go with which emoji",
+    "change": "how the words with an emoji changed over time",
+    "model": "a model that suggests emoji from text",
+}
 _IN_USE = 0.06
 _POPULARITY = 0.08
+_UNDATED = "One visit cannot look for periods to compare, so no change was tested. Name two with `periods=`."
 _PEOPLE_A_SIGMA = 2500  # past which less noise brings no more words
 
 
@@ -97,7 +105,7 @@ class Words(Comparing[WordsResult]):
 
     @property
     def heading(self) -> str:
-        return "From those who share words: slang, and which common words go with which emoji"
+        return f"From those who share words: {listed(_ASKS[name] for name in self._picked)}"
 
     def for_popularity(self, study: Study, rho: float) -> float:
         return _POPULARITY * rho * (self._picked != ("slang",))
@@ -120,7 +128,7 @@ class Words(Comparing[WordsResult]):
             budget.spend(span.cost)
         if "change" in budget.claims and not self.periods and len(span.months) < 2:
             del budget.claims["change"]
-            notes.append(ONE_MONTH)
+            notes.append(_UNDATED if study.settings.visits and not study.settings.period else ONE_MONTH)
 
         if "slang" in budget.claims:
             study.progress("Counting slang", 0, 1)

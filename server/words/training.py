@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedmoji.common.arrays import Floats
+from fedmoji.common.plan import EncoderName
 from fedmoji.common.queries.words import InputMeans, WordsUpdate
 from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel
 from fedmoji.common.wire import pack, unpack
 from fedmoji.common.word_list import word_list
-from fedmoji.common.words_model import CENTRED, DENSE, ENCODED, MAX_WORDS, EncoderName, Inputs, WordsModel
+from fedmoji.common.words_model import CENTRED, DENSE, ENCODED, MAX_WORDS, Inputs, WordsModel
 from fedmoji.server.averaging import Schedule, average
 from fedmoji.server.study import Study
 from fedmoji.server.words.in_use import InUse

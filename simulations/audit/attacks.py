@@ -17,7 +17,7 @@ from fedmoji.simulations.audit.result import Attack, Audit
 from fedmoji.simulations.audit.view import View, observe, observe_size_tests, observe_words
 
 CONFIDENCE = 0.95
-ATTACKS = 14
+ATTACKS = 13
 _RISK = (1 - CONFIDENCE) / ATTACKS  # shared, so that the largest of their bounds still holds at CONFIDENCE
 _SMALL_NODES = 50
 _TRIALS_A_RUN = 5000  # bounds the memory
@@ -55,8 +55,12 @@ def audit(claim: Claim) -> Audit:
         has_data = canaries.draw(min(trials, _SMALL_NODES)).reshape(-1, 2 * len(Kind))
         mistakes["the tests of size"] = _guess(observe_size_tests(has_data, settings), has_data)
         has_data = canaries.draw(min(trials, planted.MOST_TRIALS))
-        for name, announced in (("planted words", True), ("words that no plan announced", False)):
-            mistakes[name] = _guess(observe_words(has_data, settings, announced), has_data)
+        mistakes["planted words"] = _guess(observe_words(has_data, settings, "counts").mean(axis=0), has_data)
+        if len(observe_words(has_data[:2], settings, None)):
+            raise UserError(
+                "the audit FAILED: a node answered a query for words in a run whose plan announced none; do not run "
+                "this installation on real data"
+            )
         shown.progress("Running the canaries", runs, runs)
     attacks = judge(mistakes, settings.delta)
     strongest = max(attacks, key=lambda attack: attack.mu_lower_bound)

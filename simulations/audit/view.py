@@ -18,6 +18,7 @@ from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
 from fedmoji.client.work import SIMULATED, Direct, Work
 from fedmoji.common.arrays import Floats, Mask, Words
+from fedmoji.common.plan import WordsKept
 from fedmoji.common.privacy import grid, masks
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
@@ -79,7 +80,7 @@ class _Greedy(PrivateSum):
 class _Run:
     """With as few helpers as the claim allows. Each of `hosted` is a node's canaries."""
 
-    def __init__(self, hosted: Sequence[Direct], settings: Settings, words: bool = False) -> None:
+    def __init__(self, hosted: Sequence[Direct], settings: Settings, words: WordsKept | None = None) -> None:
         keys = sorted((NodeKeys(os.urandom(32)) for _ in range(HELPERS)), key=lambda each: each.card.signing)
         roster = Roster(each.card for each in keys)
         nodes = [Node(each, roster, Ledger.in_memory(), None) for each in keys[: roster.quorum]]
@@ -146,15 +147,15 @@ def observe_size_tests(has_data: Mask, settings: Settings) -> Floats:
     return np.asarray(np.mean(traces, axis=0)) if traces else np.zeros(has_data.shape)
 
 
-def observe_words(has_data: Mask, settings: Settings, announced: bool) -> Floats:
-    """For each canary, the trace of its planted word in a real query's sums. The plan may not announce words."""
+def observe_words(has_data: Mask, settings: Settings, announced: WordsKept | None) -> Floats:
+    """By release and canary, the trace of its planted word in the sums of a real query."""
     phones, places = planted.phones_of(has_data)
     node = Direct([phones], {}, SIMULATED.model_copy(update={"phones": len(has_data)}))
     totals = [
         grid.from_grid(sum(seen.shares.values(), seen.masked), query.clip_norm)[1 + places]
         for query, seen, _ in _Run([node], settings, announced).spend([WordScores()] * _GREED * ROUNDS)
     ]
-    return np.asarray(np.mean(totals, axis=0)) if totals else np.zeros(len(has_data))
+    return np.array(totals)
 
 
 def _averaged(traces: Mapping[Audience, list[list[Floats]]], evaluates: Mask) -> View:

@@ -60,7 +60,7 @@ def of_export(reading: Reading, words: str = "") -> Iterator[str]:
     yield from _kept(histories)
     yield from (f"  {line}" for line in _wrapped(words, _WIDTH - 2))
     yield "\nWhat is not kept"
-    kept_out = "text" if words else "words"
+    kept_out = "rest" if words else "words"
     yield f"  The {kept_out} of any message, who it was sent to, contact and group names, pictures, and skin tones."
 
 
@@ -113,9 +113,12 @@ def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
         + " The server also sees your IP address, and when you send."
         + " Once its part of the study has closed, it cannot be taken back.",
     ]
-    points += [
-        "It also learns from words, of those who give --words. Without that, you take part with emoji alone."
-    ] * plan.words
+    if plan.words:
+        trains = f" With --encoder {plan.words}, they also train a model of text, which may be published."
+        points.append(
+            "It also learns from the words of those who give --words; without that, you take part with emoji alone."
+            + trains * (plan.words != "counts")
+        )
     for point in points:
         yield from (f"  {' ' if at else '-'} {line}" for at, line in enumerate(_wrapped(point, _WIDTH - 4)))
 

@@ -10,9 +10,10 @@ from fedmoji.client.read_options import ReadOptions
 from fedmoji.common.errors import UserError
 
 _KEPT = (
-    "Words are on. Of every message, this device keeps whether it has slang such as lol. Of the text around your "
-    "emoji, it keeps counts of the words on a public list{vectors}. These leave only in masked sums, within your "
-    "budget, and only in a run that says that it reads words."
+    "Words are on. Of every message, this device keeps whether it has slang such as lol. At up to 256 of your emoji, "
+    "it keeps which words of a public list stood near, and how near{vectors}. Much of a sentence could be read from "
+    "that, so it stays in this program's memory. Only masked sums of it leave, within your budget, and only in a run "
+    "that says that it reads words."
 )
 _VECTORS = ", and a public encoder's vector, which reflects all of that text"
 

@@ -295,10 +295,14 @@ def test_what_is_printed_of_a_label_does_not_grow_with_the_servers_names():
 def test_words_take_the_option_the_consent_and_a_study_that_says_so(
     contribute, server, agreed, monkeypatch, announced, options, typed, shared
 ):
-    server.plan, seen, summed = server.plan.model_copy(update={"words": announced}), [], punctual.rounded_sum
+    server.plan, seen, summed = (
+        server.plan.model_copy(update={"words": "counts" if announced else None}),
+        [],
+        punctual.rounded_sum,
+    )
     monkeypatch.setattr(punctual, "rounded_sum", lambda query, batches: seen.extend(batches) or summed(query, batches))
     outcome = contribute(*(each for each in agreed if each != "--yes"), *options, typed=typed)
     assert outcome.status == 0, outcome.err
     assert [batch.phrases is not None for batch in seen] == [shared]
     assert ("your report covers: your words" in outcome.out) == shared
-    assert ("It also learns from words" in outcome.out) == announced
+    assert ("It also learns from the words" in outcome.out) == announced

@@ -13,7 +13,7 @@ from fedmoji.client.phrases.layer import Layer, own_emoji
 from fedmoji.client.vectors import Rows
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
-from fedmoji.common.queries.bundle import Bundle, Part
+from fedmoji.common.queries.bundle import Bundle, Part, TrainersBundle
 from fedmoji.common.queries.words import Company, WordScores, WordsUpdate
 from fedmoji.common.vocabulary import INDEX
 from fedmoji.common.word_list import word_list
@@ -105,3 +105,11 @@ def test_an_update_is_that_of_plain_gradient_descent(invented, steps):
             np.testing.assert_allclose(vectors.weighted_sum(weights), plain_change(query, examples, layer), atol=1e-5)
             checked += 1
     assert checked > 4
+
+
+def test_a_plan_that_names_no_encoder_or_another_trains_on_nothing(invented):
+    update = next(query for query in EXAMPLES if isinstance(query, WordsUpdate))
+    sums = [rounded_sum(update, [batch_of(invented.sharing(words))]) for words in ("english", "multilingual", "counts")]
+    assert [bool(each.any()) for each in sums] == [True, False, False]
+    with pytest.raises(ValueError, match="travels alone"):
+        TrainersBundle(parts=(Part.of(update, 1),))

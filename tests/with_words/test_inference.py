@@ -35,7 +35,7 @@ def test_a_flat_series_seldom_gets_a_correlation():
 
 def noisy_company(random, planted, sigma=2):
     """Every companion becomes twice as common, with all emoji alike. Each use is another phone's."""
-    query = Company(emoji=tuple(range(10)), companions=tuple(range(20, 60)), periods=((0, 1), (2, 3)))
+    query = Company(emoji=tuple(range(10)), words=tuple(range(40)), periods=((0, 1), (2, 3)))
     people, shares = (
         np.geomspace(2000, 200, 10)[:, None].astype(int),
         np.zeros((2, 10, 40)) + np.geomspace(0.05, 0.002, 40),
@@ -53,3 +53,13 @@ def test_what_all_emoji_take_up_is_no_change_and_a_planted_one_is_found():
     found = [noisy_company(random, 0.15).changes(usual)[0][3, 7] for _ in range(100)]
     assert all(each.known for each in found)
     assert np.mean([each.population_low <= 0.15 <= each.population_high for each in found]) > 0.88
+
+
+def test_an_emoji_that_comes_to_follow_all_others_changes_none_of_theirs():
+    query = Company(emoji=tuple(range(8)), companions=tuple(range(8)), periods=((0, 1), (2, 3)))
+    cells = np.zeros(query.shape)
+    for period, share in zip(cells, (0.05, 0.5), strict=True):
+        period[1:, 0], period[0, 0] = 2000 * query.OWN_WEIGHT, 14_000 * share * query.OWN_WEIGHT
+        period[1:, 1] = period[0, 2:] = 2000 * share
+    noise = np.random.default_rng(4).normal(0, 2, cells.size)
+    assert not Excess.of(query, NoisySum(cells.ravel() + noise, 2)).changes(np.ones(8))[0].known.any()

@@ -93,11 +93,11 @@ def contribute(
             print("as it was, with that try's choices.")
         if not (kept and plan.one_visit):
             values = values if yes else interview.label_values(plan.labels, values)
-            words = words and plan.words and (yes or interview.agreed("Do you agree to share your words as well?"))
+            words = (
+                words and bool(plan.words) and (yes or interview.agreed("Do you agree to share your words as well?"))
+            )
             with taking_the_time_for(plan.labels, capacity.pace):
-                punctual.phones = [
-                    with_values(each if words else replace(each, phrases=None), values) for each in phones
-                ]
+                punctual.phones = [with_values(each.sharing(plan.words if words else None), values) for each in phones]
                 print(*consent.of_labels(plan.labels, values, words), sep="\n")
         if not yes and not interview.agreed("Do you agree to take part?"):
             raise UserError("you did not agree, so nothing about you was sent; the ticket stays good")

@@ -171,3 +171,9 @@ def test_a_real_node_does_not_know_the_canary_queries():
     kinds = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "Size" in kinds.split()
     assert "Canary" not in kinds
+
+
+def test_it_catches_words_that_no_plan_announced(monkeypatch):
+    monkeypatch.setattr("fedmoji.common.queries.words.WordScores.reads_words", False)
+    with pytest.raises(fm.UserError, match="whose plan announced none"):
+        refuting(trials=100)

@@ -46,7 +46,7 @@ def false_alarm_rate(epsilon, trials):
     # One that pools both roles' releases is taken at its best threshold, which overstates its chance.
     attacks = [(mu, 3), (mu, 1), (mu, 1), (0, 3), (mu / math.sqrt(2), 3), *[(mu / math.sqrt(2), 0.75), (mu, 0.75)] * 2]
     attacks += [(mu, 3), (mu, 3), (mu * math.sqrt(size_test.SHARE), 3 * min(1, 50 / trials))]
-    attacks += [(mu, 3 * min(1, 1000 / trials)), (0, 3 * min(1, 1000 / trials))]  # words
+    attacks += [(mu, 3 * min(1, 1000 / trials))]  # words
     assert len(attacks) == ATTACKS
     return sum(chance_of_passing(own, int(pairs * trials), claimed) for own, pairs in attacks)
 
