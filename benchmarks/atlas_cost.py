@@ -9,7 +9,7 @@ import time
 
 import fedmoji as fm
 from fedmoji.simulations import synthetic
-from fedmoji.simulations.simulation import DEFAULT_NODES
+from fedmoji.simulations.staging import DEFAULT_NODES
 
 
 def main() -> None:

@@ -38,13 +38,14 @@ from fedmoji.client.ledger import Ledger, Standing
 from fedmoji.client.node import Node
 from fedmoji.client.phones import Attribute, Hosted, phone_ids
 from fedmoji.client.work import Direct, Hosting, Work
+from fedmoji.common.capacity import Capacity
 from fedmoji.common.networks.layers import Kind, Layer, shapes
 from fedmoji.common.progress import silent
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.trait import Brier, Neural, NeuralUpdate
 from fedmoji.common.roster import Roster
-from fedmoji.common.timing import Capacity, Schedule
+from fedmoji.common.timing import Schedule
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import pack
 from fedmoji.server.agenda import Agenda

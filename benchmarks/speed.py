@@ -36,9 +36,9 @@ from rivals.workload import Workload
 from speed_product import HIDDEN, INPUTS, KINDS, Product
 
 from fedmoji.common.arrays import Floats
+from fedmoji.common.choices import MAX_LOCAL_STEPS
 from fedmoji.common.processes import kept
-from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
-from fedmoji.simulations.populations import MAX_SYNTHETIC_PHONES
+from fedmoji.simulations.staging import MAX_SYNTHETIC_PHONES
 from fedmoji.simulations.synthetic.study import USERS
 
 RELEASES = {"jax-privacy": "2.0.0", "pfl": "0.6.0"}

@@ -29,8 +29,8 @@ from fedmoji.client.volunteer.line import Line
 from fedmoji.client.volunteer.visit import look, take_part
 from fedmoji.client.work import Direct, Work
 from fedmoji.common.arrays import Words
+from fedmoji.common.capacity import Capacity
 from fedmoji.common.deployment.visiting import Ticket
-from fedmoji.common.timing import Capacity
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.flwr_run import free_port
 from tests.processes import FEDMOJI, commands, wait_for

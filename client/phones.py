@@ -10,10 +10,10 @@ import numpy as np
 from fedmoji.client.history import Histories, Kept
 from fedmoji.client.phrases.reduced import Phrases
 from fedmoji.common.arrays import Floats, Integers, Words
+from fedmoji.common.capacity import BATCH
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.labels import Bins, as_number
 from fedmoji.common.names import fold
-from fedmoji.common.plan import WordsKept
-from fedmoji.common.timing import BATCH
 
 NOT_GIVEN = -1
 

@@ -13,12 +13,12 @@ from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.ledger import Standing
 from fedmoji.client.phones import Hosted
 from fedmoji.common.arrays import Words
+from fedmoji.common.capacity import MAX_EMOJI, Capacity
 from fedmoji.common.code import Code
 from fedmoji.common.plan import Plan
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.base import Query
-from fedmoji.common.timing import MAX_EMOJI, Capacity
 from fedmoji.common.word_list import word_list
 
 SIMULATED = Capacity(phones=MAX_NODE_PHONES, emoji=MAX_EMOJI, pace=0)

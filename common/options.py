@@ -28,10 +28,12 @@ class Option:
     help: str
     default: str | None = None  # in words
     name: str | None = None  # outside Python, where the field's own name would not say enough
+    opens: bool = False  # whether checking it takes more than a look at its text
 
 
 @dataclass(frozen=True)
 class Declared:
+    kind: type
     field: str
     option: Option
     type: Any
@@ -40,18 +42,19 @@ class Declared:
     def name(self) -> str:
         return self.option.name or self.field
 
+    def check(self, value: Any) -> None:
+        """By itself, before anything is loaded to use it."""
+        if value is not None and not self.option.opens:
+            _checked(self.kind, self.field, value, self.name)
+
 
 @dataclass(frozen=True)
 class Checked:
     """Checks each field against its annotation, and keeps the value in the form that the annotation gives it."""
 
     def __post_init__(self) -> None:
-        for name, adapter in _adapters(type(self)).items():  # type: ignore[arg-type]
-            try:
-                object.__setattr__(self, name, *adapter.validate_python([getattr(self, name)]))
-            except ValidationError as error:
-                cause = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input should", "must")
-                raise UserError(f"`{name}=`: {cause}") from None
+        for name in _hints(type(self)):  # type: ignore[arg-type]
+            object.__setattr__(self, name, _checked(type(self), name, getattr(self, name), name))
 
     @classmethod
     def of(cls, options: Mapping[str, Any], **fixed: Any) -> Self:
@@ -104,7 +107,7 @@ def as_function(name: str, kind: Callable[P, T], then: Callable[[T], R]) -> Call
 
 def declared(kind: type) -> list[Declared]:
     return [
-        Declared(name, mark, get_args(hint)[0])
+        Declared(kind, name, mark, get_args(hint)[0])
         for name, hint in _hints(kind).items()
         if get_origin(hint) is Annotated
         for mark in hint.__metadata__
@@ -144,8 +147,16 @@ def _hints(kind: type) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in fields(kind)}
 
 
+def _checked(kind: type, field: str, value: Any, name: str) -> Any:
+    try:
+        return _adapter(kind, field).validate_python([value])[0]
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        raise UserError(f"`{name}=`: {cause}") from None
+
+
 @cache
-def _adapters(kind: type) -> dict[str, TypeAdapter[Any]]:
-    # Each type stands in a tuple of one, since pydantic takes no config for a bare dataclass.
-    config = ConfigDict(arbitrary_types_allowed=True)
-    return {name: TypeAdapter(tuple[hint], config=config) for name, hint in _hints(kind).items()}  # type: ignore[valid-type]
+def _adapter(kind: type, field: str) -> TypeAdapter[Any]:
+    # The type stands in a tuple of one, since pydantic takes no config for a bare dataclass.
+    hint = _hints(kind)[field]
+    return TypeAdapter(tuple[hint], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]

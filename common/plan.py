@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.privacy import accounting, grid, size_test
 from fedmoji.common.privacy.masks import usable_key
 from fedmoji.common.privacy.noise import share
@@ -22,8 +23,6 @@ MAX_NOISE = 2.0**24  # in clip norms
 
 Day = Annotated[int, Field(ge=0, lt=2**16)]  # since 1970-01-01
 Index = Annotated[int, Field(ge=0, lt=MAX_RELEASES)]
-EncoderName = Literal["english", "multilingual"]
-WordsKept = Literal["counts"] | EncoderName  # with no vectors, or with those of an encoder
 Package = Literal["torch", "opacus"]  # those that not every query needs
 
 

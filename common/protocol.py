@@ -15,13 +15,13 @@ from typing import Annotated, Self
 import msgpack
 from pydantic import AfterValidator, Field
 
+from fedmoji.common.capacity import Capacity
 from fedmoji.common.plan import Index, Plan, ReleaseKey, Request
 from fedmoji.common.privacy import size_test
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
 from fedmoji.common.queries.base import MAX_DIMENSION
 from fedmoji.common.roster import MAX_HELPERS
-from fedmoji.common.timing import Capacity
 from fedmoji.common.version import VERSION as VERSION
 from fedmoji.common.wire import Digest, Many, Signature, Wire
 

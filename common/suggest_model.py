@@ -8,7 +8,7 @@ small enough to learn through the noise.
 import json
 import math
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -16,6 +16,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from fedmoji.common.arrays import Floats
+from fedmoji.common.choices import DateJoin
 from fedmoji.common.errors import UserError
 from fedmoji.common.queries.base import Classes, Groups
 from fedmoji.common.trait_model import are_weights, metadata
@@ -29,7 +30,6 @@ MAX_EMOJI = 300
 MAX_WEIGHT = 100.0
 LEAST = 1e-12  # of a share or a lift, so that no product of them can underflow
 
-DateJoin = Literal["none", "early", "late"]
 DATE_ROWS = {"month": 12, "weekday": 7, "hour": 12}  # the hours go in pairs
 
 # Before any training, an expert's trust is factor * evidence ** power, where evidence is the sum of what it offers.

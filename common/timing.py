@@ -4,13 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import singledispatch
-from typing import Annotated
 
-from pydantic import Field
-
+from fedmoji.common.capacity import BATCH, Capacity
 from fedmoji.common.networks import layers
 from fedmoji.common.plan import Plan
-from fedmoji.common.privacy.grid import MAX_NODE_PHONES
 from fedmoji.common.queries.atlas import Pairs
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.bundle import Bundle
@@ -22,11 +19,6 @@ from fedmoji.common.queries.words import Company, InputMeans, WordScores, WordsH
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import Wire
 from fedmoji.common.words_model import ENCODED
-
-# Phones are computed on this many at a time: it bounds memory, and the float error of a sum.
-BATCH = 8192
-MAX_EMOJI = 10_000_000  # of one phone
-MAX_PACE = 100
 
 # In seconds. benchmarks/reply_time.py holds the worst phones that we know against these.
 _FIXED = 0.35  # for the ledger, and for what a batch costs however small it is
@@ -41,14 +33,6 @@ _AN_OFFER = 1e-6  # of the keyboard, for one kind of emoji at one place
 _FIRST_PASSES = 4  # a run's first release cuts the histories to its period, computes features and checks the labels
 _PHRASES = 2e-3  # for one pass over all that a phone can keep of its words
 _FUNCTION = 2e-3, 5e-7  # a user's own: for a call, and for an emoji
-
-
-class Capacity(Wire):
-    """What a node's owner declares. It is public."""
-
-    phones: Annotated[int, Field(ge=1, le=MAX_NODE_PHONES)]
-    emoji: Annotated[int, Field(ge=1, le=MAX_EMOJI)]  # of a phone: it reads its latest so many
-    pace: Annotated[float, Field(ge=0, le=MAX_PACE)] = 1  # multiplies all times; a simulated node has 0
 
 
 @dataclass(frozen=True)

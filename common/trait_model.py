@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field, Json
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 from scipy import sparse
-from scipy.special import logsumexp, softmax
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
@@ -90,7 +89,9 @@ class TraitModel:
             inputs = inputs @ _columns(self.inputs)
         if self.layers and len(self.layers) == 1 and self.layers[0].kind == "Linear":
             weights, *bias = self.state.values()
-            return np.asarray(softmax(inputs @ weights.T + sum(bias), axis=1))
+            logits = inputs @ weights.T + sum(bias)
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+            return np.asarray(odds / odds.sum(axis=1, keepdims=True))
         if not inputs.shape[0]:
             return np.zeros((0, len(self.classes)))
         if self.layers is None and self.own_module is None:
@@ -174,7 +175,7 @@ class TraitModel:
 
 def log_odds(logits: Floats) -> Floats:
     """Of each class against the rest."""
-    rest = [logsumexp(np.delete(logits, own, axis=1), axis=1) for own in range(logits.shape[1])]
+    rest = [np.logaddexp.reduce(np.delete(logits, own, axis=1), axis=1) for own in range(logits.shape[1])]
     return logits - np.column_stack(rest)
 
 

@@ -1,8 +1,8 @@
 """Plain, validated data, and its bytes. Nothing that crosses the network is anything else."""
 
 import hashlib
+import operator
 from collections.abc import Sized
-from itertools import pairwise
 from typing import Annotated, Self, TypeVar
 
 import msgpack
@@ -56,7 +56,7 @@ class Wire(BaseModel):
 
 def ascending(values: tuple[int, ...]) -> tuple[int, ...]:
     """Validates a field that stands for a set, which then has one spelling."""
-    if any(earlier >= later for earlier, later in pairwise(values)):
+    if any(map(operator.ge, values, values[1:])):
         raise ValueError("the values must ascend")
     return values
 

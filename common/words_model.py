@@ -15,8 +15,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from fedmoji.common.arrays import Floats
+from fedmoji.common.choices import EncoderName
 from fedmoji.common.errors import UserError
-from fedmoji.common.plan import EncoderName
 from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel
 from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack

@@ -11,12 +11,12 @@ import numpy as np
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.code import Code, named
 from fedmoji.common.errors import UserError
 from fedmoji.common.labels import Label
 from fedmoji.common.names import fold
 from fedmoji.common.options import declared
-from fedmoji.common.plan import WordsKept
 from fedmoji.common.queries.cohort import MAX_NAMED
 from fedmoji.server.record import Asked, Run
 from fedmoji.server.settings import Settings

@@ -12,8 +12,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
 from fedmoji.common.queries.cohort import Declared
 from fedmoji.server.estimates import Z
-from fedmoji.server.findings import Record
-from fedmoji.server.record import Run, Source
+from fedmoji.server.record import Record, Run, Source
 from fedmoji.server.settings import Settings
 from fedmoji.server.sums import NoisySum
 

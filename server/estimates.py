@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
-Z = float(ndtri(0.975))
+Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,9 @@ class Estimate:
         return Estimate(value, min(self.low, value), max(self.high, value))
 
 
+Figure = Estimate | None  # None where noise could pass for it
+
+
 def estimate(value: float, low: float, high: float, least: float = 0, most: float = math.inf) -> Estimate:
     """Kept within what the figure can be. The interval moves in with the value, or it could shrink to a point."""
     moved = min(max(value, least), most) - value
@@ -32,7 +35,7 @@ def estimate(value: float, low: float, high: float, least: float = 0, most: floa
 
 def hurdle(candidates: int) -> float:
     """How many σ a figure must clear, so that pure noise shows any of the candidates in under 1 run of 100."""
-    return float(-ndtri(0.01 / candidates))
+    return -NormalDist().inv_cdf(0.01 / candidates)
 
 
 def count(value: float, sigma: float, candidates: int = 1) -> Estimate | None:

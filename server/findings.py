@@ -5,11 +5,13 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr
+from pydantic import PrivateAttr
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.history import History
 from fedmoji.server.estimates import Estimate
+from fedmoji.server.estimates import Figure as Figure
+from fedmoji.server.record import Record as Record
 from fedmoji.server.report.blocks import Block, Tile, figure
 from fedmoji.server.report.cards import Cards
 from fedmoji.server.report.charts import bars
@@ -23,14 +25,7 @@ if TYPE_CHECKING:
     from fedmoji.common.trait_model import TraitModel
     from fedmoji.server.task import Task
 
-Figure = Estimate | None  # None where noise could pass for it
 Line = tuple[str, str]  # a heading and a text
-
-
-class Record(BaseModel):
-    """Plain data, checked when it is read back."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 @dataclass(frozen=True)

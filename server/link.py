@@ -7,13 +7,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from fedmoji.common.capacity import Capacity
 from fedmoji.common.plan import Plan, ReleaseKey
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
 from fedmoji.common.protocol import MAX_REPORTS, Ask, Hello, Open, Reason, Refused, Report, Welcome
 from fedmoji.common.queries.base import Query
 from fedmoji.common.roster import Roster
-from fedmoji.common.timing import Capacity, Schedule
+from fedmoji.common.timing import Schedule
 from fedmoji.common.wire import Wire
 from fedmoji.server.job import Limits
 from fedmoji.server.post import Pending, Post

@@ -18,8 +18,8 @@ from fedmoji.common.progress import Display, Progress
 from fedmoji.server import transcript
 from fedmoji.server.earlier import Earlier
 from fedmoji.server.record import About
-from fedmoji.server.run_folder import NoReport
 from fedmoji.server.settings import Settings
+from fedmoji.server.troubles import NoReport
 
 Overwrite = Annotated[bool, Option("", "Replace what fedmoji wrote earlier under the same name.")]
 _TAKEN = contextlib.ExitStack()
@@ -41,7 +41,7 @@ class Order(Settings):
     after: Annotated[
         InstanceOf[Earlier] | None,
         BeforeValidator(_opened),
-        Option("RUN", "Reuse what this run on the same people released, and state the ε of both together."),
+        Option("RUN", "Reuse what this run on the same people released, and state the ε of both together.", opens=True),
     ] = None
     # The study's title, purpose and contact.
     about: Annotated[

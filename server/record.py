@@ -4,12 +4,22 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Trust
 from fedmoji.common.privacy.accounting import Audience, epsilon_of
-from fedmoji.server.findings import Figure, Record
+from fedmoji.server.estimates import Figure
 
 FORMAT = 2
 SUMS = "sums.json"
@@ -19,6 +29,12 @@ Source = Literal["synthetic", "table", "trial", "deployment"]
 Chance = Annotated[float, Field(ge=0, lt=1)]
 # Of a file within the run folder, and so never one that leads out of it.
 FileName = Annotated[str, Field(pattern=r"^(\w[\w .-]*/)*\w[\w .-]*$")]
+
+
+class Record(BaseModel):
+    """Plain data, checked when it is read back."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Release(Record):

@@ -13,13 +13,10 @@ from fedmoji.server.csv_table import is_table
 from fedmoji.server.migration import from_format_1
 from fedmoji.server.record import FORMAT, SUMS, Asked
 from fedmoji.server.report.page import is_page
+from fedmoji.server.troubles import NoReport
 
 RESULT = "result.json"
 REPORT = "report.html"
-
-
-class NoReport(UserError):
-    """The figures and the models are saved, and the report is not."""
 
 
 def check(folder: Path, overwrite: bool, exact: bool = False) -> None:

@@ -8,15 +8,15 @@ from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 from pydantic import AfterValidator, JsonValue
 from pydantic_core import to_jsonable_python
 
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.code import name_of
 from fedmoji.common.errors import UserError
-from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
+from fedmoji.common.labels import Label
 from fedmoji.common.names import fold
-from fedmoji.common.options import Checked, Option, declared, within
-from fedmoji.common.plan import Package, WordsKept
+from fedmoji.common.options import Checked, declared
+from fedmoji.common.plan import Package
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.questions import Question
-from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.server.findings import Figure, Findings
 from fedmoji.server.settings import Settings
 from fedmoji.server.study import Study
@@ -29,26 +29,10 @@ ERROR = "error"  # the mean distance of a task's figures from the exact ones
 KINDS: dict[str, type["Task[Any]"]] = {}
 
 
-def _comparable(label: Label | None) -> Label | None:
-    if label and label.classes and not 2 <= len(label.classes) <= MAX_CLASSES:
-        raise UserError(f"`classes=`: give 2 to {MAX_CLASSES}, with commas between, not {len(label.classes)}")
-    return label
-
-
 def _as_key(name: str | None) -> str | None:
     if name is not None and not re.fullmatch(r"\w[\w -]{0,59}(?<! )", name):
         raise ValueError("a name has up to 60 letters, digits, spaces and hyphens, since it also names a folder")
     return name
-
-
-# The options that several tasks take.
-COMPARED = AfterValidator(_comparable)
-LABEL = Option("COLUMN", "The column with each person's class.", name="label")
-Group = Annotated[Label | None, BY_NAME, Option("COLUMN", "The column with each person's group.", name="group")]
-Rounds = Annotated[int | None, within(1, 1000), Option("R", "Rounds of federated averaging.", "by ε and cohort")]
-LocalSteps = Annotated[
-    int | None, within(1, MAX_LOCAL_STEPS), Option("N", "Steps that a phone trains in a round.", "by task")
-]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The two ways in which a release can fail."""
+"""The ways in which a run can fail part of the way."""
 
 from fedmoji.common.errors import UserError
 
@@ -9,3 +9,7 @@ class TooFewNodes(UserError):
 
 class Lost(Exception):
     """This release has no sum, for the reason given."""
+
+
+class NoReport(UserError):
+    """The figures and the models are saved, and the report is not."""

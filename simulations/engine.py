@@ -10,7 +10,8 @@ from fedmoji.server.job import Job, Outcome
 from fedmoji.server.result import Result
 from fedmoji.simulations import ray_engine
 from fedmoji.simulations.nodes import Cast
-from fedmoji.simulations.simulation import Engine, Simulation
+from fedmoji.simulations.simulation import Simulation
+from fedmoji.simulations.staging import Engine
 
 
 def run(simulation: Simulation) -> Result:

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.processes import kept, terminate_as_interrupt
-from fedmoji.simulations.nodes import DEFAULT_HELPERS
+from fedmoji.simulations.staging import DEFAULT_HELPERS
 
 _HOST = "127.0.0.1"
 

@@ -17,8 +17,7 @@ from fedmoji.common.code import Code
 from fedmoji.common.privacy.stream import Stream, derive
 from fedmoji.common.protocol import Ask
 from fedmoji.common.roster import Roster
-
-DEFAULT_HELPERS = 5
+from fedmoji.simulations.staging import DEFAULT_HELPERS
 
 
 @dataclass(frozen=True)

@@ -16,24 +16,23 @@ from fedmoji.client.phones import NOT_GIVEN, Hosted, phone_ids
 from fedmoji.client.read_options import Listener, ReadOptions
 from fedmoji.client.roles import lots
 from fedmoji.common.arrays import Integers, Words
+from fedmoji.common.capacity import BATCH
+from fedmoji.common.choices import EncoderName, WordsKept
 from fedmoji.common.errors import UserError
 from fedmoji.common.history import History
 from fedmoji.common.labels import Label
 from fedmoji.common.names import fold, nearest
-from fedmoji.common.plan import EncoderName, WordsKept
 from fedmoji.common.progress import Progress, silent, tell
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
-from fedmoji.common.timing import BATCH
 from fedmoji.common.trait_model import TraitModel
 from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
+from fedmoji.simulations.staging import DEFAULT_PHONES, MAX_SYNTHETIC_PHONES
 
 if TYPE_CHECKING:
     import pandas
 
-DEFAULT_PHONES = 20_000
-MAX_SYNTHETIC_PHONES = 5_000_000
 _FEW_NUMBERS = 12  # so many can be codes for classes, or the points of a scale
 
 Place = str | PathLike[str]

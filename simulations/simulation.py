@@ -1,71 +1,31 @@
 """One simulated run, described so that any engine can carry it out."""
 
 import contextlib
-import enum
 import os
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import BinaryIO
 
 from pydantic import SkipValidation
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import CannotWrite, beside, claimed
-from fedmoji.common.options import ANY_CASE, Option, within
+from fedmoji.common.files import CannotWrite, claimed
 from fedmoji.common.privacy.stream import derive
 from fedmoji.common.progress import Display, Progress, display
-from fedmoji.common.roster import MAX_HELPERS
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.job import Job, Limits, Outcome
-from fedmoji.server.order import Order
 from fedmoji.server.result import Result
 from fedmoji.simulations import exact
 from fedmoji.simulations.names import find_names
-from fedmoji.simulations.nodes import DEFAULT_HELPERS, Cast
+from fedmoji.simulations.nodes import Cast
 from fedmoji.simulations.populations import Phones
+from fedmoji.simulations.staging import Staging
 
-DEFAULT_NODES = 5
-MAX_NODES = 20_000
 _LIMITS = Limits(patience=86_400)  # a simulated node is never late, only busy with its many phones
-
-SplitSeed = Annotated[int | None, Option("S", "Fix who is held out. Never the noise.")]
-Helpers = Annotated[int, within(1, MAX_HELPERS), Option("N", "Nodes that add the noise, beside the server.", "5")]
-
-
-class Engine(enum.StrEnum):
-    EMBEDDED = "embedded"
-    FLOWER = "flower"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Staging(Order):
-    """All of a simulation but its phones and its tasks."""
-
-    nodes: Annotated[int, within(1, MAX_NODES), Option("N", "Nodes to spread the phones over.", "5")] = DEFAULT_NODES
-    helpers: Helpers = DEFAULT_HELPERS
-    engine: Annotated[
-        Engine, ANY_CASE, Option("embedded|flower", "In this process, or Flower's on Ray.", "embedded")
-    ] = Engine.EMBEDDED
-    dropout: Annotated[
-        float, within(0, 0.99), Option("FRACTION", "Nodes that send no report, others in each release.", "0")
-    ] = 0
-    split_seed: SplitSeed = None
-    exact: Annotated[bool, Option("", "Also compute the figures without privacy, and write them in DIR-exact.")] = False
-
-    @property
-    def exact_out(self) -> Path | None:
-        if not (self.out and self.exact):
-            return None
-        return beside(self.out, "-exact") if self.out.name in ("", "..") else Path(f"{self.out}-exact")
-
-    def check_outputs(self) -> None:
-        for folder in filter(None, (self.out, self.exact_out)):
-            run_folder.check(folder, self.overwrite, exact=folder != self.out)
-        self.check_transcript(self.out, self.exact_out)
 
 
 @dataclass(frozen=True)
@@ -111,7 +71,7 @@ class Simulation(Staging):
     def on(self, engine: Callable[["Simulation", Display, BinaryIO | None], Outcome]) -> Result:
         """Checks what can be checked before the run, and saves the result before anything else is computed."""
         with claimed(self.out) if self.out else contextlib.nullcontext(), display(self.progress) as shown:
-            self.check_outputs()
+            check_outputs(self)
             for note in (*self.phones.check(self.agenda.labels), *self._on_the_earlier_phones()):
                 shown.tell(note)
             with self.recording(shown) as transcript:
@@ -145,6 +105,12 @@ def _saved(result: Result, out: Path, overwrite: bool, shown: Display) -> Result
             rescued = result.written(Path(tempfile.mkdtemp(prefix="fedmoji-run-")), False, shown).folder
             raise UserError(f"{error}. The run is not lost: move it there from {rescued}") from None
         raise
+
+
+def check_outputs(staging: Staging) -> None:
+    for folder in filter(None, (staging.out, staging.exact_out)):
+        run_folder.check(folder, staging.overwrite, exact=folder != staging.out)
+    staging.check_transcript(staging.out, staging.exact_out)
 
 
 def require_phones(phones: object) -> None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from fedmoji.client.phones import Hosted
+from fedmoji.common.capacity import MAX_EMOJI, MAX_PACE, Capacity
 from fedmoji.common.errors import UserError
 from fedmoji.common.options import Checked, Option, within
 from fedmoji.common.privacy.grid import MAX_NODE_PHONES
-from fedmoji.common.timing import MAX_EMOJI, MAX_PACE, Capacity
+
+if TYPE_CHECKING:
+    from fedmoji.client.phones import Hosted
 
 _FOR_ONE, _FOR_A_TABLE = Capacity(phones=1, emoji=250_000), Capacity(phones=1000, emoji=20_000)
 
@@ -38,7 +40,7 @@ class NodeSize(Checked):
         return Capacity(phones=self.max_phones or usual.phones, emoji=self.max_emoji or usual.emoji, pace=self.pace)
 
 
-def within_capacity(phones: Hosted, capacity: Capacity, say: Callable[[str], None]) -> Sequence[Hosted]:
+def within_capacity(phones: "Hosted", capacity: Capacity, say: Callable[[str], None]) -> Sequence["Hosted"]:
     if len(phones) > capacity.phones:
         raise UserError(
             f"the data holds {len(phones):,} people, and this node declares at most {capacity.phones:,}; give a round "

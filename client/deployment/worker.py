@@ -23,10 +23,11 @@ from fedmoji.client.features import inputs
 from fedmoji.client.phones import Hosted
 from fedmoji.client.work import Direct, Work
 from fedmoji.common.arrays import Words
+from fedmoji.common.capacity import Capacity
 from fedmoji.common.code import allowed
 from fedmoji.common.plan import Plan
 from fedmoji.common.queries.base import Query
-from fedmoji.common.timing import Capacity, Schedule
+from fedmoji.common.timing import Schedule
 
 _log = logging.getLogger(__name__)
 _phones: Direct  # in the worker's process

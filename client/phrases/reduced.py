@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fedmoji.client.history import Histories, Kept
 from fedmoji.common.arrays import Integers, Mask, select
-from fedmoji.common.plan import EncoderName, WordsKept
+from fedmoji.common.choices import EncoderName, WordsKept
 
 NONE = -1
 

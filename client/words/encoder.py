@@ -20,7 +20,7 @@ from fedmoji.common.vectors import unit
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-    from fedmoji.common.plan import EncoderName
+    from fedmoji.common.choices import EncoderName
 
 # The shipped vectors, and every stored model of words, lie in the space of exactly these weights.
 MODELS: dict["EncoderName", Published] = {

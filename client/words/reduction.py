@@ -15,7 +15,7 @@ from fedmoji.client.phrases.reduced import NONE, Phrases, Spots
 from fedmoji.client.words import encoder
 from fedmoji.client.words.spots import SLANG, counts_after, counts_before, spots_in
 from fedmoji.common.arrays import Integers, at_most, offsets, owners, select
-from fedmoji.common.plan import WordsKept
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.progress import Progress, display, silent
 from fedmoji.common.word_list import word_list
 from fedmoji.common.words_model import ENCODED, SPOTS, VECTOR

@@ -10,8 +10,6 @@ import math
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from scipy.special import log_ndtr, ndtr
-
 # A budget is calibrated this much short, so that the rounding in adding up its parts never passes ε.
 ROUNDING = 1e-9
 HOLLOW_EPSILON = 20  # above this, the factor e^ε is past any meaning
@@ -62,7 +60,25 @@ def rho_of(epsilon: float, delta: float) -> float:
 
 
 def _delta(epsilon: float, mu: float) -> float:
-    return float(ndtr(mu / 2 - epsilon / mu) - math.exp(epsilon + log_ndtr(-mu / 2 - epsilon / mu)))
+    return _tail(epsilon / mu - mu / 2) - math.exp(epsilon + _log_tail(epsilon / mu + mu / 2))
+
+
+def _tail(x: float) -> float:
+    """The chance that a standard normal is above x."""
+    return math.erfc(x / math.sqrt(2)) / 2
+
+
+def _log_tail(x: float) -> float:
+    """Far out, where the tail underflows, by its asymptotic series (Abramowitz and Stegun, 26.2.12).
+
+    The first term that is left out is below 1e-19 there.
+    """
+    if x < 30:
+        return math.log(_tail(x))
+    series = 1.0
+    for odd in range(15, 0, -2):
+        series = 1 - odd * series / x / x
+    return math.log(series / x / math.sqrt(2 * math.pi)) - x * x / 2
 
 
 def _edge(past: Callable[[float], bool], low: float, high: float) -> tuple[float, float]:

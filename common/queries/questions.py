@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from fedmoji.common import ranks
+from fedmoji.common.choices import MAX_PERIODS
 from fedmoji.common.labels import MAX_GROUPS, Bins
 from fedmoji.common.moments import Layout
 from fedmoji.common.plan import Day
@@ -15,7 +16,6 @@ from fedmoji.common.queries.own import MAX_CROSSED, Breakdown
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.wire import Many, Name, Wire, ascending
 
-MAX_PERIODS = 64
 MAX_PAIRS = 2 * MAX_PERIODS
 
 

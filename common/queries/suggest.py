@@ -4,9 +4,9 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from fedmoji.common.choices import MAX_LOCAL_STEPS
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
-from fedmoji.common.queries.trait import MAX_LOCAL_STEPS
 from fedmoji.common.suggest_model import Layout, SuggestModel, weight_count
 
 # Each table's part of the squared norm of a phone's counts.

@@ -8,12 +8,12 @@ from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from fedmoji.common import features
 from fedmoji.common.arrays import Floats
+from fedmoji.common.choices import MAX_LOCAL_STEPS
 from fedmoji.common.networks.layers import MAX_WIDTH, Layers, shapes
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import MAX_DIMENSION, Classes, Groups, Query
 from fedmoji.common.wire import LARGEST, WIDEST, Many, Name, Packed, Wide, Wire, pack, unpack
 
-MAX_LOCAL_STEPS = 100
 MAX_BINS = 1024
 MAX_PARAMETERS = 1024  # tensors of a module
 MAX_WEIGHTS = MAX_DIMENSION // 2

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
-from fedmoji.common.plan import EncoderName
+from fedmoji.common.choices import EncoderName
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.questions import Spans

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -111,6 +112,7 @@ def kinds(release: Release, scale: Scale) -> list[str]:
     return [kind for kind in release.by if present[kind]]
 
 
+@lru_cache(maxsize=1)  # it is asked whether there are time lines, and then what there is
 def allot(scale: Scale) -> list[Allotment]:
     """The least useful release gives its part up to the others, until all that are left are of use."""
     releases = wanted(scale)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from fedmoji.common.queries import atlas
 from fedmoji.common.queries.atlas import Tally
@@ -31,11 +32,14 @@ class Release:
     by: tuple[str, ...] = ("all", "class", "group")  # whom it may give figures for
     least_weight: float = 0  # if above 0, it is made in every run, with this weight where no analysis needs it
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "forms", lru_cache(8)(self.forms))  # a forecast asks for them at every size
+
     @property
     def always(self) -> bool:
         return self.least_weight > 0
 
-    @property
+    @cached_property
     def time_line(self) -> bool:
         return not self.forms(())
 

@@ -1,20 +1,17 @@
 """Makes the releases, then has each analysis read them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Annotated, Any, ClassVar
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
-from pydantic import BeforeValidator
-
-from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label, listed_names
-from fedmoji.common.names import fold
-from fedmoji.common.options import Option
+from fedmoji.common.labels import MAX_CLASSES
 from fedmoji.server.atlas import periods, usage
 from fedmoji.server.atlas.budget import Scale
 from fedmoji.server.atlas.differences import differences
 from fedmoji.server.atlas.forecast import forecast
 from fedmoji.server.atlas.network import networks
 from fedmoji.server.atlas.notes import gaps, notes
+from fedmoji.server.atlas.options import ANALYSES, AtlasOptions
 from fedmoji.server.atlas.result import AtlasResult
 from fedmoji.server.atlas.score import errors
 from fedmoji.server.atlas.statistics import Statistics
@@ -26,7 +23,7 @@ from fedmoji.server.atlas.vectors import from_use
 from fedmoji.server.discoveries import FALSE_DISCOVERIES
 from fedmoji.server.study import Study, key_of
 from fedmoji.server.sums import Exact, StandIn
-from fedmoji.server.task import COMPARED, LABEL, Claims, Group, Outlook, Task
+from fedmoji.server.task import Claims, Outlook, Task
 
 ESTIMATORS: dict[str, tuple[Callable[[Survey], Chapter], ...]] = {
     "popularity": (usage.popularity,),
@@ -36,30 +33,15 @@ ESTIMATORS: dict[str, tuple[Callable[[Survey], Chapter], ...]] = {
     "co-use": (networks, from_use),
     "time": (time,),
 }
-ANALYSES = (*ESTIMATORS, "model")  # the last is the trait model's accuracy by group and activity, which it pays for
-
-
-def _known(given: Any) -> tuple[str, ...] | None:
-    for name in (names := listed_names(given)) or ():
-        if fold(name) not in ANALYSES:
-            raise ValueError(f"there is no {name!r}; choose from {', '.join(ANALYSES)}")
-    return names and tuple(map(fold, names))
 
 
 @dataclass(frozen=True)
-class Atlas(Task[AtlasResult]):
+class Atlas(AtlasOptions, Task[AtlasResult]):
     """Population statistics of emoji: for everyone, for each class of `by`, and for each class of `group`."""
 
     kind: ClassVar[str] = "stats"
     findings: ClassVar[type[AtlasResult]] = AtlasResult
     fewest: ClassVar[float] = 30
-
-    by: Annotated[Label | None, BY_NAME, COMPARED, LABEL] = None
-    _: KW_ONLY
-    group: Group = None
-    analyses: Annotated[
-        Sequence[str] | None, BeforeValidator(_known), Option("A,B", f"Of {', '.join(ANALYSES)}.", "all", name="stats")
-    ] = None
 
     def obstacle(self, study: Study) -> None:
         """Without classes, it still has figures for everyone."""

@@ -4,36 +4,32 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import KW_ONLY, dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, cast
+from typing import cast
 
-from pydantic import BeforeValidator, SkipValidation
+from pydantic import SkipValidation
 
 from fedmoji.common.code import require_installable
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
-from fedmoji.common.options import Option, as_function, within
-from fedmoji.common.privacy.grid import MAX_NODE_PHONES
+from fedmoji.common.options import as_function
 from fedmoji.common.progress import Display, display
-from fedmoji.common.protocol import MAX_REPORTS
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
-from fedmoji.server.deployment.deadline import moment_of
 from fedmoji.server.deployment.desk import FILE_NAME, Desk
 from fedmoji.server.deployment.folder import ServerFolder
 from fedmoji.server.deployment.gathering import Gathering, TooFewCame
 from fedmoji.server.deployment.publishing import published
+from fedmoji.server.deployment.terms import Terms
 from fedmoji.server.job import Job, Limits, Outcome
 from fedmoji.server.journal import Begun, Journal, checkpoint_of
-from fedmoji.server.order import Order, new_folder
+from fedmoji.server.order import new_folder
 from fedmoji.server.result import Result
-from fedmoji.server.run_folder import NoReport
 from fedmoji.server.settings import Settings
 from fedmoji.server.study_file import taking_a_study
-from fedmoji.server.troubles import TooFewNodes
+from fedmoji.server.troubles import NoReport, TooFewNodes
 
 # For a server that was started a moment ago, as by the line above in a script.
 _SERVER_START = 15.0
@@ -41,34 +37,10 @@ _OPENING = 120  # seconds that volunteers wait for a study which is being opened
 
 
 @dataclass(frozen=True)
-class Launch(Order):
+class Launch(Terms):
     """Runs the tasks once on the connected nodes, and saves the result in `out`, or else in the server's folder."""
 
     tasks: SkipValidation[Tasks]
-    _: KW_ONLY
-    resume: Annotated[bool, Option("", "Go on with the interrupted run of this folder, at no new charge.")] = False
-    wait: Annotated[
-        float, within(0, 10**7), Option("SECONDS", "How long to wait for the nodes to start with.", "600")
-    ] = 600
-    patience: Annotated[
-        float, within(1, 86_400), Option("SECONDS", "How long a node may be late, or a helper away.", "60")
-    ] = 60
-    max_phones: Annotated[
-        int,
-        within(1, MAX_NODE_PHONES),
-        Option("N", "Leave out a node that declares more, and could lie by as much.", "20,000"),
-    ] = 20_000
-    volunteers: Annotated[
-        int | None,
-        within(1, MAX_REPORTS // 2),
-        Option("N", "Stay open until so many people with a ticket have sent."),
-    ] = None
-    until: Annotated[
-        datetime | None,
-        BeforeValidator(moment_of),
-        Option("TIME", "Or until this time or day, or for a span such as 7d.", "no limit"),
-    ] = None
-    forgo: Annotated[bool, Option("", "In a study of one visit, give up a sum whose helper is gone for good.")] = False
 
 
 class Federation:

@@ -1,20 +1,18 @@
 """Change of meaning from companion emoji alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic
-
-from pydantic import AfterValidator, BeforeValidator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Generic
 
 from fedmoji.common.errors import UserError
-from fedmoji.common.options import Option, Spelled
-from fedmoji.common.queries.words import MAX_SUBJECTS
+from fedmoji.common.options import Spelled
 from fedmoji.server.csv_table import check_table, frame_of
 from fedmoji.server.findings import Findings, Line
 from fedmoji.server.meaning import change, report
 from fedmoji.server.meaning.change import Changes, Span
-from fedmoji.server.questions.sets import listed_emoji, members
-from fedmoji.server.questions.times import days_of, listed_periods
+from fedmoji.server.meaning.options import ComparingOptions
+from fedmoji.server.questions.sets import members
+from fedmoji.server.questions.times import days_of
 from fedmoji.server.report.cards import Cards
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import Form, points
@@ -30,36 +28,9 @@ POPULARITY_SHARE = 0.12
 ONE_MONTH = "The messages were not found to span two months, so no periods were compared. Name two with `periods=`."
 
 
-def _two(periods: tuple[str, ...]) -> tuple[str, ...] | None:
-    if len(periods) not in (0, 2):
-        raise ValueError(
-            f"give two periods to compare, such as 2023,2024 or 2024-01:2024-03,2024-10, not {len(periods)}"
-        )
-    return periods or None
-
-
-def _few(given: Any) -> Any:
-    if given is not None and len(members(given := listed_emoji(given))) > MAX_SUBJECTS // 2:
-        raise ValueError(f"give up to {MAX_SUBJECTS // 2} emoji")
-    return given
-
-
 @dataclass(frozen=True)
-class Comparing(Task[F], Spelled, Generic[F]):
+class Comparing(ComparingOptions, Task[F], Spelled, Generic[F]):
     """A task that sets the company of emoji in one period against another."""
-
-    _: KW_ONLY
-    periods: Annotated[
-        Sequence[str] | None,
-        AfterValidator(_two),
-        BeforeValidator(listed_periods),
-        Option("A,B", "The two periods between which meaning may have changed.", "the two halves"),
-    ] = None
-    emoji: Annotated[
-        Sequence[str] | None,
-        BeforeValidator(_few),
-        Option("A,B", "The emoji whose meaning is asked about.", "the commonest"),
-    ] = None
 
     def check(self, settings: Settings) -> None:
         for name in self.periods or () if (days := settings.days) else ():

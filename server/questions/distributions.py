@@ -7,13 +7,12 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, SkipValidation
-from scipy.optimize import isotonic_regression
 
 from fedmoji.common import ranks
 from fedmoji.common.arrays import Floats
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.errors import UserError
 from fedmoji.common.labels import MAX_GROUPS, Label, bin_names, listed_edges
-from fedmoji.common.plan import WordsKept
 from fedmoji.common.queries import questions
 from fedmoji.common.queries.questions import QuestionBins, QuestionRanks
 from fedmoji.server.estimates import Z
@@ -177,6 +176,8 @@ class Quantiles(_Spread[QuestionRanks]):
     def read(self, study: Study, query: QuestionRanks, total: NoisySum) -> Distribution:
         below, tops = ranks.cumulative(_by_period(query, total)), ranks.tops(*self.question.limits)
         noise, people = total.sigma**2 * query.selection.period_count, below[..., -1]
+        from scipy.optimize import isotonic_regression  # slow to load, and most runs ask for no quantile
+
         rising = np.apply_along_axis(lambda row: isotonic_regression(row).x, -1, below)
         ends = [_quantile(rising, people, share, noise * ranks.variance(share), tops) for share in self.at]
         known = people > max(CLEAR_COUNT * ranks.NORM * math.sqrt(noise), 0.5)

@@ -8,10 +8,10 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.errors import UserError
 from fedmoji.common.history import History, tried
 from fedmoji.common.options import ANY_CASE
-from fedmoji.common.plan import WordsKept
 from fedmoji.common.queries.questions import Measure
 from fedmoji.common.vocabulary import SKIN_TONES
 from fedmoji.server.questions.means import Measured

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from itertools import islice, pairwise
 from typing import Any
 
+from fedmoji.common.choices import MAX_PERIODS
 from fedmoji.common.dates import EPOCH, dates_of
 from fedmoji.common.names import fold, nearest, tidy
-from fedmoji.common.queries.questions import MAX_PERIODS
 
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

@@ -3,7 +3,7 @@
 from pydantic import PositiveInt
 
 from fedmoji.common.arrays import Floats
-from fedmoji.common.suggest_model import DateJoin
+from fedmoji.common.choices import DateJoin
 from fedmoji.server.estimates import fraction
 from fedmoji.server.findings import Figure, Record
 

@@ -1,33 +1,33 @@
 """Count, train, evaluate, and say what came of it."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from fedmoji.common.arrays import Floats
-from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
-from fedmoji.common.options import ANY_CASE, Option
+from fedmoji.common.labels import MAX_CLASSES
 from fedmoji.common.plan import Package
-from fedmoji.common.suggest_model import FILE_NAME, DateJoin, Layout, Tables, weight_count
+from fedmoji.common.suggest_model import FILE_NAME, Layout, Tables, weight_count
 from fedmoji.common.wire import unpack
 from fedmoji.server.enough import to_shrink
 from fedmoji.server.study import Study
 from fedmoji.server.suggest.evaluation import evaluate
+from fedmoji.server.suggest.options import KeyboardOptions
 from fedmoji.server.suggest.result import KeyboardResult
 from fedmoji.server.suggest.scores import Evaluation, FirstRows, Shape
 from fedmoji.server.suggest.tables import FALLBACK, SCORES_SHARE, Counted, count
 from fedmoji.server.suggest.training import LOCAL_STEPS, ROUNDS, train
 from fedmoji.server.sums import Exact, StandIn
-from fedmoji.server.task import COMPARED, LABEL, Expected, Group, LocalSteps, Outlook, Rounds, Task
+from fedmoji.server.task import Expected, Outlook, Task
 
 TABLES_SHARE = 0.45  # of what is left once the emoji in use are known
 _TELLING_NOISE = 0.02  # σ over the people held out, for an interval of about 5 points
 
 
 @dataclass(frozen=True)
-class Keyboard(Task[KeyboardResult]):
+class Keyboard(KeyboardOptions, Task[KeyboardResult]):
     """A model of the next emoji. It can order its suggestions by a phone's class of `by`, and of `group`."""
 
     kind: ClassVar[str] = "suggest"
@@ -35,17 +35,6 @@ class Keyboard(Task[KeyboardResult]):
     weight: ClassVar[float] = 0.5
     fewest: ClassVar[float] = 40
     holds_out: ClassVar[bool] = True
-
-    by: Annotated[Label | None, BY_NAME, COMPARED, LABEL] = None
-    _: KW_ONLY
-    group: Group = None
-    date: Annotated[
-        DateJoin,
-        ANY_CASE,
-        Option("none|early|late", "Where the date joins the keyboard.", "early", name="suggest_date"),
-    ] = "early"
-    rounds: Rounds = None
-    local_steps: LocalSteps = None
 
     @property
     def packages(self) -> tuple[Package, ...]:

@@ -4,36 +4,35 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fedmoji.common import features as built_in
 from fedmoji.common.errors import UserError
 from fedmoji.common.history import History, tried
-from fedmoji.common.labels import BY_NAME, MAX_CLASSES, Label
+from fedmoji.common.labels import MAX_CLASSES
 from fedmoji.common.networks.layers import MAX_WIDTH
-from fedmoji.common.options import Option, within
 from fedmoji.common.plan import Package
 from fedmoji.common.trait_model import FILE_NAME
 from fedmoji.server.enough import to_shrink
 from fedmoji.server.study import Study
 from fedmoji.server.sums import Exact, StandIn
-from fedmoji.server.task import COMPARED, LABEL, Claims, Expected, Group, LocalSteps, Outlook, Rounds, Task
+from fedmoji.server.task import Claims, Expected, Outlook, Task
 from fedmoji.server.trait import evaluation, linear, one_visit
 from fedmoji.server.trait.inputs import SCORES_SHARE
+from fedmoji.server.trait.options import TraitOptions
 from fedmoji.server.trait.result import TraitResult
 from fedmoji.server.trait.scores import Evaluation
 from fedmoji.server.trait.training import Lesson
 
 # `server.trait.neural` is imported where it is used: torch takes seconds to load, and the built-in model does without.
 
-MAX_HIDDEN = 256
 _TELLING_NOISE = 0.025
 
 
 @dataclass(frozen=True)
-class Trait(Task[TraitResult]):
+class Trait(TraitOptions, Task[TraitResult]):
     """A model that predicts `label` from a phone's emoji, trained by federated averaging.
 
     `model` is a torch module from [n, fedmoji.FEATURES] to [n, classes] logits; the default is linear. `features` is
@@ -45,18 +44,9 @@ class Trait(Task[TraitResult]):
     fewest: ClassVar[float] = 40
     holds_out: ClassVar[bool] = True
 
-    label: Annotated[Label, BY_NAME, COMPARED, LABEL]
     _: KW_ONLY
     model: Callable[..., Any] | None = None
     features: Callable[[History], Any] | None = None
-    group: Group = None
-    hidden: Annotated[int | None, within(0, MAX_HIDDEN), Option("N", "Tanh units in the trait model.", "none")] = None
-    rounds: Rounds = None
-    local_steps: LocalSteps = None
-    min_emoji_messages: Annotated[
-        int, within(1, 10**6), Option("K", "The trait model reads phones with this many emoji messages.", "1")
-    ] = 1
-    breakdowns: Annotated[bool, Option("", "Score the model by activity and group, even in a small cohort.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

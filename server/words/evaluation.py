@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from fedmoji.common.arrays import Floats
-from fedmoji.common.plan import EncoderName
+from fedmoji.common.choices import EncoderName
 from fedmoji.common.queries.words import PARTS, ROWS, WordsHits
 from fedmoji.common.words_model import WordsModel
 from fedmoji.server import estimates

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fedmoji.common.queries.questions import MAX_PERIODS, Measure, QuestionMoments, Selection
+from fedmoji.common.choices import MAX_PERIODS
+from fedmoji.common.queries.questions import Measure, QuestionMoments, Selection
 from fedmoji.server.atlas.periods import calendars
 from fedmoji.server.csv_table import as_csv
 from fedmoji.server.estimates import Z

@@ -1,16 +1,12 @@
 """Shares the task's budget among its analyses, and runs each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator
-
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.errors import UserError
-from fedmoji.common.labels import listed_names
-from fedmoji.common.names import fold, nearest
-from fedmoji.common.options import ANY_CASE, Option, within
-from fedmoji.common.plan import EncoderName, Package, WordsKept
+from fedmoji.common.options import within
+from fedmoji.common.plan import Package
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.words import MAX_STEPS
@@ -23,16 +19,15 @@ from fedmoji.server.study import Study
 from fedmoji.server.suggest.result import KeyboardResult
 from fedmoji.server.suggest.training import untrained
 from fedmoji.server.sums import Exact, StandIn, Sums
-from fedmoji.server.task import Claims, Outlook, Rounds
+from fedmoji.server.task import Claims, Outlook
 from fedmoji.server.words import evaluation, in_use, training
 from fedmoji.server.words import nearest as near
 from fedmoji.server.words.evaluation import Shape, TextToEmoji, evaluate
 from fedmoji.server.words.in_use import InUse
+from fedmoji.server.words.options import ANALYSES, WordsOptions
 from fedmoji.server.words.result import WordsResult
 from fedmoji.server.words.slang import Design
 
-# Each analysis's claim. One that needs less leaves the rest to the model, which comes last.
-ANALYSES = {"slang": 0.1, "nearest": 0.22, "change": 0.1, "model": 0.52}
 _ASKS = {
     "slang": "the rate of slang",
     "nearest": "which common words go with which emoji",
@@ -43,13 +38,6 @@ _IN_USE = 0.06
 _POPULARITY = 0.08
 _UNDATED = "One visit cannot look for periods to compare, so no change was tested. Name two with `periods=`."
 _PEOPLE_A_SIGMA = 2500  # past which less noise brings no more words
-
-
-def _known(given: Any) -> tuple[str, ...] | None:
-    for name in (names := listed_names(given)) or ():
-        if fold(name) not in ANALYSES:
-            raise ValueError(f"there is no {name!r}; {nearest(name, ANALYSES)}")
-    return names and tuple(map(fold, names))
 
 
 @dataclass
@@ -73,7 +61,7 @@ class _Budget:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Words(Comparing[WordsResult]):
+class Words(WordsOptions, Comparing[WordsResult]):
     """From the phones whose owners share words: text to emoji, nearest words, slang, and change of meaning."""
 
     kind: ClassVar[str] = "words"
@@ -82,13 +70,6 @@ class Words(Comparing[WordsResult]):
     fewest: ClassVar[float] = 30
     follows: ClassVar[bool] = True
 
-    analyses: Annotated[
-        Sequence[str] | None, BeforeValidator(_known), Option("A,B", f"Of {', '.join(ANALYSES)}.", "all", name="words")
-    ] = None
-    encoder: Annotated[
-        EncoderName, ANY_CASE, Option("english|multilingual", "That reads the text before an emoji.", "english")
-    ] = "english"
-    rounds: Rounds = None
     local_steps: Annotated[int | None, within(1, MAX_STEPS)] = None
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedmoji.common.arrays import Floats
-from fedmoji.common.plan import EncoderName
+from fedmoji.common.choices import EncoderName
 from fedmoji.common.queries.words import InputMeans, WordsUpdate
 from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel
 from fedmoji.common.wire import pack, unpack

@@ -18,7 +18,7 @@ from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
 from fedmoji.client.work import SIMULATED, Direct, Work
 from fedmoji.common.arrays import Floats, Mask, Words
-from fedmoji.common.plan import WordsKept
+from fedmoji.common.choices import WordsKept
 from fedmoji.common.privacy import grid, masks
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES

@@ -2,38 +2,35 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BeforeValidator, SkipValidation
 
 from fedmoji.client import ledger
-from fedmoji.common.errors import UserError
 from fedmoji.common.options import Option, within
-from fedmoji.common.plan import Plan, Trust
+from fedmoji.common.plan import Plan
 from fedmoji.common.privacy import accounting
 from fedmoji.common.privacy.grid import MAX_PHONES
 from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.guarantee import guarantee
 from fedmoji.server.job import Job
-from fedmoji.server.settings import Settings
 from fedmoji.server.sums import Spent
-from fedmoji.simulations.nodes import DEFAULT_HELPERS, Cast
+from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.planner.aims import Aims
 from fedmoji.simulations.planner.needs import phones_needed
 from fedmoji.simulations.planner.outlook import Rehearsal
 from fedmoji.simulations.planner.power import powers
 from fedmoji.simulations.planner.result import Forecast, Release, Runs, Statistic
 from fedmoji.simulations.planner.stand_in import ASSUMED
 from fedmoji.simulations.populations import Phones
-from fedmoji.simulations.simulation import Helpers
 
-MAX_RUNS = 10_000
 _SPARE = 0.05  # of the budget: enough to speak of
 SHARED = "shared"  # stands for the task, of a release that several use
 
 
 @dataclass(frozen=True)
-class Proposal(Settings):
+class Proposal(Aims):
     """Before there is any data: the split of the budget, the errors to expect and the phones needed. It spends nothing.
 
     A label that declares no classes is taken to have two.
@@ -46,17 +43,6 @@ class Proposal(Settings):
         within(1, MAX_PHONES),
         Option("N", "How many phones will take part."),
     ]
-    _: KW_ONLY
-    helpers: Helpers = DEFAULT_HELPERS
-    error: Annotated[float, Option("FRACTION", "Find the phones needed for an interval of ± this.", "0.01")] = 0.01
-    runs: Annotated[int, within(1, MAX_RUNS), Option("N", "Show what this many runs on the same people cost.", "1")] = 1
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 0 < self.error < 0.5:
-            raise UserError(f"`error=`: must be between 0 and 0.5, such as 0.01 for one point, not {self.error:g}")
-        if self.trust is Trust.NONE:
-            raise UserError("`trust=none` adds no noise, so there is nothing to plan; choose another")
 
 
 def forecast(proposal: Proposal) -> Forecast:
@@ -74,7 +60,7 @@ def forecast(proposal: Proposal) -> Forecast:
         releases += _releases(item.key, sums.spent[before:], plan)
         too_small += outlook.too_small
         prospects += [(item.key, each) for each in outlook.tests]
-        errors, needs = {each.name: each for each in outlook.statistics}, phones_needed(job, item, proposal.error)
+        errors, needs = {each.name: each for each in outlook.statistics}, phones_needed(run, item, proposal.error)
         needed = {each.name: phones for each, phones in needs}
         for name, each in ({each.name: each for each, _ in needs} | errors).items():
             error = errors[name].errors if name in errors else {}

@@ -5,7 +5,6 @@ from functools import cache
 from itertools import takewhile
 
 from fedmoji.server.agenda import Item
-from fedmoji.server.job import Job
 from fedmoji.server.task import Expected
 from fedmoji.simulations.planner.outlook import Rehearsal
 
@@ -19,14 +18,14 @@ _OF_THEIR_OWN = ("PMI",)  # units in which an error cannot be compared with the 
 Needs = dict[str, int | None]  # by whom a statistic is for; None where no size is enough
 
 
-def phones_needed(job: Job, item: Item, error: float) -> list[tuple[Expected, Needs]]:
+def phones_needed(run: Rehearsal, item: Item, error: float) -> list[tuple[Expected, Needs]]:
     """For each statistic that a large enough cohort would get."""
-    largest = Rehearsal.of(job, SIZES[-1])
+    largest = run.resized(SIZES[-1])
     statistics = largest.alone(item).statistics
 
     @cache
     def errors(size: int) -> dict[str, dict[str, float]]:
-        return {each.name: each.errors for each in Rehearsal.of(job, size).alone(item).statistics}
+        return {each.name: each.errors for each in run.resized(size).alone(item).statistics}
 
     def needed(name: str, whom: str, error: float) -> int | None:
         def enough(size: int) -> bool:

@@ -11,7 +11,7 @@ from fedmoji.server.schedule import Schedule
 from fedmoji.server.study import Study
 from fedmoji.server.sums import StandIn
 from fedmoji.server.task import Outlook
-from fedmoji.simulations.planner.stand_in import StandInSums
+from fedmoji.simulations.planner.stand_in import Sample, StandInSums
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,19 @@ class Rehearsal:
     counting: int  # how many of the releases so far are the cohort's; the others are shared by the tasks
 
     @classmethod
-    def of(cls, job: Job, phones: int) -> Self:
+    def of(cls, job: Job, phones: int, sample: Sample | None = None) -> Self:
         job = replace(job, settings=replace(job.settings, expected_phones=phones))
         agenda = job.agenda
-        sums = StandInSums(job.plan(), len(job.roster), 1, phones=phones, labels=agenda.labels, code=agenda.code)
+        sample = sample or Sample(agenda.labels, agenda.code, job.settings.holdout)
+        sums = StandInSums(job.plan(), len(job.roster), 1, phones=phones, sample=sample)
         cohort = survey(sums, job)
         before = len(sums.spent)
         schedule = Schedule(sums, Study(sums, job.settings, phones, cohort.found, agenda.code), agenda)
         sums.sampled = False
         return cls(job, sums, schedule, cohort.size, before)
+
+    def resized(self, phones: int) -> Self:
+        return self.of(self.job, phones, self.sums.sample)
 
     def outlook(self, item: Item, rho: float) -> Outlook:
         study = self.schedule.study

@@ -10,6 +10,7 @@ from fedmoji.client.batch import Batch
 from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted
 from fedmoji.client.roles import lots
+from fedmoji.common.arrays import Floats
 from fedmoji.common.code import Code
 from fedmoji.common.labels import Label
 from fedmoji.common.names import fold
@@ -25,13 +26,39 @@ SAMPLE = 1000
 ASSUMED = ("1", "2")  # the classes of a label that declares none
 
 
+@dataclass
+class Sample:
+    """The synthetic phones of one forecast. They answer a query once, for all the sizes that are tried."""
+
+    labels: Sequence[Label]
+    code: Code
+    holdout: float
+    _totals: dict[tuple[type[Query], bytes], Floats] = field(default_factory=dict)
+
+    def total(self, query: Query) -> Floats:
+        if (key := (type(query), query.digest())) not in self._totals:
+            self._totals[key] = grid.from_grid(rounded_sum(query, [self._batch]), query.clip_norm)
+        return self._totals[key]
+
+    @cached_property
+    def _batch(self) -> Batch:
+        """The synthetic genders are cut into the first label's classes. The other labels' are of one size."""
+        sample, labels = _sample(), dict[str, Attribute]()
+        gender = sample.among(synthetic.LABEL, synthetic.CLASSES)
+        for label in self.labels:
+            lot, classes = lots(sample.ids, b"", b"stand-in %d" % len(labels)), tuple(label.classes or ASSUMED)
+            cut = ((lot if labels else (gender + lot) / len(synthetic.CLASSES)) * len(classes)).astype(int)
+            labels.setdefault(fold(label.name), Attribute(classes, np.where(gender == NOT_GIVEN, NOT_GIVEN, cut)))
+        # Exactly the share that is asked for evaluates, which lots among so few phones would miss.
+        return Batch(sample.ids, sample.histories, labels, np.arange(SAMPLE) < self.holdout * SAMPLE, self.code)
+
+
 @dataclass(kw_only=True)
 class StandInSums(Account):
     """A few synthetic phones answer for the whole cohort. The noise is stated, and not drawn."""
 
     phones: int
-    labels: Sequence[Label]
-    code: Code
+    sample: Sample
     sampled: bool = field(default=False, init=False)  # whether the synthetic phones were asked
 
     def foresee(self, name: str, rho: float, audience: Audience = Audience.EVERYONE) -> None:
@@ -44,25 +71,13 @@ class StandInSums(Account):
         if again or isinstance(query, Size):
             total = np.full(query.dimension, 0.0 if again else self.phones)
         else:
-            total = grid.from_grid(rounded_sum(query, [self._batch]), query.clip_norm) * self.phones / SAMPLE
+            total = self.sample.total(query) * self.phones / SAMPLE
             self.sampled = True
         return NoisySum(total, self.sigma(rho) * query.clip_norm)
 
     @property
     def variance(self) -> float:
         return self.phones if self.plan.trust is Trust.LOCAL else super().variance
-
-    @cached_property
-    def _batch(self) -> Batch:
-        """The synthetic genders are cut into the first label's classes. The other labels' are of one size."""
-        sample, labels = _sample(), dict[str, Attribute]()
-        gender = sample.among(synthetic.LABEL, synthetic.CLASSES)
-        for label in self.labels:
-            lot, classes = lots(sample.ids, b"", b"stand-in %d" % len(labels)), tuple(label.classes or ASSUMED)
-            cut = ((lot if labels else (gender + lot) / len(synthetic.CLASSES)) * len(classes)).astype(int)
-            labels.setdefault(fold(label.name), Attribute(classes, np.where(gender == NOT_GIVEN, NOT_GIVEN, cut)))
-        # Exactly the share that is asked for evaluates, which lots among so few phones would miss.
-        return Batch(sample.ids, sample.histories, labels, np.arange(SAMPLE) < self.plan.holdout * SAMPLE, self.code)
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 from fedmoji.client.history import Histories
 from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted, phone_ids
 from fedmoji.common.arrays import Integers, Words, offsets
-from fedmoji.common.timing import BATCH
+from fedmoji.common.capacity import BATCH
 from fedmoji.simulations.synthetic.people import AGES, CLASSES, GROUP, GROUPS, LABEL, NUMBER, people_at
 from fedmoji.simulations.synthetic.writing import histories_of
 

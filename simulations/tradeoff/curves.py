@@ -4,7 +4,8 @@ from fedmoji.common.plan import Trust
 from fedmoji.server.report.charts import Curve
 from fedmoji.simulations.baselines import DP_SGD, STUDY_MODELS, TEXT_MODEL
 from fedmoji.simulations.tradeoff.figures import Results
-from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, TRUSTS
+from fedmoji.simulations.tradeoff.grid import TRUSTS
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY
 
 FREE = "no privacy"
 

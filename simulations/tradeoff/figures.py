@@ -14,7 +14,8 @@ from fedmoji.server.estimates import Estimate
 from fedmoji.server.report.wording import listed, quoted
 from fedmoji.server.settings import Settings
 from fedmoji.server.task import ERROR
-from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Grid, Measured, Point, Sweep, Trial
+from fedmoji.simulations.tradeoff.grid import Grid
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
 
 if TYPE_CHECKING:
     from fedmoji.simulations.tradeoff.people import People

@@ -20,7 +20,8 @@ from fedmoji.simulations import synthetic
 from fedmoji.simulations.baselines.examples import Examples, examples_for
 from fedmoji.simulations.baselines.text import word_counts
 from fedmoji.simulations.populations import Phones, Synthetic, Table
-from fedmoji.simulations.tradeoff.sweep import FEWEST_PHONES, Sweep
+from fedmoji.simulations.tradeoff.grid import FEWEST_PHONES
+from fedmoji.simulations.tradeoff.sweep import Sweep
 
 MOST_EXTRA = 10_000  # synthetic phones beyond the largest cohort, which make the scores steadier
 _COMMON = 0.01  # of the phones with a value: a rarer one is no class or group, unless declared

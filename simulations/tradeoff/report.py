@@ -27,7 +27,7 @@ from fedmoji.server.report.wording import (
     written,
 )
 from fedmoji.simulations.baselines import DP_SGD, MAJORITY, STUDY_MODELS, TEXT_MODEL, UNPROTECTED
-from fedmoji.simulations.nodes import DEFAULT_HELPERS
+from fedmoji.simulations.staging import DEFAULT_HELPERS
 from fedmoji.simulations.tradeoff import curves, needs
 from fedmoji.simulations.tradeoff.advice import advice
 from fedmoji.simulations.tradeoff.figures import Results

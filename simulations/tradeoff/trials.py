@@ -19,8 +19,9 @@ from fedmoji.server.trait.metrics import metrics
 from fedmoji.simulations.baselines import DP_SGD, TEXT_MODEL, UNPROTECTED, central, dp_sgd
 from fedmoji.simulations.engine import serve
 from fedmoji.simulations.exact import ExactSums
-from fedmoji.simulations.nodes import DEFAULT_HELPERS, Cast
+from fedmoji.simulations.nodes import Cast
 from fedmoji.simulations.populations import spread
+from fedmoji.simulations.staging import DEFAULT_HELPERS
 from fedmoji.simulations.tradeoff.people import People
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
 

@@ -5,9 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import Reading, read
@@ -21,14 +18,6 @@ from fedmoji.common.queries.cohort import Declared
 from fedmoji.terminal import printable, tell
 
 _LISTED = 200
-
-TicketFile = Annotated[Path, typer.Argument(metavar="TICKET", help="The file that the organiser sent you.")]
-SkipChat = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="Leave out every chat that has this in its name.")
-]
-SkipDates = Annotated[
-    list[str] | None, typer.Option(metavar="FROM:TO", help="Leave out these days, months or years, such as 2024-05.")
-]
 
 
 def left_out(chats: Sequence[str] | None, dates: Sequence[str] | None) -> LeftOut:

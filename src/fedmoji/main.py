@@ -1,12 +1,16 @@
 """The entry point: finds the command, and turns a `UserError` into one message."""
 
-import importlib
+import ast
+import atexit
+import gc
+import importlib.util
 import io
 import os
 import pkgutil
 import sys
 from collections import Counter
 from functools import partial
+from importlib.machinery import SourceFileLoader
 from typing import Annotated
 
 import click
@@ -23,17 +27,39 @@ from fedmoji.terminal import printable, spelled, worded
 
 
 class _Commands(TyperGroup):
+    _listing = False
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """To list the commands, it need not load them."""
+        self._listing = True
+        try:
+            super().format_help(ctx, formatter)
+        finally:
+            self._listing = False
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
+        if self._listing and (described := _described(cmd_name)):
+            return described
         command = typer.main.get_command(importlib.import_module(f"{commands.__name__}.{cmd_name}").app)
         command.name = cmd_name
         for each in (command, *getattr(command, "commands", {}).values()):
             each.parse_args = partial(_refusing_repeats, each)  # type: ignore[method-assign]
         return command
+
+
+def _described(name: str) -> click.Command | None:
+    """A command with only its help, which is read from its source."""
+    spec = importlib.util.find_spec(f"{commands.__name__}.{name}")
+    source = spec.loader.get_source(spec.name) if spec and isinstance(spec.loader, SourceFileLoader) else None
+    for node in ast.parse(source or "").body:
+        if isinstance(node, ast.FunctionDef) and node.name == name:
+            return click.Command(name, help=ast.get_docstring(node))
+    return None
 
 
 def _refusing_repeats(command: click.Command, ctx: click.Context, args: list[str]) -> list[str]:
@@ -65,8 +91,15 @@ def fedmoji(
     """
 
 
+def _collect_seldom() -> None:
+    """Most of our objects are modules and classes, and looking among them for garbage took a fifth of a start."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
     offline.switch_off()
+    _collect_seldom()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's products here are thin, and its threads only spin
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -1,60 +1,26 @@
 """From options in one flat table, as the command line and Flower's run config give them, to the API's objects."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator
-
-from fedmoji.api import Atlas, Keyboard, Label, Meaning, Phones, Simulation, StudyFile, Trait, Words
+from fedmoji.api import Atlas, Label, Meaning, Phones, Simulation, StudyFile, Words
+from fedmoji.choices import TASK_OPTIONS, Choice, Data, Size, Written
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.common.errors import UserError
-from fedmoji.common.labels import checked_name, listed_edges, listed_names
+from fedmoji.common.labels import checked_name
 from fedmoji.common.names import fold
-from fedmoji.common.options import Checked, Option, declared
+from fedmoji.common.options import declared
 from fedmoji.server.agenda import CLASSES_OF, Agenda
 from fedmoji.server.order import new_folder
-from fedmoji.server.task import Task
+from fedmoji.server.task import KINDS, Task
 from fedmoji.simulations import synthetic
-from fedmoji.simulations.populations import DEFAULT_PHONES
-from fedmoji.simulations.simulation import Staging
+from fedmoji.simulations.simulation import check_outputs
+from fedmoji.simulations.staging import DEFAULT_PHONES, Staging
 
 Options = Mapping[str, Any]  # None stands for "not given"
-Names = Annotated[Sequence[str] | None, BeforeValidator(listed_names)]
-Edges = Annotated[Sequence[float] | None, BeforeValidator(listed_edges)]
-
-TASKS: Sequence[type[Task[Any]]] = (Atlas, Trait, Meaning, Keyboard, Words)  # in the order that they run
-_KINDS = [task.kind for task in TASKS]
+TASKS = [KINDS[kind] for kind in TASK_OPTIONS]
 _BINS_OF = {"label": "bins", "group": "group_bins"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Data(Checked):
-    data: Annotated[
-        Path | None, Option("PATH", "Messages: a table, a chat export or a folder.", "the synthetic population")
-    ] = None
-    users: Annotated[Path | None, Option("FILE", "A table with `user` and the label and group columns.")] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Size(Checked):
-    phones: Annotated[int | None, Option("N", "The size of the synthetic population.", "20,000")] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Choice(Checked):
-    tasks: Annotated[Names, Option("A,B", f"Of {', '.join(_KINDS)}.", "stats,trait; stats without a label")] = None
-    classes: Annotated[Names, Option("A,B", "The classes. Other values count as not given.", "found privately")] = None
-    groups: Annotated[Names, Option("A,B", "The groups, likewise.", "found privately")] = None
-    bins: Annotated[Edges, Option("A,B,C", "For a label that is a number: the edges of its bins.")] = None
-    group_bins: Annotated[Edges, Option("A,B,C", "The same for the group.")] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Written(Checked):
-    study: Annotated[Path | None, Option("FILE", "A TOML file with the study's title, settings and questions.")] = None
-    allow: Annotated[str, Option("MODULE:NAME,...", "The functions that the study file may run.", "none")] = ""
 
 
 def with_tasks(options: Options) -> Options:
@@ -82,9 +48,7 @@ def tasks_of(options: Options) -> list[Task[Any]]:
             labels[option] = None if column is None else Label(checked_name(str(column)), names, bins=edges)
         except ValueError as error:
             raise UserError(f"`{option}=`: {error}") from None
-    wanted = [fold(name) for name in choice.tasks or _KINDS[: 2 if labels["label"] else 1]]
-    if unknown := [name for name in wanted if name not in _KINDS]:
-        raise UserError(f"`tasks=`: there is no {unknown[0]!r}; choose from {', '.join(_KINDS)}")
+    wanted = [fold(name) for name in choice.tasks or list(TASK_OPTIONS)[: 2 if labels["label"] else 1]]
     analyses = Atlas.of(options | {"label": None, "group": None}).analyses or ()  # type: ignore[operator]
     if analyses and Atlas.kind not in wanted:
         raise UserError("`stats=` picks analyses of the task `stats`; add that to `tasks=`")
@@ -125,6 +89,6 @@ def simulation_of(options: Options) -> Simulation:
     exact = options.get("exact") or options.get("data") is None
     options = {**options, "out": options.get("out") or new_folder(Path()), "exact": exact}
     options = with_tasks(options)
-    Staging.of(options).check_outputs()
+    check_outputs(Staging.of(options))
     phones = phones_of(options, options["tasks"], size)
     return Simulation.of(options, phones=phones, tasks=options["tasks"], about=options.get("about"))

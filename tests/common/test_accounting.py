@@ -2,12 +2,15 @@ import subprocess
 import sys
 
 import dp_accounting
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import special
 
 from fedmoji.common.plan import MAX_DELTA, MAX_EPSILON, MIN_DELTA, MIN_EPSILON
-from fedmoji.common.privacy.accounting import Audience, cost, epsilon_of, exposure, noise_multiplier, rho_of
+from fedmoji.common.privacy import accounting
+from fedmoji.common.privacy.accounting import ROUNDING, Audience, cost, epsilon_of, exposure, noise_multiplier, rho_of
 
 
 def test_known_values():
@@ -36,11 +39,24 @@ def test_epsilon_lies_just_under_the_bound_of_opacus(multiplier, count):
     assert 0 <= accountant.get_epsilon(1e-6, eps_error=0.01) - epsilon_of(count * cost(multiplier), 1e-6) < 0.025
 
 
-def test_computing_epsilon_loads_neither_opacus_nor_torch():
+def test_computing_epsilon_loads_no_large_package():
     script = "import sys; from fedmoji.common.privacy.accounting import *; epsilon_of(1, 1e-6); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "scipy.special" in loaded
-    assert not {"opacus", "torch"} & set(loaded)
+    assert "fedmoji.common.privacy.accounting" in loaded
+    assert not {"opacus", "scipy", "torch"} & set(loaded)
+
+
+@pytest.mark.parametrize("delta", [MIN_DELTA / 2, 1e-6, MAX_DELTA])
+def test_the_curve_is_that_of_scipys_normal_tails(delta, monkeypatch):
+    def both_ways():
+        budgets = [rho_of.__wrapped__(epsilon, delta) for epsilon in np.geomspace(MIN_EPSILON, MAX_EPSILON, 60)]
+        return budgets, [epsilon_of(rho, delta) for rho in np.geomspace(1e-14, 4 * MAX_EPSILON, 60)]
+
+    budgets, epsilons = both_ways()
+    monkeypatch.setattr(accounting, "_tail", lambda x: special.ndtr(-x))
+    monkeypatch.setattr(accounting, "_log_tail", lambda x: special.log_ndtr(-x))
+    assert budgets == pytest.approx(both_ways()[0], rel=ROUNDING / 50, abs=0)
+    assert epsilons == pytest.approx(both_ways()[1], rel=1e-12, abs=1e-12)
 
 
 @given(st.floats(MIN_EPSILON, MAX_EPSILON), st.floats(MIN_DELTA / 2, MAX_DELTA))

@@ -81,7 +81,7 @@ def test_it_gives_the_tasks_that_python_would(written):
         (f"title = 3\n{CATS}", "title: give text"),
         ('[questions.a]\nshare = "harts"', "in [questions.a], share: 'harts' is no emoji and no set; did you mean"),
         ('[questions.a]\nshar = "😂"', "did you mean “share”?"),
-        ('[questions.a]\nby = "pet"', "give one of the keys share, rate, used, mean"),
+        ('[questions.a]\nby = "pet"', "give one of the keys share, rate, used, slang, mean"),
         (f'{HEAD}{CATS}by = "pets"', "by: [labels] has no 'pets'; did you mean “pet”?"),
         (f'{CATS}where = {{ pet = "cat" }}', "where: [labels] has no 'pet'; declare it there"),
         (f'{CATS}where = [["pet", "cat"]]', "where: "),

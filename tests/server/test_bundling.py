@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from benchmarks.atlas_trials import TrialSums
 from fedmoji.client.features import inputs
 from fedmoji.client.training import linear
+from fedmoji.common.capacity import Capacity
 from fedmoji.common.features import SUMMARIES
 from fedmoji.common.queries import atlas
 from fedmoji.common.queries.bundle import Bundle, EvaluatorsBundle, Part, TrainersBundle
@@ -16,7 +17,7 @@ from fedmoji.common.queries.cohort import Size
 from fedmoji.common.queries.own import Vector
 from fedmoji.common.queries.scores import EmojiScores
 from fedmoji.common.queries.trait import CONSTANT_INPUT
-from fedmoji.common.timing import Capacity, Schedule
+from fedmoji.common.timing import Schedule
 from fedmoji.common.vocabulary import INDEX
 from fedmoji.common.wire import unpack
 from fedmoji.server.bundling import ask_together

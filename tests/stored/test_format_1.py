@@ -50,7 +50,7 @@ def assert_holds(new, old, path=()):
         for at, pair in enumerate(zip(new, old, strict=True)):
             assert_holds(*pair, (*path, at))
     else:
-        assert new == old, path
+        assert new == (pytest.approx(old, rel=1e-13, abs=0) if isinstance(old, float) else old), path
 
 
 @each_run

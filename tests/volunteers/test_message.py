@@ -30,7 +30,7 @@ from fedmoji.client.work import Direct
 from fedmoji.common import vocabulary
 from fedmoji.common.protocol import Ask
 from fedmoji.common.roster import Card, Roster
-from fedmoji.common.timing import Capacity
+from fedmoji.common.capacity import Capacity
 
 given, events = json.load(sys.stdin), []
 vocabulary.DIGEST = bytes(32)

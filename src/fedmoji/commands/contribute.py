@@ -4,28 +4,31 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 import typer
 
-from fedmoji import consent, interview
-from fedmoji.client.deployment.folder import parse_fingerprint
-from fedmoji.client.deployment.sharing import declared_values, with_values
 from fedmoji.client.deployment.size import NodeSize, within_capacity
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.reporter import Reporter
-from fedmoji.client.volunteer.home import ledger_in
-from fedmoji.client.volunteer.line import Line
-from fedmoji.client.volunteer.punctual import Punctual, taking_the_time_for
-from fedmoji.client.volunteer.visit import Study, look, take_part
-from fedmoji.common.code import allowed
-from fedmoji.common.deployment.visiting import Ticket
 from fedmoji.common.errors import UserError
-from fedmoji.common.protocol import Reason, Refusal
-from fedmoji.options import HOME, Allow, Budget, Home, Options, declared_by, reading_options, taking
+from fedmoji.options import (
+    HOME,
+    Allow,
+    Budget,
+    Home,
+    Options,
+    SkipChat,
+    SkipDates,
+    TicketFile,
+    declared_by,
+    reading_options,
+    taking,
+)
 from fedmoji.sharing_words import WhichEncoder, WordsOn, listening, what_is_kept
 from fedmoji.terminal import printable, spelled, tell
+
+if TYPE_CHECKING:
+    from fedmoji.client.volunteer.visit import Study
 
 app = typer.Typer(add_completion=False)
 
@@ -34,15 +37,15 @@ app = typer.Typer(add_completion=False)
 @taking(reading_options, declared_by("The time that it takes", NodeSize, without=["max_phones"]))
 def contribute(
     options: Options,
-    ticket: interview.TicketFile,
+    ticket: TicketFile,
     data: Annotated[Path, typer.Option(metavar="FILE", help="Your chat export: a file, a folder or a zip.")],
     share: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Your value of one of the study's labels.")
     ] = None,
     words: WordsOn = False,
     encoder: WhichEncoder = None,
-    skip_chat: interview.SkipChat = None,
-    skip_dates: interview.SkipDates = None,
+    skip_chat: SkipChat = None,
+    skip_dates: SkipDates = None,
     roster: Annotated[
         str | None, typer.Option(metavar="FINGERPRINT", help="The helpers' fingerprint, from their own page.")
     ] = None,
@@ -55,6 +58,20 @@ def contribute(
 
     Example: fedmoji contribute ticket.json --data chat.zip
     """
+    import numpy as np
+
+    from fedmoji import consent, interview
+    from fedmoji.client.deployment.folder import parse_fingerprint
+    from fedmoji.client.deployment.sharing import declared_values, with_values
+    from fedmoji.client.reporter import Reporter
+    from fedmoji.client.volunteer.home import ledger_in
+    from fedmoji.client.volunteer.line import Line
+    from fedmoji.client.volunteer.punctual import Punctual, taking_the_time_for
+    from fedmoji.client.volunteer.visit import look, take_part
+    from fedmoji.common.code import allowed
+    from fedmoji.common.deployment.visiting import Ticket
+    from fedmoji.common.protocol import Reason, Refusal
+
     values, without = declared_values(share or [], []), interview.left_out(skip_chat, skip_dates)
     fingerprint, capacity = None if roster is None else parse_fingerprint(roster), NodeSize.of(options).capacity(False)
     with Line(Ticket.read(ticket)) as line, closing(ledger_in(home, budget)) as ledger:
@@ -109,8 +126,11 @@ def contribute(
     print("When the study has ended, `fedmoji results` shows what it found, with this ticket.")
 
 
-def _require_vouched(study: Study, fingerprint: bytes | None, asks: bool) -> None:
+def _require_vouched(study: "Study", fingerprint: bytes | None, asks: bool) -> None:
     """The server's fingerprint is never shown, or someone might copy it from here."""
+    from fedmoji import interview
+    from fedmoji.client.deployment.folder import parse_fingerprint
+
     if not study.notice.plan.has_helpers:
         return
     if fingerprint is None and study.on_loopback:

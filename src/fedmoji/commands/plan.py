@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from fedmoji import recipe
+from fedmoji import choices
 from fedmoji.common.errors import UserError
 from fedmoji.common.labels import MAX_CLASSES, MAX_GROUPS
 from fedmoji.options import AsJson, Options, declared_by, taking
 from fedmoji.server.settings import Privacy
-from fedmoji.simulations.planner.forecast import Proposal, forecast
+from fedmoji.simulations.planner.aims import Aims
 from fedmoji.terminal import printable
 
 app = typer.Typer(add_completion=False)
@@ -20,9 +20,13 @@ app = typer.Typer(add_completion=False)
 @taking(
     declared_by("Privacy", Privacy, without=["seed"]),
     declared_by(
-        "Tasks", recipe.Written, recipe.Choice, *recipe.TASKS, without=["label", "group", "bins", "group_bins"]
+        "Tasks",
+        choices.Written,
+        choices.Choice,
+        *choices.TASK_OPTIONS.values(),
+        without=["label", "group", "bins", "group_bins"],
     ),
-    declared_by("Cohort and questions", Proposal, without=["seed", "expected_phones", "insist"]),
+    declared_by("Cohort and questions", Aims, without=["seed", "expected_phones", "insist"]),
 )
 def plan(
     options: Options,
@@ -38,6 +42,10 @@ def plan(
     Example: fedmoji plan --phones 50000 --epsilon 2 --runs 4
     """
     labels = {"classes": classes, "groups": groups} if options["study"] else _labels(options, classes, groups)
+
+    from fedmoji import recipe
+    from fedmoji.simulations.planner.forecast import Proposal, forecast
+
     asked = recipe.with_tasks(options | labels)
     planned = forecast(Proposal.of(asked, phones=phones, tasks=asked["tasks"]))
     print(planned.model_dump_json(indent=2) if as_json else "\n".join(map(printable, str(planned).split("\n"))))

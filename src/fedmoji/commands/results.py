@@ -5,17 +5,10 @@ from typing import Annotated
 
 import typer
 
-from fedmoji import interview
-from fedmoji.client.ledger import FILE_NAME, read_statement
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.volunteer.line import Line
-from fedmoji.common.deployment import visiting
-from fedmoji.common.deployment.visiting import State, Ticket
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import check_file, write_file
-from fedmoji.comparison import opened, page
-from fedmoji.options import HOME, Home, Options, Overwrite, reading_options, taking
-from fedmoji.server.report.page import is_page
+from fedmoji.options import HOME, Home, Options, Overwrite, SkipChat, SkipDates, TicketFile, reading_options, taking
 from fedmoji.terminal import show_result, tell
 
 app = typer.Typer(add_completion=False)
@@ -27,14 +20,14 @@ _PATIENCE = 10  # seconds
 @taking(reading_options)
 def results(
     options: Options,
-    ticket: interview.TicketFile,
+    ticket: TicketFile,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write, such as results.html.")],
     data: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your export, to set your figures beside the group's.")
     ] = None,
     guess: Annotated[bool, typer.Option("--guess", help="Also show what the study's model guesses about you.")] = False,
-    skip_chat: interview.SkipChat = None,
-    skip_dates: interview.SkipDates = None,
+    skip_chat: SkipChat = None,
+    skip_dates: SkipDates = None,
     home: Home = HOME,
     overwrite: Overwrite = False,
 ) -> None:
@@ -44,6 +37,14 @@ def results(
     """
     if guess and not data:
         raise UserError("`guess=True` goes with `data=`, the messages to guess from")
+    from fedmoji import interview
+    from fedmoji.client.ledger import FILE_NAME, read_statement
+    from fedmoji.client.volunteer.line import Line
+    from fedmoji.common.deployment import visiting
+    from fedmoji.common.deployment.visiting import State, Ticket
+    from fedmoji.comparison import opened, page
+    from fedmoji.server.report.page import is_page
+
     check_file(out, overwrite, is_page)
     with Line(Ticket.read(ticket)) as line:
         without = interview.left_out(skip_chat, skip_dates)

@@ -1,19 +1,21 @@
 """`fedmoji run`: one run on the nodes of a real federation."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fedmoji import recipe
+from fedmoji import choices
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.options import Options, declared_by, taking
-from fedmoji.server.deployment.launch import Launch, connect, unfinished
-from fedmoji.server.job import Job
+from fedmoji.server.deployment.terms import Terms
 from fedmoji.server.settings import Privacy, Scope, Settings
-from fedmoji.simulations.planner.forecast import Proposal, forecast
 from fedmoji.terminal import show_result, tell
+
+if TYPE_CHECKING:
+    from fedmoji.server.deployment.launch import Launch
+    from fedmoji.server.job import Job
 
 app = typer.Typer(add_completion=False)
 
@@ -21,9 +23,9 @@ app = typer.Typer(add_completion=False)
 @app.command()
 @taking(
     declared_by("Privacy", Privacy),
-    declared_by("Tasks", recipe.Written, recipe.Choice, *recipe.TASKS),
+    declared_by("Tasks", choices.Written, choices.Choice, *choices.TASK_OPTIONS.values()),
     declared_by("Cohort", Scope),
-    declared_by("Nodes and output", Launch),
+    declared_by("Nodes and output", Terms),
 )
 def run(
     options: Options,
@@ -34,6 +36,9 @@ def run(
 
     Example: fedmoji run study/server --label gender --classes female,male --epsilon 2 --out first
     """
+    from fedmoji import recipe
+    from fedmoji.server.deployment.launch import Launch, connect, unfinished
+
     federation = connect(folder)
     if options["resume"]:
         with claimed(out):
@@ -52,8 +57,10 @@ def run(
         raise UserError(result.stopped)
 
 
-def _foresee(job: Job, launch: Launch) -> None:
+def _foresee(job: "Job", launch: "Launch") -> None:
     """What the volunteers can show, before anyone is asked."""
+    from fedmoji.simulations.planner.forecast import Proposal, forecast
+
     if job.volunteers and not launch.resume:
         settings = job.settings.options() | {"insist": True, "expected_phones": None}
         proposal = Proposal.of(settings, tasks=launch.tasks, phones=job.volunteers.wanted, helpers=len(job.roster))

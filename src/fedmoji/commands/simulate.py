@@ -2,11 +2,10 @@
 
 import typer
 
-from fedmoji import recipe
+from fedmoji import choices
 from fedmoji.options import Options, declared_by, reading_options, taking
 from fedmoji.server.settings import Privacy, Scope
-from fedmoji.simulations import engine
-from fedmoji.simulations.simulation import Staging
+from fedmoji.simulations.staging import Staging
 from fedmoji.terminal import show_result
 
 app = typer.Typer(add_completion=False)
@@ -14,9 +13,9 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 @taking(
-    declared_by("Data", recipe.Data, recipe.Size),
+    declared_by("Data", choices.Data, choices.Size),
     declared_by("Privacy", Privacy),
-    declared_by("Tasks", recipe.Written, recipe.Choice, *recipe.TASKS),
+    declared_by("Tasks", choices.Written, choices.Choice, *choices.TASK_OPTIONS.values()),
     declared_by("Cohort", Scope),
     declared_by("Simulation and output", Staging),
     reading_options,
@@ -26,6 +25,9 @@ def simulate(options: Options) -> None:
 
     Example: fedmoji simulate --data messages.csv --users users.csv --label gender --epsilon 2 --out first
     """
+    from fedmoji import recipe
+    from fedmoji.simulations import engine
+
     simulation = recipe.simulation_of(options)
     show_result(engine.run(simulation))
     if simulation.exact_out:

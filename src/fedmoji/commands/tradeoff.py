@@ -5,13 +5,10 @@ from typing import Annotated
 
 import typer
 
-from fedmoji import recipe
+from fedmoji import choices
 from fedmoji.options import Options, declared_by, reading_options, taking
 from fedmoji.server.settings import Scope
-from fedmoji.simulations.tradeoff import result
-from fedmoji.simulations.tradeoff.checkpoint import path_beside
-from fedmoji.simulations.tradeoff.needs import check_target, measured
-from fedmoji.simulations.tradeoff.sweep import Grid, Sweep
+from fedmoji.simulations.tradeoff.grid import Grid
 from fedmoji.terminal import tell
 
 app = typer.Typer(add_completion=False)
@@ -21,8 +18,8 @@ _SYNTHETIC_SIZES = (1000, 5000)
 
 @app.command()
 @taking(
-    declared_by("Data", recipe.Data),
-    declared_by("Tasks", recipe.Choice, *recipe.TASKS),
+    declared_by("Data", choices.Data),
+    declared_by("Tasks", choices.Choice, *choices.TASK_OPTIONS.values()),
     declared_by("Cohort", Scope, without=["insist"]),
     declared_by("Sweep", Grid, without=["insist"]),
     reading_options,
@@ -40,13 +37,18 @@ def tradeoff(
 
     Example: fedmoji tradeoff --epsilons 1,4 --phones 2000 --repeats 2 --out costs
     """
+    from fedmoji import recipe
+    from fedmoji.simulations.tradeoff import result
+    from fedmoji.simulations.tradeoff.checkpoint import path_beside
+    from fedmoji.simulations.tradeoff.needs import check_target, measured
+    from fedmoji.simulations.tradeoff.run import run
+    from fedmoji.simulations.tradeoff.sweep import Sweep
+
     if target is not None:
         check_target(target)
     grid, tasks = Grid.of(options), recipe.tasks_of(recipe.with_synthetic_labels(options))
     result.check(out, grid.overwrite)
     phones = recipe.phones_of(options, tasks, (grid.sizes or _SYNTHETIC_SIZES)[-1])
-
-    from fedmoji.simulations.tradeoff.run import run
 
     try:
         found = run(Sweep.of(options, phones=phones, tasks=tasks, out=out))

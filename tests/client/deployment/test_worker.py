@@ -19,13 +19,14 @@ from fedmoji.client.deployment.size import NodeSize, within_capacity
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
 from fedmoji.client.work import Direct
+from fedmoji.common.capacity import Capacity
 from fedmoji.common.errors import UserError
 from fedmoji.common.privacy import grid
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.protocol import Hello
 from fedmoji.common.queries.bundle import Bundle, Part
 from fedmoji.common.queries.cohort import Declared, Size
-from fedmoji.common.timing import Capacity, Schedule
+from fedmoji.common.timing import Schedule
 from fedmoji.server.deployment.folder import ServerFolder
 from tests.federation import Federation, Tally, person, plan_of, tally
 from tests.people import JANUARY_2025, Person, phones_of

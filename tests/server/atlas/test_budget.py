@@ -13,8 +13,8 @@ from benchmarks.atlas_trials import TrialSums, begun, run_alone, study_of
 from fedmoji.common.queries.atlas import MONTHS
 from fedmoji.server.atlas import periods
 from fedmoji.server.atlas.budget import Scale, allot
+from fedmoji.server.atlas.options import ANALYSES
 from fedmoji.server.atlas.releases import RELEASES
-from fedmoji.server.atlas.task import ANALYSES
 from fedmoji.simulations.exact import ExactSums
 from tests.people import Person, batch_of, cohorts, phones_of
 from tests.server.atlas.conftest import GENDER, LANGUAGE

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from fedmoji.common.plan import Trust
 from fedmoji.simulations.tradeoff.advice import advice, smallest_epsilon
-from fedmoji.simulations.tradeoff.sweep import FEDERATED, Grid, Point, Trial
+from fedmoji.simulations.tradeoff.grid import Grid
+from fedmoji.simulations.tradeoff.sweep import FEDERATED, Point, Trial
 from tests.simulations.tradeoff.results import results_of
 
 EPSILONS = Grid.epsilons
