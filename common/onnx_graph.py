@@ -12,6 +12,7 @@ from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto,
 # Older than the package's defaults, which the runtimes already on phones refuse.
 VERSIONS: dict[str, Any] = {"opset_imports": [helper.make_opsetid("", 13)], "ir_version": 7}
 FLOAT, INTEGER, BOOLEAN = TensorProto.FLOAT, TensorProto.INT64, TensorProto.BOOL
+HALF, DOUBLE = TensorProto.FLOAT16, TensorProto.DOUBLE
 
 Shape = Sequence[int | str]
 
@@ -29,6 +30,7 @@ class Value:
 
     __add__, __sub__, __mul__, __truediv__, __mod__ = (_operator(name) for name in ("Add", "Sub", "Mul", "Div", "Mod"))
     __matmul__, __and__, __lt__, __gt__ = (_operator(name) for name in ("MatMul", "And", "Less", "Greater"))
+    __or__ = _operator("Or")
     __radd__, __rmul__ = _operator("Add", swapped=True), _operator("Mul", swapped=True)
 
     def __invert__(self) -> "Value":
@@ -58,6 +60,24 @@ class Value:
     def reshape(self, *shape: int) -> "Value":
         return self.graph("Reshape", self, list(shape))
 
+    def size(self) -> "Value":
+        return self.graph("Size", self)
+
+    def places(self) -> "Value":
+        """0, 1, and so on, for each entry of a vector."""
+        return self.graph("Range", 0, self.size(), 1)
+
+    def only(self, condition: "Value") -> "Value":
+        """The entries where it holds, as a vector."""
+        return self.graph("Compress", self, condition.reshape(-1))
+
+    def preceding(self, first: float) -> "Value":
+        """For each entry of a vector, the one before."""
+        return self.graph.joined([first], self)[:-1]
+
+    def following(self, last: float) -> "Value":
+        return self.graph.joined(self, [last])[1:]
+
     def to(self, kind: int) -> "Value":
         return self.graph("Cast", self, to=kind)
 
@@ -85,16 +105,23 @@ class Graph:
         return [Value(self, result) for result in results]
 
     def constant(self, values: float | Sequence[float] | np.ndarray) -> Value:
-        array, name = np.asarray(values), f"{self._name}.constant.{len(self._constants)}"
-        kind = {"f": "float32", "b": "bool"}.get(array.dtype.kind, "int64")
-        self._constants.append(numpy_helper.from_array(array.astype(kind), name))
+        array = np.asarray(values)
+        return self.stored(array.astype({"f": "float32", "b": "bool"}.get(array.dtype.kind, "int64"), copy=False))
+
+    def stored(self, array: np.ndarray) -> Value:
+        """A constant that keeps its type."""
+        name = f"{self._name}.constant.{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array, name))
         return Value(self, name)
 
-    def stack(self, values: Sequence[Operand]) -> Value:
-        return self("Concat", *(self("Unsqueeze", each, [0]) for each in values), axis=0)
+    def stack(self, values: Sequence[Operand], axis: int = 0) -> Value:
+        return self("Concat", *(self("Unsqueeze", each, [axis]) for each in values), axis=axis)
+
+    def joined(self, *values: Operand) -> Value:
+        return self("Concat", *values, axis=0)
 
     def outer(self, value: Value) -> Value:
-        """A value of the enclosing graph, for use in this body of a loop."""
+        """A value of the enclosing graph, for use in this branch or body of a loop."""
         return Value(self, value.name)
 
     def input(self, name: str, kind: int, shape: Shape) -> Value:

@@ -12,6 +12,12 @@ from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.vocabulary import EMOJI, INDEX
 
 TABLE = Path(__file__).with_name("data") / "word_list.tsv.gz"
+CREDIT = (
+    "The word list is from wordfreq 3.1 by Robyn Speer, under CC BY-SA 4.0. Its sources include SUBTLEX (Marc "
+    "Brysbaert et al.; freely available), OpenSubtitles, Wikipedia, Google Books Ngrams, the Leeds Internet Corpus, "
+    "ParaCrawl, Twitter and Reddit. The emoji that words name are by CLDR's keywords, © Unicode, Inc., under "
+    "the Unicode License v3."
+)
 MARKS = "!?…:@$"  # they count as words, since they tell of the emoji to come
 # On the Zipf scale, where 3 is once in a million words, "love" has 5.8 and "the" 7.7.
 _EMPTY, _FULL = 6.9, 4.9

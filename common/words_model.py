@@ -35,6 +35,18 @@ DENSE = CENTRED + 1
 MAX_COMMON, MAX_WORDS = 100, 4096
 OTHER, NAMED = -2, -1  # the last two outputs
 
+DATE_WEIGHT, CONSTANT, WORDS_WEIGHT = 0.3, 0.3, 0.8  # beside the 1 of the vector
+DATE_SCALES = np.array([0.8, 0.8, 0.5, 0.5, 0.25])  # they keep the date's norm within 1
+NAMED_WEIGHT = 0.2  # before any training, of an emoji that the last word surely names, beside the keyboard's 1
+LEAST_LOGIT = -500  # below the greatest, so that no factor underflows
+# Inputs and weights are multiples of these, so their products add up exactly, in any order. Otherwise BLAS would round
+# a phone's result by where its rows lie in memory, and so by which other phones there are.
+INPUT_STEP, WEIGHT_STEP = 2.0**-14, 2.0**-20
+
+
+def rounded(values: Floats, step: float) -> Floats:
+    return np.round(values / step) * step
+
 
 class Inputs(Wire):
     encoder: EncoderName

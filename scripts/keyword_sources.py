@@ -8,7 +8,7 @@ from pathlib import Path
 
 import wordfreq
 
-from fedmoji.client.words.encoder import MODELS
+from fedmoji.common.encoders.models import MODELS
 from fedmoji.common.lexicon import COUNTRY
 from fedmoji.common.vocabulary import EMOJI, name
 

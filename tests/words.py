@@ -23,5 +23,5 @@ def forget_encoder(monkeypatch):
 
 def remove_extra(monkeypatch):
     forget_encoder(monkeypatch)
-    for package in ("onnxruntime", "tokenizers", "huggingface_hub"):
+    for package in ("onnxruntime", "huggingface_hub"):
         monkeypatch.setitem(sys.modules, package, None)

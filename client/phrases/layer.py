@@ -7,25 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fedmoji.client.history import DAY
 from fedmoji.client.keyboard.keyboard import Chances
 from fedmoji.client.keyboard.population import RARE, columns_of
 from fedmoji.client.keyboard.ranking import best
 from fedmoji.client.phrases.reduced import Spots
 from fedmoji.common.arrays import Floats, Integers, owners
-from fedmoji.common.history import THURSDAY
+from fedmoji.common.suggest_model import DAY, SATURDAY, THURSDAY, YEAR
 from fedmoji.common.vectors import unit
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.common.word_list import word_list
-from fedmoji.common.words_model import NAMED, OTHER, VECTOR, WordsModel
-
-DATE_WEIGHT, CONSTANT, WORDS_WEIGHT = 0.3, 0.3, 0.8  # beside the 1 of the vector
-NAMED_WEIGHT = 0.2  # before any training, of an emoji that the last word surely names, beside the keyboard's 1
-YEAR = 365.2425 * DAY
-SATURDAY = 5
-# Inputs and weights are multiples of these, so their products add up exactly, in any order. Otherwise BLAS would round
-# a phone's result by where its rows lie in memory, and so by which other phones there are.
-INPUT_STEP, WEIGHT_STEP = 2.0**-14, 2.0**-20
+from fedmoji.common.words_model import (
+    CONSTANT,
+    DATE_SCALES,
+    DATE_WEIGHT,
+    INPUT_STEP,
+    LEAST_LOGIT,
+    NAMED,
+    NAMED_WEIGHT,
+    OTHER,
+    VECTOR,
+    WEIGHT_STEP,
+    WORDS_WEIGHT,
+    WordsModel,
+    rounded,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +52,7 @@ class Layer:
 
     @cached_property
     def _weights(self) -> Floats:
-        return _rounded(self.model.layer, WEIGHT_STEP)
+        return rounded(self.model.layer, WEIGHT_STEP)
 
     @cached_property
     def _chosen(self) -> sparse.csr_array:
@@ -72,7 +77,7 @@ class Layer:
         named = spots.before @ word_list().named
         shape = len(time), self._frequent + len(EMOJI)
         return Read(
-            _rounded(np.hstack(dense), INPUT_STEP).astype(np.float32),
+            rounded(np.hstack(dense), INPUT_STEP).astype(np.float32),
             words,
             sparse.csr_array(
                 (NAMED_WEIGHT * np.minimum(named.data, 1), self.place[named.indices], named.indptr), shape
@@ -85,7 +90,7 @@ class Layer:
     def probabilities(self, read: Read, chances: Chances) -> Floats:
         """By spot and emoji of `Keyboard.emoji`."""
         logits, common = self.logits(read.dense, read.words), self.model.common
-        factors = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -500))
+        factors = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), LEAST_LOGIT))
         scores = np.zeros(read.named.shape)
         spot, (rare_spot, rare) = owners(read.named.indptr), np.nonzero(chances.values[:, self._frequent :])
         scores[:, :common] = chances.values[:, :common] * factors[:, :common]
@@ -110,10 +115,4 @@ def date_inputs(time: Integers) -> Floats:
     time = time.astype(np.int64)
     season, hour = 2 * np.pi * time / YEAR, 2 * np.pi * (time % DAY) / DAY
     weekend = (time // DAY + THURSDAY) % 7 >= SATURDAY
-    return np.column_stack(
-        [0.8 * np.sin(season), 0.8 * np.cos(season), np.sin(hour) / 2, np.cos(hour) / 2, weekend / 4]
-    )
-
-
-def _rounded(values: Floats, step: float) -> Floats:
-    return np.round(values / step) * step
+    return np.column_stack([np.sin(season), np.cos(season), np.sin(hour), np.cos(hour), weekend]) * DATE_SCALES

@@ -7,7 +7,7 @@ import numpy as np
 from fedmoji.client.keyboard.keyboard import Chances
 from fedmoji.client.phrases.layer import Layer, own_emoji
 from fedmoji.client.words.reduction import Reduction
-from fedmoji.client.words.spots import spots_in
+from fedmoji.client.words.spots import words_before
 from fedmoji.common.arrays import Integers
 from fedmoji.common.words_model import WordsModel
 
@@ -24,10 +24,9 @@ class Reweighing:
 
     def after(self, text: str, chances: Chances, time: int) -> Chances:
         """In a message that is `text` so far, at a time on the owner's clock."""
-        spot = spots_in(f"{text} 😀")[-1]
-        if spot.emoji > 1 or not spot.before:
+        if not (before := words_before(text)):
             return chances
-        read = self._layer.read(self.reduction.spots_after([spot.before]), np.array([time]))
+        read = self._layer.read(self.reduction.spots_after([before]), np.array([time]))
         return Chances(chances.place, self._layer.probabilities(read, chances), lambda columns: columns)
 
     def rows(self, chances: Chances, emoji: Integers, time: Integers) -> Integers:

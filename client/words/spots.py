@@ -1,4 +1,4 @@
-"""A message as the word list and the encoder read it. An export of the keyboard does the same inside its graph."""
+"""A message as the word list and the encoder read it. `fedmoji.common.suggest_onnx.text` does the same in a graph."""
 
 import re
 from collections import defaultdict
@@ -6,28 +6,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fedmoji.client.readers.scanner import find
-from fedmoji.common.word_list import MARKS, word_list
-from fedmoji.common.words_model import NEAREST
-
-CONTEXT = 160  # characters on either side of an emoji
-CLOSENESS = (1.0, 0.7, 0.7, 0.5, 0.5, 0.5, *[0.35] * (NEAREST - 6))  # what the nearest word counts, the next, and so on
-
-# "not happy" is no use of "happy". These deny the next so many words, and mean nothing else in another language.
-_DENIALS = (
-    "not never don't dont doesn't didn't isn't aren't wasn't ain't nicht kein keine nunca não nao niet не tidak 不 没"
-)
-DENIALS, DENIED = frozenset(_DENIALS.split()), 2
+from fedmoji.common import characters as rules
+from fedmoji.common.characters import CLOSENESS, CONTEXT, DENIALS, DENIED, LETTER
+from fedmoji.common.word_list import word_list
 
 # Instagram Engineering's (2015), with any letter or syllable repeated.
 SLANG = re.compile(
     r"\b(?:(?:x+o+){2,}x*|o+m+g+|m+u+a+h+|b+a+b+e+|b+a+e+|l+(?:o+l+)+|(?:h+a+){2,}h*|(?:h+e+){2,}h*)\b", re.IGNORECASE
 )
 
-# Chinese and Japanese put no space between words, so each character of theirs is one, but for a run of katakana.
-_HAN, _KANA, _KATAKANA = "\u3400-\u9fff", "\u3040-\u30ff", "\u30a1-\u30fa\u30fc"
-_LETTER = f"(?:[^\\W\\d_{_HAN}{_KANA}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0dff])"  # with vowel signs
-WORD = re.compile(f"{_LETTER}+(?:'{_LETTER}+)*|[{_KATAKANA}]+|[{_HAN}{MARKS}]")
-_JOINT = re.compile("(?<=[a-z])(?=[A-Z])|[#\ufe0f\ud800-\udfff]")  # #HappyBirthday is two words
+WORD = re.compile(f"{LETTER}+(?:{rules.APOSTROPHE}{LETTER}+)*|[{rules.KATAKANA}]+|[{rules.ALONE}]")
+_KEY = f"[{rules.KEY}](?=[{rules.KEY_MARK}])"
+_JOINT = re.compile(f"(?<=[{rules.SMALL}])(?=[{rules.CAPITAL}])|{_KEY}|[{rules.PICTURE}{rules.BLANK}]")
+_PICTURE_LAST = re.compile(f"(?:{_KEY}|[{rules.PICTURE}])[{rules.BLANK}]*\\Z")
 
 
 @dataclass(frozen=True)
@@ -38,23 +29,31 @@ class Spot:
 
 
 def plain(text: str) -> str:
-    return " ".join(_JOINT.sub(" ", text).replace("’", "'").lower().split())
+    """In lower case, without its emoji, and with one space between words."""
+    return " ".join(rules.lowered(_JOINT.sub(" ", text)).split())
+
+
+def words_before(text: str) -> str:
+    """For an emoji that follows: the end of the plain text, or nothing if a picture comes after the last word."""
+    return "" if _PICTURE_LAST.search(text) else plain(text)[-CONTEXT:].lstrip()
 
 
 def spots_in(text: str) -> list[Spot]:
     """The other emoji of the message are no part of what stands before and after."""
-    stretches, counts, position = list[str](), list[int](), 0
-    for start, end, _ in find(text):
-        stretch, position = plain(text[position:start]), end
-        if stretch or not counts:
+    stretches, counts, worded, position = list[str](), list[int](), list[bool](), 0
+    for start, _, _ in find(text):
+        typed, position = text[position:start], start
+        if (stretch := plain(typed)) or not counts:
             stretches.append(stretch)
             counts.append(0)
+            worded.append(not _PICTURE_LAST.search(typed))
         counts[-1] += 1
     stretches.append(plain(text[position:]))
     whole, spots, at = " ".join(stretches), [], 0
-    for stretch, count in zip(stretches, counts, strict=False):
+    for stretch, count, has_words in zip(stretches, counts, worded, strict=False):
         at += len(stretch)
-        spots.append(Spot(count, whole[max(at - CONTEXT, 0) : at].lstrip(), whole[at + 1 : at + 1 + CONTEXT].rstrip()))
+        before = whole[max(at - CONTEXT, 0) : at].lstrip() if has_words else ""
+        spots.append(Spot(count, before, whole[at + 1 : at + 1 + CONTEXT].rstrip()))
         at += 1
     return spots
 

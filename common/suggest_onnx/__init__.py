@@ -3,16 +3,24 @@
 import numpy as np
 from onnx import helper
 
+from fedmoji.common import word_list
+from fedmoji.common.choices import EncoderName
+from fedmoji.common.encoders import bert
+from fedmoji.common.encoders.models import MODELS, opened
 from fedmoji.common.onnx_graph import FLOAT, INTEGER, VERSIONS, Graph, encoded
 from fedmoji.common.suggest_model import DAY, SHOWN, SuggestModel
 from fedmoji.common.suggest_onnx.experts import LAST_SECOND, probabilities
 from fedmoji.common.suggest_onnx.memory import WIDTH, Memory, learned
+from fedmoji.common.suggest_onnx.words import reweighed
 from fedmoji.common.vocabulary import EMOJI
+from fedmoji.common.words_model import WordsModel
 
 FORMAT = 1
 
 
-def encode(model: SuggestModel) -> bytes:
+def encode(stored: SuggestModel | WordsModel) -> bytes:
+    """A model of words brings its encoder into the file, and one more input: the message so far."""
+    model, words = (stored.keyboard, stored) if isinstance(stored, WordsModel) else (stored, None)
     layout, graph = model.tables.layout, Graph("keyboard")
     # The numbers are the vocabulary's, so that a phone's memory outlives a model.
     emoji = tuple(dict.fromkeys(EMOJI + layout.emoji))
@@ -24,6 +32,9 @@ def encode(model: SuggestModel) -> bytes:
     time = time.clip(0, LAST_SECOND)
     rows = learned(rows, typed, (time / DAY).to(FLOAT), (time % DAY).to(FLOAT), len(emoji))
     chances = probabilities(model, columns, Memory(rows, len(emoji)), time, label, group)
+    if words:
+        text = graph.input("text", INTEGER, ["characters"])
+        chances = reweighed(words, opened(words.inputs.encoder), columns, chances, text, time)
 
     order = graph.constant(np.argsort(columns, kind="stable"))  # a tie goes to the more frequent emoji
     top, places = graph.several(2, "TopK", chances[order], [SHOWN])
@@ -32,4 +43,16 @@ def encode(model: SuggestModel) -> bytes:
     graph.output("probabilities", top, FLOAT, [SHOWN])
     graph.output("all_probabilities", chances, FLOAT, [len(emoji)])
     lists = {"emoji": emoji, "classes": layout.classes, "groups": layout.groups}
-    return encoded(helper.make_model(graph.finished(), **VERSIONS), FORMAT, model.remark, lists)
+    if words:
+        lists["credits"] = _credits(words.inputs.encoder)
+    versions = bert.VERSIONS if words else VERSIONS
+    return encoded(helper.make_model(graph.finished(), **versions), FORMAT, model.remark, lists)
+
+
+def _credits(name: EncoderName) -> tuple[str, ...]:
+    encoder = MODELS[name]
+    return (
+        f"The encoder is {encoder.name} (revision {encoder.revision}) by {encoder.publisher}, under "
+        f"{encoder.licence}. Its weights are rounded to half precision, and its unused tokens are left out.",
+        word_list.CREDIT,
+    )

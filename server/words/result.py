@@ -1,11 +1,14 @@
 """What was learned from words."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from fedmoji.common.errors import UserError
+from fedmoji.common.files import check_file, write_file
 from fedmoji.common.vectors import Ranking, Vectors, unit
 from fedmoji.common.words_model import FILE_NAME, WordsModel
 from fedmoji.server.csv_table import frame_of
@@ -47,6 +50,14 @@ class WordsResult(MeaningResult):
         if not self.text_to_emoji:
             raise UserError("this run trained no model of words; its `analyses=` leave out `model`")
         return WordsModel.decode_file(self.files.get(FILE_NAME, b""), self._folder / FILE_NAME)
+
+    def to_onnx(self, path: str | PathLike[str], *, words: bool = True, overwrite: bool = False) -> None:
+        """The keyboard for an app, with the words and their encoder in it unless `words=False`. See docs/onnx.md."""
+        from fedmoji.common import onnx_export, suggest_onnx
+
+        check_file(Path(path), overwrite, onnx_export.is_export)
+        content = suggest_onnx.encode(self.stored if words else self.stored.keyboard)
+        write_file(Path(path), content, overwrite, onnx_export.is_export)
 
     def embedding(self) -> Vectors:
         """The emoji that have nearest words, each placed by those."""

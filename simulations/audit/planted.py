@@ -5,8 +5,8 @@ import numpy as np
 from fedmoji.client.phones import Hosted
 from fedmoji.client.readers import ReadOptions, read
 from fedmoji.client.words.reduction import Reduction
-from fedmoji.client.words.spots import DENIALS
 from fedmoji.common.arrays import Integers, Mask
+from fedmoji.common.characters import DENIALS
 from fedmoji.common.word_list import word_list
 
 MOST_TRIALS = 1000  # each takes six words of the list

@@ -142,7 +142,7 @@ def test_an_app_that_follows_the_page_gets_the_products_probabilities(exported, 
         np.testing.assert_allclose(predicted, model.probabilities(by_the_product(texts))[0], atol=1e-5)
 
 
-def test_the_pages_example():
+def test_a_known_row():
     row = by_the_product(["see you", "ha 😂😂", "😭", "ok 👍🏽 but 😭"]).toarray()[0]
     assert row[:9] == pytest.approx([0.1732, 0.0950, 0.1082, 0.1082, 0.1155, 0, 0.1155, 0.1155, 0.1155], abs=5e-5)
     shares = {sequence: row[features.NAMES.index(sequence)] for sequence in "😂😭👍"}

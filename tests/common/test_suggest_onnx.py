@@ -1,10 +1,7 @@
 import json
-import re
-from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,26 +14,15 @@ from fedmoji.common import suggest_onnx
 from fedmoji.common.suggest_model import SuggestModel
 from fedmoji.common.suggest_onnx import memory
 from fedmoji.simulations import synthetic
+from tests.exported import EMPTY, Exported
 from tests.people import JANUARY_2025, Person, phones_of
 from tests.queries.suggest import random_model
 
-EMPTY = np.zeros((1, 8), np.float32)
 _pauses = st.sampled_from([0, 1, 600, DAY, 45 * DAY, 2000 * DAY])
 _texts = st.lists(st.sampled_from(["😂", "❤️", "🎄", "🎉", "🦔", "⚽"]), min_size=1, max_size=4).map("".join)
 
 
-class App:
-    def __init__(self, content):
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self.session = onnxruntime.InferenceSession(content, options)
-        self.about = self.session.get_modelmeta().custom_metadata_map
-        self.emoji = json.loads(self.about["emoji"])
-
-    def ask(self, rows, typed, time=JANUARY_2025, label=-1, group=-1):
-        given = {"typed": typed, "time": [time], "class": [label], "group": [group]}
-        return self.session.run(None, {"memory": rows} | {key: np.array(each, np.int64) for key, each in given.items()})
-
+class App(Exported):
     def check(self, model, histories, label, group):
         keyboard, typed, rows = Keyboard(model), Typed.of(histories), EMPTY
         shown = keyboard.replay(histories, np.array([label]), np.array([group]))
@@ -74,8 +60,10 @@ def test_a_model_of_the_first_release_gives_the_rows_of_a_long_history(cli, rele
     onnx.checker.check_model(content, full_check=True)
     app, histories = App(content), synthetic.generate(np.arange(20)).histories
     assert (app.about["format"], app.about["remark"], outcome.err) == ("1", model.remark, f"{model.remark}\n")
+    fm.load(released / "run")["suggest"].to_onnx(tmp_path / "same.onnx")
+    assert (tmp_path / "same.onnx").read_bytes() == content
     assert json.loads(app.about["groups"]) == ["en", "es"]
-    app.check(model, histories.take(Typed.of(histories).lengths.argmax(keepdims=True)).latest(600), 1, 0)
+    app.check(model, histories.take(abs(Typed.of(histories).lengths - 400).argmin(keepdims=True)), 1, 0)
 
 
 def test_several_emoji_in_a_call_are_one_after_the_other(app):
@@ -103,12 +91,3 @@ def test_a_full_memory_forgets_what_was_typed_the_longest_ago(monkeypatch):
     app = App(suggest_onnx.encode(random_model()))
     rows = app.ask(EMPTY, range(100, 150))[0]
     assert (len(rows), set(rows[1:, 1])) == (31, set(range(140, 150)))
-
-
-def test_the_example_of_the_docs_runs(released, tmp_path, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "onnx.md").read_text("utf-8")
-    (example,) = (code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "keyboard.onnx" in code)
-    monkeypatch.chdir(tmp_path)
-    fm.load(released / "run")["suggest"].to_onnx("keyboard.onnx")
-    exec(example, {})
-    assert set(capsys.readouterr().out.split()[:2]) == {"🦔", "🍄"}

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from fedmoji.common.errors import UserError
 from fedmoji.common.files import check_file, output_file, write_file
 from fedmoji.options import Overwrite
 from fedmoji.vector_source import Run, Season, chosen
@@ -45,6 +46,9 @@ def onnx(
     model: Annotated[
         Literal["trait", "suggest"], typer.Option(case_sensitive=False, help="The trait model, or the keyboard.")
     ] = "trait",
+    no_words: Annotated[
+        bool, typer.Option("--no-words", help="Leave the run's model of words out of the keyboard.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a run's trait model or keyboard as ONNX. docs/onnx.md defines the inputs.
@@ -54,12 +58,18 @@ def onnx(
     from fedmoji.common import onnx_export, suggest_onnx
     from fedmoji.common.suggest_model import SuggestModel
     from fedmoji.common.trait_model import TraitModel
+    from fedmoji.common.words_model import WordsModel
     from fedmoji.terminal import printable
 
+    if no_words and model != "suggest":
+        raise UserError("--no-words is for the keyboard; add --model suggest, or leave it out")
     check_file(out, overwrite, onnx_export.is_export)
     if model == "suggest":
-        keyboard = SuggestModel.load(run)
-        content, remark, name, detail = suggest_onnx.encode(keyboard), keyboard.remark, "keyboard", ""
+        words = WordsModel.within(run)
+        keyboard = words.keyboard if words else SuggestModel.load(run)
+        content = suggest_onnx.encode(words if words and not no_words else keyboard)
+        remark, name = keyboard.remark, "keyboard"
+        detail = f" (with words and their encoder, {len(content) / 1e6:.0f} MB)" if words and not no_words else ""
     else:
         trait = TraitModel.load(run)
         content, remark, name = onnx_export.encode(trait), trait.remark, "trait model"

@@ -5,16 +5,22 @@ import pytest
 from safetensors import safe_open
 from scipy.special import erf, softmax
 
-from fedmoji.client.words import encoder
+from fedmoji.client.words import encoder, session
+from fedmoji.common.encoders.models import MODELS, opened
+from fedmoji.common.encoders.pieces import MAX_TOKENS
 from fedmoji.common.errors import UserError
+from fedmoji.common.word_list import word_list
 from tests.words import forget_encoder, require_encoder
 
 TEXTS = ["te quiero mucho", "I love you so", "今日はとても疲れた", "", "pizza", "te quiero mucho", "the train is late"]
 
 
 def plain_forward_pass(ids, name, layers):
-    """BERT as its paper gives it, in double precision, from the file as its own library reads it."""
-    with safe_open(encoder.MODELS[name].files("model.safetensors")[0], "numpy") as file:
+    """BERT as its paper gives it, in double precision, from the file as its own library reads it.
+
+    The product rounds the weights to half precision, which is all that separates the two.
+    """
+    with safe_open(MODELS[name].files("model.safetensors")[0], "numpy") as file:
         weight, table = file.get_tensor, file.get_slice("embeddings.word_embeddings.weight")
 
         def dense(x, name):
@@ -40,15 +46,25 @@ def plain_forward_pass(ids, name, layers):
 def test_the_graph_agrees_with_a_plain_forward_pass(name, layers):
     model, text = require_encoder(name), "Ich bin so müde, спасибо"
     expected = plain_forward_pass(model.token_ids(text), name, layers)
-    assert model.encode([text])[0] == pytest.approx(expected, abs=1e-5)
+    assert model.encode([text])[0] == pytest.approx(expected, abs=2e-4)
 
 
-@pytest.mark.parametrize("name", encoder.MODELS)
+@pytest.mark.parametrize("name", MODELS)
 def test_a_texts_vector_does_not_depend_on_its_batch_to_the_last_bit(name):
     model = require_encoder(name)
     texts = [*TEXTS, *(f"{count} of {word}" for count in range(7) for word in ("us", "them", "it"))]
     np.testing.assert_array_equal(model.encode(texts), np.concatenate([model.encode([text]) for text in texts]))
     assert model.encode([]).shape == (0, 384)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_tokens_are_those_of_the_publishers_tokenizer(name):
+    ours, library = require_encoder(name).token_ids, pytest.importorskip("tokenizers")
+    theirs = library.Tokenizer.from_file(str(MODELS[name].files("tokenizer.json")[0]))
+    theirs.padding = None
+    odd = ["Ça VA?!", "noooooo!!!!!!!!", "ｶﾀｶﾅ ½ ﬁn…", "a▁b\u00adc\u200bd", "𓀀𓀁 x𓀀y", "a" * 101, "한국어 ไทย"]
+    texts = [*TEXTS, *odd, *word_list().words[::7]]
+    assert [list(each.ids) for each in map(theirs.compile().encode, texts)] == list(map(ours, texts))
 
 
 def test_a_translation_is_nearer_than_another_sentence():
@@ -59,7 +75,20 @@ def test_a_translation_is_nearer_than_another_sentence():
 
 def test_of_a_long_text_the_end_counts_and_broken_characters_do_not():
     ids = require_encoder().token_ids
-    assert ids("rain " * 500 + "pizza \udcff" * 200) == ids("pizza " * (encoder.MAX_TOKENS - 2))
+    assert ids("rain " * 500 + "pizza \udcff" * 200) == ids("pizza " * (MAX_TOKENS - 2))
+
+
+def test_the_graph_is_kept_and_a_damaged_or_unwritable_copy_does_no_harm(monkeypatch, tmp_path):
+    expected, bert = require_encoder("english").encode(["pizza"]), opened("english")
+    (tmp_path / "assets").touch()  # where the folder should be
+    monkeypatch.setattr("huggingface_hub.cached_assets_path", lambda _: tmp_path / "assets")
+    np.testing.assert_array_equal(encoder.Encoder(bert).encode(["pizza"]), expected)
+    (tmp_path / "assets").unlink()
+    (tmp_path / "assets").mkdir()
+    session._kept(bert).write_bytes(b"cut")
+    np.testing.assert_array_equal(encoder.Encoder(bert).encode(["pizza"]), expected)
+    monkeypatch.delattr(session, "_built")
+    np.testing.assert_array_equal(encoder.Encoder(bert).encode(["pizza"]), expected)
 
 
 def test_once_the_model_is_here_the_hub_is_not_asked(monkeypatch, capsys):
@@ -68,7 +97,7 @@ def test_once_the_model_is_here_the_hub_is_not_asked(monkeypatch, capsys):
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address) or [])
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *file, **_: attempts.append(file))
     capsys.readouterr()
-    assert encoder.MODELS["multilingual"].files("config.json")[0].is_file()
+    assert MODELS["multilingual"].files("config.json")[0].is_file()
     assert (attempts, capsys.readouterr().err) == ([], "")
 
 

@@ -17,6 +17,7 @@ class Published:
     publisher: str
     name: str  # on Hugging Face, under the publisher's own account
     revision: str
+    licence: str
     megabytes: int
 
     def files(self, *names: str) -> list[Path]:

@@ -1,0 +1,1 @@
+"""The frozen public encoders: their files, their vocabularies and their graph."""
