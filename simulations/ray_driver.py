@@ -66,7 +66,7 @@ def main() -> None:
             held = listed(f"{count:,}" for count in backend.census())
             report("note", f"On the Ray cluster at {cluster}, as RAY_ADDRESS says. Its machines hold {held} phones.")
         # Flower has no way to name another backend, and this process is ours alone.
-        raybackend.RayBackend = lambda config: backend  # type: ignore[assignment, misc]
+        raybackend.RayBackend = lambda config: backend  # type: ignore[assignment, misc, return-value]
         run_simulation(server, ClientApp(), len(simulation.cast))
     except Exception as error:
         fail(error)

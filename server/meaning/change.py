@@ -107,7 +107,7 @@ def changes(
         for shift, at in zip(shifts, found.ranked(), strict=True)
     ]
     table = as_csv("meaning", ["emoji", "companion", "from", "to", *NUMBERS, "q"], rows, study.remark)
-    tested = [emoji[row] for row in np.flatnonzero(excess.counted.all(axis=0).any(axis=1))]
+    tested = [emoji[row] for row in np.flatnonzero((excess.counted[0] & excess.counted[1]).any(axis=1))]
     more = "" if shifts or not total.sigma else to_shrink(study, 0.5)
     return Changes(periods=(names[0], names[1]), tested=tested, shifts=shifts, would_take=more), {FILE_NAME: table}
 
