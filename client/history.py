@@ -10,10 +10,9 @@ from scipy import sparse
 
 from fedmoji.client.messages import Messages
 from fedmoji.common.arrays import Integers, Mask, offsets, owners, select
-from fedmoji.common.history import History
+from fedmoji.common.history import DAY, History
 from fedmoji.common.vocabulary import EMOJI
 
-DAY = 86_400
 _ZONE_STEP = 900  # time zones change their offset on a quarter of an hour
 _STORED_AS = {"time": np.uint32, "pattern": np.uint8, "emoji": np.uint16, "plain_day": np.uint16}
 

@@ -14,6 +14,7 @@ from fedmoji.common.arrays import Integers, offsets
 from fedmoji.common.errors import UserError
 from fedmoji.common.vocabulary import EMOJI, INDEX
 
+DAY = 86_400
 THURSDAY = 3  # the weekday of 1970-01-01, from Monday
 
 

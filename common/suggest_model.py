@@ -18,6 +18,7 @@ from safetensors.numpy import load, save
 from fedmoji.common.arrays import Floats
 from fedmoji.common.choices import DateJoin
 from fedmoji.common.errors import UserError
+from fedmoji.common.history import DAY
 from fedmoji.common.queries.base import Classes, Groups
 from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
@@ -60,7 +61,6 @@ INPUTS = ("constant", "opens the message", "third or later", "history", "pause",
 DATE_INPUTS = ("season, sine", "season, cosine", "hour, sine", "hour, cosine", "weekend")
 HIDDEN = 4
 
-DAY = 86_400
 YEAR = 31_556_952  # seconds
 THURSDAY, SATURDAY = 3, 5  # from Monday; day 0 was a Thursday
 # A count halves after so many more emoji in its context, and again after so many days: short, medium and long.
