@@ -11,24 +11,34 @@ Mask = NDArray[np.bool_]
 Words = NDArray[np.uint64]
 
 _GOLDEN = (5**0.5 - 1) / 2
+_SHORT = 6  # elements in a list, below which a running count is quicker than NumPy's `repeat`
 
 
 def offsets(lengths: Integers) -> Integers:
     """Where each list starts, and where the last one ends."""
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    starts[1:] = lengths
+    return starts.cumsum(out=starts)
 
 
 def owners(starts: Integers) -> Integers:
     """For each element, the list that it is in."""
-    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    count, lists = starts[-1] - starts[0], len(starts) - 1
+    if count >= _SHORT * lists:
+        return np.arange(lists).repeat(starts[1:] - starts[:-1])
+    begun = np.bincount(starts[1:] - starts[0])[:count]
+    return begun.cumsum(out=begun)
 
 
 def select(starts: Integers, rows: Integers) -> tuple[Integers, Integers]:
     """The offsets of the lists `rows`, and the positions of their elements."""
-    first = starts[rows].astype(np.int64)
-    lengths = starts[rows + 1] - first
+    first = starts.take(rows).astype(np.int64, copy=False)
+    lengths = starts.take(rows + 1) - first
     selected = offsets(lengths)
-    return selected, np.repeat(first - selected[:-1], lengths) + np.arange(selected[-1])
+    first -= selected[:-1]
+    positions = first.take(owners(selected)) if selected[-1] < _SHORT * len(rows) else first.repeat(lengths)
+    positions += np.arange(len(positions))
+    return selected, positions
 
 
 def spread(starts: Integers, counts: Integers) -> Integers:

@@ -6,6 +6,7 @@ That is what makes a phone the same in any batch. It is not cryptographic, and n
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,10 +14,19 @@ from scipy.special import ndtri
 from fedmoji.common.arrays import Floats, Integers, Words
 from fedmoji.common.vocabulary import INDEX
 
+COARSE = (np.arange(2**16) + 0.5) / 2**16
+
+_ONE = np.float64(1).view(np.uint64)
+_GUIDE_BITS = 12
+_UNDECIDED = 2**16 - 1
+
 
 def branch(keys: Words, counters: Integers) -> Words:
     """Output number `counters` of the SplitMix64 generators (Steele et al. 2014) seeded with `keys`."""
-    words = keys + (counters.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    steps = counters.astype(np.uint64)
+    steps += np.uint64(1)
+    steps *= np.uint64(0x9E3779B97F4A7C15)
+    words = keys + steps
     words ^= words >> np.uint64(30)
     words *= np.uint64(0xBF58476D1CE4E5B9)
     words ^= words >> np.uint64(27)
@@ -31,17 +41,26 @@ def stream(keys: Words, purpose: str) -> Words:
 
 
 def uniform(words: Words) -> Floats:
-    """Strictly between 0 and 1."""
-    return ((words >> np.uint64(12)).view(np.int64) + 0.5) * 2.0**-52
+    """Strictly between 0 and 1. The high bits are read as a float from 1 to 2, which is quicker than to convert."""
+    bits = words >> np.uint64(12)
+    bits |= _ONE
+    values = bits.view(np.float64)
+    values -= 1 - 2.0**-53
+    return values
 
 
 def normal(words: Words) -> Floats:
     return ndtri(uniform(words))
 
 
-def quarters(words: Words) -> Floats:
-    """Four rows of coarse uniforms, of 16 bits each, for the price of one draw."""
-    return (np.ascontiguousarray(words.astype("<u8", copy=False).view("<u2").reshape(-1, 4).T) + 0.5) / 2**16
+def quarters(words: Words) -> Integers:
+    """Four rows of coarse draws, of 16 bits each, for the price of one. Each stands for its place in `COARSE`."""
+    return words.astype("<u8", copy=False).view("<u2").reshape(-1, 4).T
+
+
+def coarse(chance: Floats | float) -> Integers:
+    """The coarse draws below this have that chance."""
+    return np.ceil(np.multiply(chance, len(COARSE)) - 0.5).astype(np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,4 +80,17 @@ class Urns:
 
     def draw(self, urn: Integers, words: Words) -> Integers:
         points = urn.astype(np.int64, copy=False) << 32 | (words >> np.uint64(32)).view(np.int64)
-        return self.emoji[np.searchsorted(self.ends, points, side="right")]
+        drawn = self._guide.take(points >> 32 - _GUIDE_BITS)
+        (undecided,) = (drawn == _UNDECIDED).nonzero()
+        drawn[undecided] = self.emoji.take(self._place(points.take(undecided)))
+        return drawn
+
+    @cached_property
+    def _guide(self) -> Integers:
+        """For each short stretch of points, its emoji if it has only one (Chen and Asau 1974)."""
+        step = 1 << 32 - _GUIDE_BITS
+        first, last = (self._place(np.arange(start, self.ends[-1], step)) for start in (0, step - 1))
+        return np.where(first == last, self.emoji[first], _UNDECIDED)
+
+    def _place(self, points: Integers) -> Integers:
+        return np.searchsorted(self.ends, points, side="right")

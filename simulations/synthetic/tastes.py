@@ -13,9 +13,9 @@ from importlib.resources import files
 import numpy as np
 from emoji import EMOJI_DATA
 
-from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.arrays import Integers
 from fedmoji.common.vocabulary import EMOJI, INDEX
-from fedmoji.simulations.synthetic.chance import Urns
+from fedmoji.simulations.synthetic.chance import Urns, coarse
 from fedmoji.simulations.synthetic.people import CLASSES, LANGUAGES, Language
 from fedmoji.simulations.synthetic.year import MOMENTS, MONTH, SEASONAL, SEASONS, TRENDS
 
@@ -46,7 +46,7 @@ class Tastes:
     urns: Urns
     everyday: Integers  # by class and language: an urn
     timely: Integers  # by hour of the year: the urn of its occasions and trends
-    timely_share: Floats  # by hour of the year: how many messages open from that urn
+    timely_below: Integers  # by hour of the year: the coarse draw below which a message opens from that urn
     company: Integers  # by class, month and emoji: the urn of its companions, or ALONE
 
 
@@ -85,7 +85,7 @@ def tastes() -> Tastes:
         timely.append(add(urn))
     shares = np.array([sum(urns[number].values()) for number in timely])
     situation_of = situation_of.ravel()
-    return Tastes(Urns.of(urns), everyday, np.array(timely)[situation_of], shares[situation_of], company)
+    return Tastes(Urns.of(urns), everyday, np.array(timely)[situation_of], coarse(shares)[situation_of], company)
 
 
 def _tail() -> dict[str, float]:

@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from fedmoji.common.arrays import Mask
+from fedmoji.common.arrays import Floats, Integers, Mask
 
 PERIOD = (date(2025, 1, 1), date(2025, 12, 31))
 FIRST_DAY = (PERIOD[0] - date(1970, 1, 1)).days
@@ -25,6 +25,20 @@ _BY_MONTH = np.array([92, 98, 94, 95, 97, 99, 100, 101, 102, 104, 105, 115])
 EMOJI_MESSAGES_BEFORE_HOUR = np.concatenate(
     ([0], np.cumsum(MESSAGES_BY_HOUR[_HOUR] * _BY_WEEKDAY[_WEEKDAY] * _BY_MONTH[MONTH - 1]))
 ).astype(np.float64)
+_IN_HOUR = np.diff(EMOJI_MESSAGES_BEFORE_HOUR)
+_STEP = 2 ** int(np.log2(_IN_HOUR.min()))  # no two hours begin within one
+_HOUR_AT_STEP = np.searchsorted(
+    EMOJI_MESSAGES_BEFORE_HOUR[1:-1], np.arange(0, EMOJI_MESSAGES_BEFORE_HOUR[-1], _STEP), "right"
+).astype(np.int16)
+_SECONDS_EACH = 3600 / _IN_HOUR
+
+
+def second_after(messages: Floats) -> Integers:
+    """Of the year, by which so many emoji messages are written. A table finds the hour quicker than a search does."""
+    hour = _HOUR_AT_STEP.take((messages * (1 / _STEP)).astype(np.int64)).astype(np.int64)
+    hour += messages >= EMOJI_MESSAGES_BEFORE_HOUR[1:].take(hour)
+    within = (messages - EMOJI_MESSAGES_BEFORE_HOUR.take(hour)) * _SECONDS_EACH.take(hour)
+    return (within + hour * 3600).astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from fedmoji.common.arrays import owners
 from fedmoji.common.vocabulary import EMOJI, INDEX
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.synthetic import chance, tables
+from fedmoji.simulations.synthetic.chance import branch, uniform
 from fedmoji.simulations.synthetic.tastes import tastes
+from fedmoji.simulations.synthetic.year import EMOJI_MESSAGES_BEFORE_HOUR, second_after
 
 FROZEN = "ac597f82725efa3d"
 
@@ -121,3 +123,15 @@ def test_each_urn_keeps_to_its_own_emoji_and_weights():
     for number, expected in enumerate([{"😂": 768, "🎉": 257}, {"⚽": 1025}, {"🎂": 512, "😂": 513}]):
         drawn = np.bincount(urns.draw(np.full(len(evenly), number), evenly), minlength=len(EMOJI))
         assert {emoji: drawn[INDEX[emoji]] for emoji in expected} == expected
+
+
+def test_the_tables_find_what_a_search_finds():
+    words, urns = branch(np.zeros(1, np.uint64), np.arange(200_000)), tastes().urns
+    urn = np.arange(len(words)) % (urns.ends[-1] >> 32)
+    searched = np.searchsorted(urns.ends, urn << 32 | (words >> np.uint64(32)).astype(np.int64), "right")
+    np.testing.assert_array_equal(urns.draw(urn, words), urns.emoji[searched])
+
+    knots = EMOJI_MESSAGES_BEFORE_HOUR
+    messages = np.concatenate([uniform(words) * knots[-1], knots[:-1], knots[1:] - 0.01])
+    seconds = np.interp(messages, knots, 3600 * np.arange(len(knots)))
+    np.testing.assert_array_equal(second_after(messages), seconds.astype(int))
