@@ -37,6 +37,14 @@ class Batch:
             return np.ones(len(self), bool)
         return self.evaluates == (self.audience is Audience.EVALUATORS)
 
+    @property
+    def setting(self) -> object:
+        """Equal for two batches of the same histories that give a query of no code and no words the same answer.
+
+        Labels compare by identity: if their values decided on the work, its time would tell of them.
+        """
+        return tuple(self.labels.items()), self.active.tobytes()
+
     def among(self, label: str | None, classes: Sequence[str]) -> Integers:
         return among(self.labels, label, classes, len(self))
 

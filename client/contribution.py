@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -20,16 +20,19 @@ def rounded_sum(query: Query, batches: Sequence[Batch], room: Callable[[], float
 
     `room` is asked when the work is done, for the most that the sum may measure, in clip norms.
     """
-    total = np.zeros(query.dimension)
-    for batch in batches:
-        total += _clipped_sum(query, batch.asked_of(query.audience))
+    return rounded(query, (clipped_sum(query, batch) for batch in batches), room)
+
+
+def rounded(query: Query, clipped_sums: Iterable[Floats], room: Callable[[], float] = lambda: math.inf) -> Words:
+    total = sum(clipped_sums, np.zeros(query.dimension))
     if (norm := np.linalg.norm(total) / query.clip_norm) > (most := room()):
         total *= most / norm
     return grid.to_grid(total, query.clip_norm)
 
 
-def _clipped_sum(query: Query, batch: Batch) -> Floats:
+def clipped_sum(query: Query, batch: Batch) -> Floats:
     """A phone whose answer fails gives zeros, and changes no other's: an error would tell the server of its data."""
+    batch = batch.asked_of(query.audience)
     if not batch.active.any():
         return np.zeros(query.dimension)
     try:
@@ -46,5 +49,5 @@ def _clipped_sum(query: Query, batch: Batch) -> Floats:
             _log.warning("A phone could not answer %s, and gives zeros: %r", type(query).__name__, error)
             return np.zeros(query.dimension)
         first, second = np.array_split(np.arange(len(batch)), 2)
-        return _clipped_sum(query, batch.take(first)) + _clipped_sum(query, batch.take(second))
+        return clipped_sum(query, batch.take(first)) + clipped_sum(query, batch.take(second))
     return total

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from fedmoji.client.counting import counted_in, totals
+from fedmoji.client.memo import once
 from fedmoji.client.messages import Messages
 from fedmoji.common.arrays import Integers, Mask, offsets, owners, select
 from fedmoji.common.history import DAY, History
@@ -66,24 +67,24 @@ class Histories:
         """Per phone, the number of messages with an emoji."""
         return np.diff(self.message_start)
 
-    @cached_property
+    @property
+    @once
     def messages(self) -> Integers:
         """Per phone, the number of all messages."""
-        return self.emoji_messages + np.diff(offsets(self.plain_count)[self.plain_start])
+        return self.emoji_messages + totals(self.plain_count, self.plain_start)
 
-    @cached_property
+    @property
+    @once
     def emoji_counts(self) -> sparse.csr_array:
         """Phones by vocabulary: how often each emoji was typed."""
-        typed = sparse.csr_array(
-            (
-                np.ones(len(self.emoji), np.int32),
-                self.emoji.astype(np.int32),
-                self.emoji_start[self.message_start],
-            ),
-            shape=(len(self), len(EMOJI)),
-        )
-        typed.sum_duplicates()
-        return typed.copy()  # the copy drops the room that the duplicates took
+        return counted_in(self.emoji_start[self.message_start], self.emoji, len(EMOJI))
+
+    @property
+    @once
+    def days(self) -> tuple[int, int]:
+        """The first and the last on which any of the phones wrote. If none did, the first comes after the last."""
+        first = min(self.time.min(initial=2**32 - 1) // DAY, self.plain_day.min(initial=2**16 - 1))
+        return int(first), int(max(self.time.max(initial=0) // DAY, self.plain_day.max(initial=0)))
 
     def first_days(self) -> Integers:
         """Per phone, the day of its first message of any kind. For one with none, the last day that there is."""
@@ -108,6 +109,8 @@ class Histories:
 
     def of_days(self, first_day: int, last_day: int) -> Kept | None:
         """What was typed on these days, both included. None stands for all."""
+        if first_day <= self.days[0] and self.days[1] <= last_day:
+            return None
         day = self.time // DAY
         return self._marked(
             (first_day <= day) & (day <= last_day), (first_day <= self.plain_day) & (self.plain_day <= last_day)
@@ -135,13 +138,13 @@ class Histories:
         emoji_start, emoji = select(self.emoji_start, kept.messages)
         return Histories(
             kept.message_start,
-            self.time[kept.messages],
-            self.pattern[kept.messages],
+            self.time.take(kept.messages),
+            self.pattern.take(kept.messages),
             emoji_start,
-            self.emoji[emoji],
+            self.emoji.take(emoji),
             kept.plain_start,
-            self.plain_day[kept.days],
-            self.plain_count[kept.days],
+            self.plain_day.take(kept.days),
+            self.plain_count.take(kept.days),
         )
 
     def __getitem__(self, phone: int) -> History:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fedmoji.client.history import Histories, Kept
+from fedmoji.client.memo import Latest
 from fedmoji.client.phrases.reduced import Phrases
 from fedmoji.common.arrays import Floats, Integers, Words
 from fedmoji.common.capacity import BATCH
@@ -35,8 +36,12 @@ class Attribute:
         """A value that is in none of these sets of classes becomes not given. An empty set is still to be found."""
         if not all(classes):
             return self
-        given = np.any([self.among(each) != NOT_GIVEN for each in classes], axis=0)
-        return self if given.all() else Attribute(self.values, np.where(given, self.codes, NOT_GIVEN))
+
+        def narrowed() -> Attribute:
+            given = np.any([self.among(each) != NOT_GIVEN for each in classes], axis=0)
+            return Attribute(self.values, np.where(given, self.codes, NOT_GIVEN))
+
+        return _WITHIN.of(self, list(map(tuple, classes)), narrowed)
 
     @property
     def numbers(self) -> Floats:
@@ -50,6 +55,9 @@ class Attribute:
     def take(self, phones: Integers) -> "Attribute":
         used, codes = np.unique(np.append(self.codes[phones], NOT_GIVEN), return_inverse=True)
         return Attribute(tuple(self.values[code] for code in used[1:]), codes[:-1] - 1)
+
+
+_WITHIN = Latest[Attribute]()  # one object for the same classes, so that `Batch.setting` knows it again
 
 
 @dataclass(frozen=True, eq=False)

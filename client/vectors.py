@@ -25,18 +25,31 @@ class Rows:
     def __init__(self, matrix: ArrayLike | sparse.sparray) -> None:
         self._rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
         self._rows.sum_duplicates()
-        self._phone = owners(self._rows.indptr)
-        broken = np.unique(self._phone[~np.isfinite(self._rows.data)])
-        self._rows.data[np.isin(self._phone, broken)] = 0
+        if not (finite := np.isfinite(self._rows.data)).all():
+            phone = owners(self._rows.indptr)
+            self._rows.data[np.isin(phone, phone[~finite])] = 0
 
     def squared_norms(self) -> Floats:
-        return np.bincount(self._phone, self._rows.data**2, self._rows.shape[0]).astype(np.float64)
+        return squared_norms(self._rows)
 
     def weighted_sum(self, weights: Floats) -> Floats:
         return np.asarray(weights @ self._rows)
 
     def dense(self) -> Floats:
         return np.asarray(self._rows.toarray())
+
+
+@dataclass(frozen=True)
+class Dense:
+    """A row for each phone, used as it lies. One with NaN or infinity fails the sum, which then finds that phone."""
+
+    rows: Floats
+
+    def squared_norms(self) -> Floats:
+        return squared_norms(self.rows)
+
+    def weighted_sum(self, weights: Floats) -> Floats:
+        return np.asarray(weights @ self.rows)
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,16 @@ class Joined:
 
     def weighted_sum(self, weights: Floats) -> Floats:
         return np.concatenate([part.weighted_sum(weights) for part in self.parts])
+
+
+def squared_norms(rows: Floats | sparse.csr_array) -> Floats:
+    """A cell that a sparse row has twice is summed first, as it is in the phones' sum."""
+    if isinstance(rows, np.ndarray):
+        return np.asarray(np.einsum("ij,ij->i", rows, rows))
+    rows.sum_duplicates()
+    found, filled = np.zeros(rows.shape[0]), np.diff(rows.indptr) > 0
+    found[filled] = np.add.reduceat(np.square(rows.data, dtype=float), rows.indptr[:-1][filled])
+    return found
 
 
 def one_hot(cells: Integers, count: int) -> sparse.csr_array:

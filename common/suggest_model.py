@@ -7,10 +7,12 @@ small enough to learn through the noise.
 
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
@@ -22,6 +24,8 @@ from fedmoji.common.history import DAY
 from fedmoji.common.queries.base import Classes, Groups
 from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
+
+F = TypeVar("F", bound=np.floating[Any])
 
 FORMAT = 1
 FILE_NAME = "suggest.safetensors"
@@ -60,6 +64,7 @@ EXPERTS = {
 INPUTS = ("constant", "opens the message", "third or later", "history", "pause", "in a run", "repeats", "variety")
 DATE_INPUTS = ("season, sine", "season, cosine", "hour, sine", "hour, cosine", "weekend")
 HIDDEN = 4
+_LANES = 16
 
 YEAR = 31_556_952  # seconds
 THURSDAY, SATURDAY = 3, 5  # from Monday; day 0 was a Thursday
@@ -193,21 +198,43 @@ def weight_count(date: DateJoin) -> int:
     return sum(map(math.prod, layer_shapes(date)))
 
 
-def adjustments(layers: list[Any], inputs: Any, log_evidence: Any) -> Any:
-    """What the network adds to the logarithm of each expert's trust. For NumPy arrays and torch tensors alike.
+def adjustments(layers: Sequence[Floats], inputs: Floats, log_evidence: Floats) -> Floats:
+    """What the network adds to the logarithm of each expert's trust. The arrays have a column for each position."""
+    shared, (inputs, padded) = [layer[..., None] for layer in layers], map(in_lanes, (inputs, log_evidence))
+    return adjustments_from(shared, inputs, hidden_units(shared, inputs), padded)[:, : log_evidence.shape[1]]
+
+
+def in_lanes(values: NDArray[F]) -> NDArray[F]:
+    """With zeros after the last axis, up to a length at which vector instructions treat all its places alike."""
+    *shape, length = values.shape
+    room = np.zeros((*shape, length + -length % _LANES), values.dtype)
+    room[..., :length] = values
+    return room
+
+
+def hidden_units(layers: Sequence[NDArray[F]], inputs: NDArray[F]) -> NDArray[F]:
+    """Here and below, the layers have the positions' axes after their own two, and the last is `in_lanes`.
 
     The date comes last in `inputs`, so it reaches the layer that has rows for it: the hidden one if it joins
     early, the output if it joins late.
     """
-    to_hidden, direct, from_hidden, of_evidence = layers
-    hidden = _through(to_hidden, inputs)
-    return (
-        _through(direct, inputs)
-        + _through(from_hidden, hidden / (1 + abs(hidden)))
-        + log_evidence * (EVIDENCE_SCALE * of_evidence[..., 0, :])
-    )
+    hidden = through(layers[0], inputs)
+    hidden /= 1 + abs(hidden)
+    return hidden
 
 
-def _through(layer: Any, inputs: Any) -> Any:
+def adjustments_from(
+    layers: Sequence[NDArray[F]], inputs: NDArray[F], hidden: NDArray[F], log_evidence: NDArray[F]
+) -> NDArray[F]:
+    _, direct, from_hidden, of_evidence = layers
+    total = through(direct, inputs)
+    total += through(from_hidden, hidden)
+    total += log_evidence * (EVIDENCE_SCALE * of_evidence[0])
+    return total
+
+
+def through(layer: NDArray[F], inputs: NDArray[F]) -> NDArray[F]:
     """No matrix product: BLAS rounds by where a row lies in memory, and so by which other phones there are."""
-    return (inputs[..., : layer.shape[-2], None] * layer).sum(-2)
+    total = np.empty((layer.shape[1], *inputs.shape[1:]), inputs.dtype)
+    np.einsum("ij...,i...->j...", layer, inputs[: len(layer)], out=total)
+    return total

@@ -19,7 +19,7 @@ def updates(query, rows, labels, wanted, ids=None):
     """The product's own, for all rows at once: the vector and the squared norm of each phone that is `wanted`."""
     ids = phone_ids(map(str, range(len(labels)))) if ids is None else ids
     if isinstance(query.model, Linear):
-        parts = [(np.arange(len(labels)), linear.changes(query, rows, labels))]
+        parts = [(np.arange(len(labels)), linear.changes(query, linear.layers_of(query.model, rows), labels))]
     else:
         parts = list(Training(query, None).changes(ids, rows, labels))
     vectors, norms = np.zeros((len(wanted), query.dimension)), np.zeros(len(wanted))

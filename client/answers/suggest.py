@@ -1,17 +1,21 @@
 """The answers to the suggestion model's queries."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
-from fedmoji.client import packages
-from fedmoji.client.answers.registry import answers
+from fedmoji.client.answers.registry import InParts, answers
 from fedmoji.client.batch import Batch
+from fedmoji.client.counting import counted_in
 from fedmoji.client.keyboard.experts import Experts
 from fedmoji.client.keyboard.population import RARE, Population, columns_of, date_rows
 from fedmoji.client.keyboard.ranking import best, places, probabilities
+from fedmoji.client.keyboard.training import changes
 from fedmoji.client.keyboard.typed import in_groups
+from fedmoji.client.memo import Latest
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.client.vectors import Joined, Rows, Vectors
+from fedmoji.client.vectors import Dense, Joined, Rows, Vectors
 from fedmoji.common.arrays import Floats, Integers, owners
 from fedmoji.common.queries.suggest import (
     FIRST,
@@ -25,56 +29,67 @@ from fedmoji.common.queries.suggest import (
     SuggestUpdate,
     TableCounts,
 )
-from fedmoji.common.suggest_model import SHOWN
+from fedmoji.common.suggest_model import SHOWN, SuggestModel
+
+_HITS = Latest[Floats]()  # a simulation's exact figures ask for them again
 
 
 @answers(TableCounts)
-def table_counts(query: TableCounts, batch: Batch) -> Vectors:
+def table_counts(query: TableCounts, batch: Batch) -> InParts:
     layout, columns = query.layout, columns_of(query.layout)
     # A phone with no class is counted too, and dropped at the end: less work would show in the time of its reply.
     given = {"class": batch.among(layout.label, layout.classes), "group": batch.among(layout.group, layout.groups)}
     widths = {name: rows * len(layout.emoji) for name, rows in layout.rows.items() if rows}
-    found = {name: [np.zeros((2, 0), np.int64)] for name in widths}
+    found: dict[str, list[sparse.csr_array]] = {name: [] for name in widths}
+    read = []
     for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
-        phone, column = phones[owners(typed.start)], columns[typed.emoji]
+        column = columns.take(typed.emoji)
         previous = np.where(typed.depth > 0, np.roll(column, 1), RARE)
-        rows = {"after": previous, **date_rows(typed.time)}
-        rows |= {name: np.maximum(values[phone], 0) for name, values in given.items()}
         # Typing the same emoji again says nothing new of the row, and has an expert of its own.
-        counted = (column != RARE) & (column != previous)
+        (counted,) = ((column != RARE) & (column != previous)).nonzero()
+        starts, column = np.searchsorted(counted, typed.start), column.take(counted)
+        rows = {"after": previous.take(counted), **date_rows(typed.time.take(counted))}
+        rows |= {name: np.maximum(values[phones], 0).repeat(np.diff(starts)) for name, values in given.items()}
         for name, width in widths.items():
-            cells = phone * width + rows[name] * len(layout.emoji) + column
-            kept = counted & (previous != RARE) if name == "after" else counted
-            found[name].append(np.array(np.unique(cells[kept], return_counts=True)))
+            (kept,) = (rows[name] != RARE).nonzero()
+            cells = (rows[name] * len(layout.emoji) + column).take(kept)
+            found[name].append(counted_in(np.searchsorted(kept, starts), cells, width))
+        read.append(phones)
+    if not read:
+        return
 
-    tables, whole = [], sum(TABLE_WEIGHTS[name] for name in widths)
-    for name, width in widths.items():
-        cells, counts = np.hstack(found[name])
-        table = sparse.csr_array((counts, np.divmod(cells, width)), (len(batch), width))
+    tables, whole, phones = [], sum(TABLE_WEIGHTS[name] for name in widths), np.concatenate(read)
+    for name in widths:
+        table = sparse.vstack(found[name], format="csr")
         table = _root_shares(table) * np.sqrt(TABLE_WEIGHTS[name] / whole)
         if name in given:
-            table.data *= given[name][owners(table.indptr)] != NOT_GIVEN
+            table.data *= given[name][phones][owners(table.indptr)] != NOT_GIVEN
         tables.append(Rows(table))
-    return Joined(tables)
+    yield phones, Joined(tables)
 
 
-@answers(SuggestUpdate, lambda query, code: packages.load(["torch"]))
-def suggest_update(query: SuggestUpdate, batch: Batch) -> Vectors:
-    from fedmoji.client.keyboard.training import changes  # torch takes seconds to load
-
-    return Rows(changes(query, batch))
+@answers(SuggestUpdate)
+def suggest_update(query: SuggestUpdate, batch: Batch) -> InParts:
+    return ((phones, Dense(rows)) for phones, rows in changes(query, batch))
 
 
 @answers(SuggestHits)
 def suggest_hits(query: SuggestHits, batch: Batch) -> Vectors:
-    population, layers = Population.of(query.model.tables), query.model.layers
+    key = query.model.tables, query.model.weights, batch.setting
+    shares = _HITS.of(batch.histories, key, lambda: _hits(query.model, batch))
+    return Rows(shares[:, : len(query.parts)].reshape(len(batch), -1))
+
+
+def _hits(model: SuggestModel, batch: Batch) -> Floats:
+    """By phone, part, row and outcome."""
+    population, layers = Population.of(model.tables), model.layers
     layout = population.layout
     label, group = batch.among(layout.label, layout.classes), batch.among(layout.group, layout.groups)
     most = np.minimum(SCORED, SCORED_OFFERS // np.maximum(np.diff(batch.histories.emoji_counts.indptr), 1))
     shares = np.zeros((len(batch), len(PARTS), len(ROWS), len(OUTCOMES)))
     for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
         shares[phones] = _outcomes(Experts(population, typed, label[phones], group[phones]), layers, most[phones])
-    return Rows(shares[:, : len(query.parts)].reshape(len(batch), -1))
+    return shares
 
 
 def _outcomes(experts: Experts, layers: list[Floats], most: Integers) -> Floats:
@@ -86,12 +101,10 @@ def _outcomes(experts: Experts, layers: list[Floats], most: Integers) -> Floats:
     place = np.array([np.zeros(len(sampled), np.int64), experts.kinds.recent_places()])
     for at, offers in experts.in_turn(np.flatnonzero(sampled | early)):
         place[0, at] = places(best(probabilities(layers, offers)), experts.column[at])
-    outcome: Integers = np.digitize(place, [1, SHOWN])
-
-    counts = np.zeros((len(typed.lengths), len(PARTS), len(ROWS), len(OUTCOMES)))
-    for part, counted in enumerate((sampled, sampled & (typed.depth == 0), early)):
-        for row in range(len(ROWS)):
-            np.add.at(counts[:, part, row], (experts.phone[counted], outcome[row, counted]), 1)
+    shape = len(typed.lengths), len(ROWS), len(OUTCOMES)
+    cells = (experts.phone * len(ROWS) + np.arange(len(ROWS))[:, None]) * len(OUTCOMES) + (place > 0) + (place >= SHOWN)
+    parts = sampled, sampled & (typed.depth == 0), early
+    counts = np.stack([np.bincount(cells[:, each].ravel(), None, math.prod(shape)).reshape(shape) for each in parts], 1)
     return np.asarray(counts / np.maximum(counts.sum(axis=3, keepdims=True), 1))
 
 

@@ -8,8 +8,10 @@ from fedmoji.client.answers.registry import InParts, answers
 from fedmoji.client.batch import Batch
 from fedmoji.client.features import inputs
 from fedmoji.client.functions import kept_inputs_of
+from fedmoji.client.memo import Latest
 from fedmoji.client.phones import NOT_GIVEN
 from fedmoji.client.training import linear
+from fedmoji.client.training.first_layer import Scaled
 from fedmoji.client.vectors import Joined, Rows, Vectors, in_rows, one_hot
 from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.code import Code
@@ -32,6 +34,8 @@ from fedmoji.common.trait_model import log_odds
 from fedmoji.common.wire import LARGEST, unpack
 
 # A module's code is imported where it is used: torch takes seconds to load, and the built-in model does without.
+
+_LAYERS = Latest[list[Scaled]]()  # the same in every round
 
 
 def labels(query: TraitQuery, batch: Batch) -> Integers:
@@ -72,9 +76,10 @@ def _summary(query: OwnInputs, given: Floats) -> Floats | sparse.csr_array:
 
 
 @answers(LinearUpdate)
-def linear_update(query: LinearUpdate, batch: Batch) -> InParts:
-    trainers = np.flatnonzero(batch.active)
-    yield trainers, linear.changes(query, inputs(batch.histories)[trainers], labels(query, batch)[trainers])
+def linear_update(query: LinearUpdate, batch: Batch) -> Vectors:
+    model, histories = query.model, batch.histories
+    layers = _LAYERS.of(histories, (model.scaling, model.summaries), lambda: linear.layers_of(model, inputs(histories)))
+    return linear.changes(query, layers, labels(query, batch))
 
 
 def _training(query: NeuralUpdate, code: Code) -> object:

@@ -34,34 +34,34 @@ class Offers:
     products: Floats  # by expert, position and kind
     pointed: Integers  # the kinds of the last emoji and of the opener, by position
     tables: list[tuple[Floats, Integers]]  # each by row and frequent emoji, with its rows by expert and position
-    evidence: Floats  # by position and expert
-    inputs: Floats  # by position: the network's
+    evidence: Floats  # by expert and position
+    inputs: Floats  # of the network, by input and position
 
     def of(self, kind: Integers) -> Floats:
-        """By position and expert, the weight on one kind for each position."""
+        """By expert and position, the weight on one kind for each position."""
         position, frequent = np.arange(len(kind)), self.tables[0][0].shape[1]
         column = self.columns[position, kind]
         weights = [
             *(counts.of(kind) for counts in self.counts),
             self.products[:, position, kind],
-            (self.pointed == kind) * self.evidence[:, _POINTED].T,
+            (self.pointed == kind) * self.evidence[_POINTED],
             *(table[rows, np.minimum(column, frequent - 1)] * (column < frequent) for table, rows in self.tables),
         ]
-        return np.vstack(weights).T
+        return np.vstack(weights)
 
     def blended(self, factors: Floats) -> Floats:
-        """By position and column, the sum of the offers, each times its factor."""
-        position, frequent = np.arange(len(factors)), self.tables[0][0].shape[1]
-        rows = position[:, None] + len(factors) * np.arange(len(self.products))
-        own = mixed(self.products.reshape(rows.size, -1), rows, factors[:, _PRODUCTS])
-        for counts, by_life in zip(self.counts, np.split(factors[:, _COUNTS].T.copy(), _CONTEXTS), strict=True):
+        """By position and column, the sum of the offers, each times its factor: by expert and position."""
+        position, frequent = np.arange(len(self.columns)), self.tables[0][0].shape[1]
+        rows = position + len(position) * np.arange(len(self.products))[:, None]
+        own = mixed(self.products.reshape(rows.size, -1), rows, factors[_PRODUCTS])
+        for counts, by_life in zip(self.counts, np.split(factors[_COUNTS], _CONTEXTS), strict=True):
             own += counts.blended(by_life)
-        for kind, weight in zip(self.pointed, (factors * self.evidence)[:, _POINTED].T, strict=True):
+        for kind, weight in zip(self.pointed, factors[_POINTED] * self.evidence[_POINTED], strict=True):
             own[position, kind] += weight  # 0 for NOTHING
 
-        scores = np.empty((len(factors), max(frequent, self.columns.max() + 1)))
+        scores = np.empty((len(position), max(frequent, self.columns.max() + 1)))
         popular, excess = (
-            mixed(table, rows.T, factors[:, experts])
+            mixed(table, rows, factors[experts])
             for (table, rows), experts in zip(self.tables, (_POPULAR, _EXCESS), strict=True)
         )
         np.add(popular, excess, out=scores[:, :frequent])
@@ -137,7 +137,7 @@ class Experts:
         ]
         inputs = self._inputs(positions, dates["weekday"], again[0])
         tables = [(self._popular, popular), (population.excess, rows)]
-        return Offers(columns, counts, products, pointed, tables, np.vstack(evidence).T.copy(), inputs)
+        return Offers(columns, counts, products, pointed, tables, np.vstack(evidence), inputs)
 
     def _inputs(self, positions: Integers, weekday: Integers, repeats: Floats) -> Floats:
         """`fedmoji.common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""
@@ -159,7 +159,7 @@ class Experts:
             np.cos(hour) / 2,
             (weekday >= SATURDAY) - 2 / 7,
         ]
-        return np.array(inputs, float).T.copy()
+        return np.array(inputs, float)
 
 
 def _leading_sums(values: Floats, lengths: Integers) -> Floats:

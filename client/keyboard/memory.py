@@ -51,8 +51,8 @@ class Recalled:
     def blended(self, factors: Floats) -> Floats:
         """By event and kind, the sum of the counts, each times its factor: by half-life and event."""
         lives, marks, kinds = self.marked.shape
-        rows = self.mark[:, None] + marks * np.arange(lives)
-        counts = mixed(self.marked.reshape(-1, kinds), rows, (factors * self.kept).T)
+        rows = self.mark + marks * np.arange(lives)[:, None]
+        counts = mixed(self.marked.reshape(-1, kinds), rows, factors * self.kept)
         return self._with_recent(counts, (factors.take(self.event, 1) * self.left).sum(axis=0))
 
     def _with_recent(self, counts: Floats, weights: Floats) -> Floats:
@@ -138,9 +138,10 @@ def fading(uses: Integers, seconds: Integers) -> Floats:
 
 
 def mixed(table: Floats, rows: Integers, factors: Floats) -> Floats:
-    """For each list of `rows`, their sum, each times its factor. Unlike BLAS, this rounds every list alike."""
-    starts = np.arange(len(rows) + 1) * rows.shape[1]
-    return np.asarray(sparse.csr_array((factors.ravel(), rows.ravel(), starts), (len(rows), len(table))) @ table)
+    """For each column of `rows`, their sum, each times its factor. Unlike BLAS, this rounds every sum alike."""
+    terms, sums = rows.shape
+    starts = np.arange(0, rows.size + 1, terms)
+    return np.asarray(sparse.csr_array((factors.T.ravel(), rows.T.ravel(), starts), (sums, len(table))) @ table)
 
 
 def in_order(keys: Integers) -> tuple[Integers, Integers]:

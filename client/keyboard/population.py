@@ -5,12 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
+from fedmoji.client.counting import parted
 from fedmoji.client.history import DAY
 from fedmoji.common.arrays import Floats, Integers, Mask
 from fedmoji.common.suggest_model import DATE_ROWS, IN_SEASON, THURSDAY, Layout, Tables
 from fedmoji.common.vocabulary import EMOJI, INDEX
 
 RARE = -1
+
+# By day, over the 400 years after which the calendar repeats.
+_MONTH = (np.arange(4800) % 12).repeat(
+    np.diff(np.arange(4801).astype("datetime64[M]").astype("datetime64[D]")).astype(int)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +94,11 @@ def columns_of(layout: Layout) -> Integers:
 
 def date_rows(time: Integers) -> dict[str, Integers]:
     """The row of each time in the tables of the date."""
-    day = time // DAY
+    day, second = parted(time, DAY)
     return {
-        "month": day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12,
-        "weekday": (day + THURSDAY) % 7,
-        "hour": time % DAY * DATE_ROWS["hour"] // DAY,
+        "month": _MONTH.take(day, mode="wrap"),
+        "weekday": parted(day + THURSDAY, 7)[1],
+        "hour": second * DATE_ROWS["hour"] // DAY,
     }
 
 

@@ -1,5 +1,7 @@
 """From the experts' offers to the row of suggestions."""
 
+from functools import reduce
+
 import numpy as np
 
 from fedmoji.client.keyboard.experts import Offers
@@ -7,23 +9,25 @@ from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.suggest_model import EXPERTS, INPUTS, LEAST_EVIDENCE, SHOWN, adjustments
 
 _OPENING, _LATER, _POWER = np.array(list(EXPERTS.values())).T
+_LOG_FACTORS = np.log([_LATER, _OPENING]).T
 _OPENS = INPUTS.index("opens the message")
 
 
 def standing(inputs: Floats, evidence: Floats) -> tuple[Floats, Floats]:
-    """The logarithms of each expert's evidence, and of its trust before the network adjusts it."""
+    """By expert and position: the logarithms of its evidence, and of its trust before the network adjusts it."""
     speaks = evidence > LEAST_EVIDENCE
     log_evidence = np.log(np.where(speaks, evidence, 1))
-    log_factor = np.where(inputs[..., _OPENS, None] > 0, np.log(_OPENING), np.log(_LATER))
-    return log_evidence, np.where(speaks, log_factor + _POWER * log_evidence, -np.inf)
+    log_trust = _LOG_FACTORS.take(inputs[_OPENS] > 0, axis=1) + _POWER[:, None] * log_evidence
+    return log_evidence, np.where(speaks, log_trust, -np.inf)
 
 
 def probabilities(layers: list[Floats], offers: Offers) -> Floats:
     """By position and column."""
     log_evidence, log_trust = standing(offers.inputs, offers.evidence)
     log_trust += adjustments(layers, offers.inputs, log_evidence)
-    trust = np.exp(log_trust - log_trust.max(axis=1, keepdims=True))
-    return offers.blended(trust / trust.sum(axis=1, keepdims=True) * np.exp(-log_evidence))
+    trust = np.exp(log_trust - log_trust.max(axis=0))
+    total = reduce(np.add, trust)  # NumPy's own sum takes another order where there is one position
+    return offers.blended(trust / (total * np.maximum(offers.evidence, LEAST_EVIDENCE)))
 
 
 def best(scores: Floats) -> Integers:

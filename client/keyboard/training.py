@@ -1,91 +1,123 @@
-"""Local training of the suggestion network, for many phones at once, each on its own copy of the weights."""
+"""Local training of the suggestion network, for many phones at once, each on its own copy of the weights.
 
+The phones lie along the last axis, and no operation runs across it. So a phone's change is the same to the last bit
+in any company, which a matrix product would not keep.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from fedmoji.client.batch import Batch
-from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.experts import Experts
 from fedmoji.client.keyboard.population import Population
 from fedmoji.client.keyboard.ranking import standing
 from fedmoji.client.keyboard.typed import in_groups
-from fedmoji.client.phones import Attribute
+from fedmoji.client.memo import Latest
 from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.queries.suggest import MINIBATCHES, SuggestUpdate
-from fedmoji.common.suggest_model import DATE_INPUTS, EXPERTS, INPUTS, Tables, adjustments
+from fedmoji.common.suggest_model import (
+    DATE_INPUTS,
+    EVIDENCE_SCALE,
+    EXPERTS,
+    INPUTS,
+    adjustments_from,
+    hidden_units,
+    in_lanes,
+    through,
+)
+
+Singles = NDArray[np.float32]
 
 _READ = 1024  # a phone trains on its latest emoji only, which bounds its work
-_AT_ONCE = 3072  # examples
+_AT_ONCE = 2**14  # examples
 _UNFORESEEN = 1e-4  # added to a probability, since an emoji that no expert offers must not cost without end
-_WIDTHS = (len(INPUTS) + len(DATE_INPUTS), len(EXPERTS), len(EXPERTS))
+_LEAST_LOG_TRUST = -40  # less would change nothing, and lead to subnormal numbers, which are slow
+_WIDTHS = (len(INPUTS) + len(DATE_INPUTS), *3 * [len(EXPERTS)])
 
 
 @dataclass(frozen=True, eq=False)
-class _Examples:
-    """The same in every round. Per phone and example: the inputs, the experts' evidence, their offers for the truth."""
+class _Block:
+    """Some phones' examples: the inputs, and each expert's log evidence, log trust and chance for the emoji typed."""
 
-    made_from: tuple[Tables, int, tuple[Attribute, ...], bytes]
     phones: Integers
-    values: NDArray[np.float32]
+    minibatches: list[Singles]  # each by value, example and phone
 
 
-_EXAMPLES: WeakKeyDictionary[Histories, _Examples] = WeakKeyDictionary()
+_BLOCKS = Latest[list[_Block]]()  # the same in every round
 
 
-def changes(query: SuggestUpdate, batch: Batch) -> Floats:
-    """Each phone's change in the weights; zeros for one that is not asked, or has no emoji."""
-    examples, layers = _examples(query, batch), query.model.layers
-    rows, step = np.zeros((len(batch), query.dimension)), _AT_ONCE // query.examples
-    for first in range(0, len(examples.phones), step):
-        some = slice(first, first + step)
-        rows[examples.phones[some]] = _descend(query, layers, examples.values[some])
-    return rows
+def changes(query: SuggestUpdate, batch: Batch) -> Iterator[tuple[Integers, Floats]]:
+    """Some at a time: the phones that are asked and have an emoji, and for each its change in the weights."""
+    count, layers = min(query.local_steps, MINIBATCHES), query.model.layers
+    key = query.model.tables, query.examples, count, batch.setting
+    for block in _BLOCKS.of(batch.histories, key, lambda: _blocks(query, batch, count)):
+        yield block.phones, _descend(query, layers, block.minibatches)[:, : len(block.phones)].T
 
 
-def _examples(query: SuggestUpdate, batch: Batch) -> _Examples:
-    tables, layout = query.model.tables, query.model.tables.layout
-    label, group = batch.among(layout.label, layout.classes), batch.among(layout.group, layout.groups)
-    # Labels compare by identity: if their values decided on the work, its time would tell of them.
-    made_from = tables, query.examples, tuple(batch.labels.values()), batch.active.tobytes()
-    if (known := _EXAMPLES.get(batch.histories)) and known.made_from == made_from:
-        return known
-
-    population = Population.of(tables)
+def _blocks(query: SuggestUpdate, batch: Batch, minibatches: int) -> list[_Block]:
     phones = np.flatnonzero(batch.active & (batch.histories.emoji_messages > 0))
+    values, step = _examples(query, batch, phones), _AT_ONCE // query.examples
+    return [
+        _Block(
+            phones[first : first + step],
+            [in_lanes(values[first : first + step, at::minibatches].T) for at in range(minibatches)],
+        )
+        for first in range(0, len(phones), step)
+    ]
+
+
+def _examples(query: SuggestUpdate, batch: Batch, phones: Integers) -> Singles:
+    """By phone, example and value."""
+    population, layout = Population.of(query.model.tables), query.model.tables.layout
+    label, group = batch.among(layout.label, layout.classes), batch.among(layout.group, layout.groups)
     values = np.empty((len(phones), query.examples, sum(_WIDTHS)), np.float32)
-    for some, typed in in_groups(batch.histories, phones):
-        experts = Experts(population, typed.latest(_READ), label[some], group[some])
-        sample = experts.typed.spread(np.full(len(some), query.examples))
-        positions, drawn = np.unique(sample, return_inverse=True)
+    for some, typed in in_groups(batch.histories, phones, _READ):
+        experts = Experts(population, typed, label[some], group[some])
+        positions, drawn = np.unique(typed.spread(np.full(len(some), query.examples)), return_inverse=True)
         found = np.empty((len(positions), sum(_WIDTHS)), np.float32)
         for at, offers in experts.in_turn(positions):
-            offered = offers.of(experts.kinds.kind[at])
-            found[np.searchsorted(positions, at)] = np.hstack([offers.inputs, offers.evidence, offered])
+            log_evidence, log_trust = standing(offers.inputs, offers.evidence)
+            chances = offers.of(experts.kinds.kind[at]) * np.exp(-log_evidence)
+            chances *= chances > np.exp(_LEAST_LOG_TRUST)
+            found[np.searchsorted(positions, at)] = np.vstack([offers.inputs, log_evidence, log_trust, chances]).T
         values[np.searchsorted(phones, some)] = found[drawn].reshape(len(some), query.examples, -1)
-    _EXAMPLES[batch.histories] = _Examples(made_from, phones, values)
-    return _EXAMPLES[batch.histories]
+    return values
 
 
-def _descend(query: SuggestUpdate, layers: list[Floats], values: NDArray[np.float32]) -> Floats:
-    """Gradient descent on the surprise at the emoji typed. The phones' losses add, so each gets its own gradient."""
-    count = min(query.local_steps, MINIBATCHES)
-    minibatches = [_minibatch(values[:, first::count]) for first in range(count)]
-    start = [torch.from_numpy(layer) for layer in layers]
-    own = [layer.repeat(len(values), 1, 1, 1).requires_grad_() for layer in start]
+def _descend(query: SuggestUpdate, layers: list[Floats], minibatches: list[Singles]) -> Floats:
+    """Gradient descent on the mean surprise at the emoji typed. The changes are by weight and phone."""
+    _, examples, phones = minibatches[0].shape
+    ends, rate = np.cumsum([layer.size for layer in layers]), query.learning_rate / examples
+    start = np.concatenate([layer.ravel() for layer in layers], dtype=np.float32)[:, None]
+    change = np.zeros((ends[-1], phones), np.float32)
     for step in range(query.local_steps):
-        inputs, log_evidence, log_trust, chances = minibatches[step % count]
-        trust = torch.softmax(log_trust + adjustments(own, inputs, log_evidence), dim=2)
-        loss = -torch.log((trust * chances).sum(dim=2) + _UNFORESEEN).mean(dim=1).sum()
-        for layer, gradient in zip(own, torch.autograd.grad(loss, own), strict=True):
-            layer.detach().sub_(gradient.mul_(query.learning_rate))
-    return torch.cat([(new.detach() - old).flatten(1) for new, old in zip(own, start, strict=True)], dim=1).numpy()
+        now = zip(np.split(start + change, ends[:-1]), layers, strict=True)
+        own = [weights.reshape(*layer.shape, phones) for weights, layer in now]
+        slopes = _slopes(own, minibatches[step % len(minibatches)], rate)
+        for moved, slope in zip(np.split(change, ends[:-1]), slopes, strict=True):
+            moved -= slope.reshape(moved.shape)
+    return change.astype(float)
 
 
-def _minibatch(values: NDArray[np.float32]) -> list[torch.Tensor]:
-    inputs, evidence, offered = (part.astype(float) for part in np.split(values, np.cumsum(_WIDTHS)[:-1], axis=2))
-    log_evidence, log_trust = standing(inputs, evidence)
-    return [torch.from_numpy(part) for part in (inputs, log_evidence, log_trust, offered * np.exp(-log_evidence))]
+def _slopes(layers: list[Singles], minibatch: Singles, rate: float) -> list[Singles]:
+    """For each layer, `rate` times the gradient of the examples' summed surprise."""
+    inputs, log_evidence, log_trust, chances = np.split(minibatch, np.cumsum(_WIDTHS)[:-1])
+    shared = [layer[:, :, None] for layer in layers]  # by the examples
+    hidden = hidden_units(shared, inputs)
+    trust = adjustments_from(shared, inputs, hidden, log_evidence)
+    trust += log_trust
+    trust -= trust.max(axis=0)
+    np.exp(np.maximum(trust, _LEAST_LOG_TRUST, out=trust), out=trust)
+    total = trust.sum(axis=0)
+    chance = np.einsum("xep,xep->ep", trust, chances) / total
+
+    at_experts = chance - chances
+    at_experts *= trust
+    at_experts *= rate / (total * (chance + _UNFORESEEN))
+    at_hidden = through(shared[2].swapaxes(0, 1), at_experts) * (1 - abs(hidden)) ** 2
+    pairs = [(inputs[: len(layers[0])], at_hidden), (inputs[: len(layers[1])], at_experts), (hidden, at_experts)]
+    slopes = [np.einsum("iep,jep->ijp", before, after) for before, after in pairs]
+    return [*slopes, EVIDENCE_SCALE * np.einsum("xep,xep->xp", at_experts, log_evidence)]

@@ -22,11 +22,14 @@ def logits(model: Linear, inputs: sparse.csr_array) -> Floats:
     return product(inputs, weights) + bias
 
 
-def changes(query: LinearUpdate, inputs: sparse.csr_array, labels: Integers) -> Vectors:
+def layers_of(model: Linear, inputs: sparse.csr_array) -> list[Scaled]:
+    """The inputs as the model learns from them, whatever its weights are."""
+    scaled = Scaled(inputs, unpack(model.scaling.centre), unpack(model.scaling.scale))
+    return [scaled, _summarised(inputs, model.summaries)] if model.summaries else [scaled]
+
+
+def changes(query: LinearUpdate, layers: list[Scaled], labels: Integers) -> Vectors:
     """A phone with no label trains at a rate of 0."""
-    layers = [Scaled(inputs, unpack(query.model.scaling.centre), unpack(query.model.scaling.scale))]
-    if query.model.summaries:
-        layers.append(_summarised(inputs, query.model.summaries))
 
     def padded(values: np.ndarray) -> Floats:
         """With the phones along the last axis."""
@@ -35,7 +38,7 @@ def changes(query: LinearUpdate, inputs: sparse.csr_array, labels: Integers) -> 
         return room
 
     start, norms = (
-        padded(logits(query.model, inputs).T),
+        padded(logits(query.model, layers[0].inputs).T),
         padded(np.sum([each.squared_norms for each in layers], axis=0)),
     )
     target = padded(labels == np.arange(len(query.classes))[:, None])

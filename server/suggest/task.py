@@ -8,7 +8,6 @@ import numpy as np
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.labels import MAX_CLASSES
-from fedmoji.common.plan import Package
 from fedmoji.common.suggest_model import FILE_NAME, Layout, Tables, weight_count
 from fedmoji.common.wire import unpack
 from fedmoji.server.enough import to_shrink
@@ -35,10 +34,6 @@ class Keyboard(KeyboardOptions, Task[KeyboardResult]):
     weight: ClassVar[float] = 0.5
     fewest: ClassVar[float] = 40
     holds_out: ClassVar[bool] = True
-
-    @property
-    def packages(self) -> tuple[Package, ...]:
-        return ("torch",)
 
     def obstacle(self, study: Study) -> None:
         """Without classes, it still has one order for everyone."""

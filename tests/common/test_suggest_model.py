@@ -83,7 +83,7 @@ def test_a_query_out_of_bounds_is_refused(path, value):
 def test_only_a_date_that_joins_early_can_change_what_the_other_inputs_mean(date, matters, interacts):
     def adjusted(context, day):
         inputs = np.array([[context] * len(INPUTS) + [day] * len(DATE_INPUTS)], float)
-        return suggest_model.adjustments(random_model(date).layers, inputs, np.zeros(len(EXPERTS)))
+        return suggest_model.adjustments(random_model(date).layers, inputs.T, np.zeros((len(EXPERTS), 1)))
 
     effects = [adjusted(context, 1) - adjusted(context, 0) for context in (0, 1)]
     assert (effects[0].any(), not np.allclose(*effects)) == (matters, interacts)

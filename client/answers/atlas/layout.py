@@ -5,7 +5,7 @@ from scipy import sparse
 
 from fedmoji.client.batch import Batch
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.client.vectors import Rows, one_hot
+from fedmoji.client.vectors import one_hot, squared_norms
 from fedmoji.common.arrays import Floats, Integers, Mask, owners
 from fedmoji.common.queries.atlas import Levels, Shares, Tally
 
@@ -26,9 +26,7 @@ class Tallied:
         self._rows, self._values = sparse.hstack(blocks, format="csr"), values
 
     def squared_norms(self) -> Floats:
-        values = self._values
-        own = np.einsum("ij,ij->i", values, values) if isinstance(values, np.ndarray) else (values**2).sum(axis=1)
-        return Rows(self._rows).squared_norms() * np.asarray(own)
+        return squared_norms(self._rows) * squared_norms(self._values)
 
     def weighted_sum(self, weights: Floats) -> Floats:
         total = (self._rows.T * weights).tocsr() @ self._values
@@ -57,14 +55,6 @@ def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndar
     ]
     counted = sparse.csr_array(query.count_weight * (wholes > 0))
     return Tallied(query, batch, sparse.hstack([counted, *blocks], format="csr"))
-
-
-def counted_in(row: Integers, cell: Integers, shape: tuple[int, int]) -> sparse.csr_array:
-    """How often each row has each cell. One sort of plain numbers is several times faster than SciPy's of each row."""
-    kind = np.min_scalar_type((shape[0] + 1) * shape[1])
-    keys, counts = np.unique(row.astype(kind) * shape[1] + cell.astype(kind), return_counts=True)
-    starts = np.searchsorted(keys, np.arange(shape[0] + 1, dtype=kind) * shape[1])
-    return sparse.csr_array((counts, (keys % shape[1]).astype(np.int32), starts), shape)
 
 
 def positions(chosen: tuple[int, ...], among: int) -> Integers:

@@ -5,58 +5,70 @@ import math
 import numpy as np
 from scipy import sparse
 
-from fedmoji.client.answers.atlas.layout import Tallied, counted_in, positions
+from fedmoji.client.answers.atlas.layout import Tallied, positions
 from fedmoji.client.answers.atlas.time import MONTH_OF_DAY
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
+from fedmoji.client.counting import counted_in, merged, parted
 from fedmoji.client.history import DAY, Histories
+from fedmoji.client.memo import once
+from fedmoji.client.vectors import squared_norms
 from fedmoji.common.arrays import Integers, offsets, owners, select
 from fedmoji.common.queries.atlas import MOST_KINDS, SEASONS, Pairs
 from fedmoji.common.vocabulary import EMOJI
 
 _KINDS = len(EMOJI)
+_SEASON_OF_DAY = (MONTH_OF_DAY + 1) // 3 % SEASONS
 
 
 @answers(Pairs)
 def pairs(query: Pairs, batch: Batch) -> Tallied:
-    histories, phones, seasons = batch.histories, len(batch), query.seasons
-    message, first, second = _pairs_in(histories)
-    phone = histories.phone_of_message()[message]
-    season = (MONTH_OF_DAY[histories.time[message] // DAY] + 1) // 3 % SEASONS * query.by_season
-
-    together = counted_in(phone, (season * _KINDS + first) * _KINDS + second, (phones, seasons * _KINDS**2))
-    ends = np.concatenate([season * _KINDS + first, season * _KINDS + second])
-    margins = counted_in(np.tile(phone, 2), ends, (phones, seasons * _KINDS))
-    totals = counted_in(phone, season, (phones, seasons))
+    together, margins = _by_season(batch.histories)
+    if not query.by_season:
+        together, margins = (
+            merged(each, each.indices // SEASONS, each.shape[1] // SEASONS) for each in (together, margins)
+        )
+    seasons, size, place = query.seasons, len(query.emoji), positions(query.emoji, _KINDS)
+    pair, when = parted(together.indices, seasons)
+    totals = merged(together, when, seasons)
     whole: list[sparse.csr_array] = [1.0 * together, query.MARGIN_WEIGHT * margins, query.TOTAL_WEIGHT * totals]
-    norms = np.sqrt(sum((part**2).sum(axis=1) for part in whole))
+    norms = np.sqrt(sum(squared_norms(part) for part in whole))
 
-    size, place = len(query.emoji), positions(query.emoji, _KINDS)
-    triangle = math.comb(size, 2)
-    row, column = place[together.indices // _KINDS % _KINDS], place[together.indices % _KINDS]
-    own = place[margins.indices % _KINDS]
+    triangle, (row, column) = math.comb(size, 2), map(place.take, parted(pair, _KINDS))
+    emoji, season = parted(margins.indices, seasons)
+    own = place.take(emoji)
     cells = [
-        (together.indices // _KINDS**2, row * (2 * size - row - 3) // 2 + column - 1, (row >= 0) & (column >= 0)),
-        (margins.indices // _KINDS, triangle + own, own >= 0),
-        (totals.indices, triangle + size, np.ones(totals.nnz, bool)),
+        (when, row * (2 * size - row - 3) // 2 + column - 1, (row >= 0) & (column >= 0)),
+        (season, triangle + own, own >= 0),
+        (totals.indices, triangle + size, None),
     ]
-    values = sparse.csr_array((phones, query.width))
-    for part, (when, cell, chosen) in zip(whole, cells, strict=True):
-        owner = owners(part.indptr)[chosen]
-        at = (when * (query.width // seasons) + cell)[chosen]
-        values += sparse.csr_array((part.data[chosen] / norms[owner], (owner, at)), values.shape)
+    first, second, third = (
+        merged(part, season * (query.width // seasons) + cell, query.width, chosen)
+        for part, (season, cell, chosen) in zip(whole, cells, strict=True)
+    )
+    values = first + second + third
+    values.data /= norms.repeat(np.diff(values.indptr))
     return Tallied(query, batch, values)
+
+
+@once
+def _by_season(histories: Histories) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Each phone's pairs: by [lower emoji, higher emoji, season], and by [either emoji, season]."""
+    message, first, second = _pairs_in(histories)
+    starts = np.searchsorted(message, histories.message_start)
+    season = _SEASON_OF_DAY.take(histories.time.take(message) // DAY)
+    together = counted_in(starts, (first * _KINDS + second) * SEASONS + season, _KINDS**2 * SEASONS)
+    ends = np.column_stack([first * SEASONS + season, second * SEASONS + season])
+    return together, counted_in(2 * starts, ends.ravel(), _KINDS * SEASONS)
 
 
 def _pairs_in(histories: Histories) -> tuple[Integers, Integers, Integers]:
     """Every two kinds of emoji in one message: the message, the lower index and the higher."""
     long = np.flatnonzero(np.diff(histories.emoji_start) > 1)
     starts, typed = select(histories.emoji_start, long)
-    kinds = counted_in(owners(starts), histories.emoji[typed], (len(long), _KINDS))
-    message = owners(kinds.indptr)
-    later = kinds.indptr[message + 1] - np.arange(kinds.nnz) - 1
-    later[np.diff(kinds.indptr)[message] > MOST_KINDS] = 0
-    pair_start = offsets(later)
+    kinds = counted_in(starts, histories.emoji.take(typed), _KINDS)
+    message, ends = owners(kinds.indptr), np.where(np.diff(kinds.indptr) > MOST_KINDS, 0, kinds.indptr[1:])
+    pair_start = offsets(np.maximum(ends.take(message) - np.arange(1, kinds.nnz + 1), 0))
     first = owners(pair_start)
-    second = first + 1 + np.arange(len(first)) - pair_start[first]
-    return long[message[first]], kinds.indices[first], kinds.indices[second]
+    second = first + np.arange(1, len(first) + 1) - pair_start.take(first)
+    return long.take(message.take(first)), kinds.indices.take(first), kinds.indices.take(second)

@@ -3,11 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from fedmoji.client.answers.atlas.layout import Tallied, counted_in, levels, positions, shares
+from fedmoji.client.answers.atlas.layout import Tallied, levels, positions, shares
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
+from fedmoji.client.counting import counted_in, merged, parted
 from fedmoji.client.history import DAY, Histories
-from fedmoji.client.vectors import Rows
+from fedmoji.client.memo import once
+from fedmoji.client.vectors import squared_norms
 from fedmoji.common.arrays import Floats, Integers, owners
 from fedmoji.common.queries.atlas import Hours, Presence, RateOverTime, RootsOverTime, SharesOverTime, Weekdays
 from fedmoji.common.vocabulary import EMOJI
@@ -38,55 +40,59 @@ def roots_over_time(query: RootsOverTime, batch: Batch) -> Tallied:
     parts, typed = _by_period_and_emoji(query, batch)
     parts.data = np.sqrt(parts.data / typed[owners(parts.indptr), parts.indices // len(query.emoji)])
     values = sparse.hstack([sparse.csr_array(query.COUNT_WEIGHT * (typed > 0)), parts], format="csr")
-    values.data /= np.sqrt(Rows(values).squared_norms())[owners(values.indptr)]
+    values.data /= np.sqrt(squared_norms(values))[owners(values.indptr)]
     return Tallied(query, batch, values)
 
 
 def _by_period_and_emoji(query: SharesOverTime | RootsOverTime, batch: Batch) -> tuple[sparse.csr_array, Floats]:
     """The emoji typed: by phone and [period, emoji], and by phone and period."""
-    histories, items = batch.histories, len(query.emoji or EMOJI)
-    lengths, phone = np.diff(histories.emoji_start), histories.phone_of_message()
-    period = _period_of(histories.time // DAY, query.edges)
-    typed = _by_period(phone, period, lengths, (len(batch), query.periods))
+    counts, items = _by_month_and_emoji(batch.histories), len(query.emoji or EMOJI)
+    month, emoji = parted(counts.indices, len(EMOJI))
+    period = _period_of_month(query.edges)[MONTH_OF_DAY[batch.histories.days[0]] :].take(month)
+    item = positions(query.emoji, len(EMOJI)).take(emoji) if query.emoji else emoji
+    parts = merged(counts, period * items + item, query.periods * items, (period < query.periods) & (item >= 0))
+    return parts, _by_period(counts.indptr, period, counts.data, query.periods)
 
-    item = positions(query.emoji, len(EMOJI))[histories.emoji] if query.emoji else histories.emoji
-    period, phone = np.repeat(period, lengths), np.repeat(phone.astype(np.int32), lengths)
-    kept = (period < query.periods) & (item >= 0)
-    return counted_in(phone[kept], (period * items + item)[kept], (len(batch), query.periods * items)), typed
+
+@once
+def _by_month_and_emoji(histories: Histories) -> sparse.csr_array:
+    """Months count from the first in which any of the phones wrote."""
+    first, last = MONTH_OF_DAY[list(histories.days)].tolist()
+    cell = ((MONTH_OF_DAY - first) * len(EMOJI)).take(histories.time // DAY).take(owners(histories.emoji_start))
+    cell += histories.emoji
+    return counted_in(histories.emoji_start[histories.message_start], cell, (max(last - first, 0) + 1) * len(EMOJI))
 
 
 @answers(Weekdays)
 def weekdays(query: Weekdays, batch: Batch) -> Tallied:
-    return _rhythm(query, batch, (batch.histories.time // DAY + _FIRST_WEEKDAY) % 7)
+    return _rhythm(query, batch, parted(batch.histories.time // DAY + _FIRST_WEEKDAY, 7)[1])
 
 
 @answers(Hours)
 def hours(query: Hours, batch: Batch) -> Tallied:
-    return _rhythm(query, batch, batch.histories.time % DAY // 3600)
+    return _rhythm(query, batch, parted(batch.histories.time // 3600, 24)[1])
 
 
 def _rhythm(query: Weekdays | Hours, batch: Batch, cell: Integers) -> Tallied:
-    parts = _by_period(batch.histories.phone_of_message(), cell, None, (len(batch), query.items))
-    return shares(query, batch, sparse.csr_array(parts), batch.histories.emoji_messages)
+    histories = batch.histories
+    return shares(query, batch, counted_in(histories.message_start, cell, query.items), histories.emoji_messages)
 
 
 def _messages(histories: Histories, edges: tuple[int, ...]) -> tuple[Floats, Floats]:
     """By phone and period: the messages with an emoji, and all."""
-    shape = len(histories), len(edges) - 1
-    with_emoji = _by_period(histories.phone_of_message(), _period_of(histories.time // DAY, edges), None, shape)
-    plain = _by_period(
-        owners(histories.plain_start), _period_of(histories.plain_day, edges), histories.plain_count, shape
-    )
+    of_day, periods = _period_of_month(edges).take(MONTH_OF_DAY), len(edges) - 1
+    with_emoji = _by_period(histories.message_start, of_day.take(histories.time // DAY), None, periods)
+    plain = _by_period(histories.plain_start, of_day.take(histories.plain_day), histories.plain_count, periods)
     return with_emoji, with_emoji + plain
 
 
-def _period_of(day: Integers, edges: tuple[int, ...]) -> Integers:
-    """A day outside the periods gets the number after the last."""
-    period = (np.searchsorted(edges, MONTH_OF_DAY, "right") - 1) % len(edges)
-    return period.astype(np.int32)[day]
+def _period_of_month(edges: tuple[int, ...]) -> Integers:
+    """A month outside the periods gets the number after the last."""
+    return ((np.searchsorted(edges, np.arange(MONTH_OF_DAY[-1] + 1), "right") - 1) % len(edges)).astype(np.int32)
 
 
-def _by_period(phone: Integers, period: Integers, amounts: Integers | None, shape: tuple[int, int]) -> Floats:
-    phones, periods = shape
-    sums = np.bincount(phone * (periods + 1) + period, amounts, phones * (periods + 1))
-    return sums.reshape(phones, periods + 1)[:, :periods].astype(float)
+def _by_period(starts: Integers, period: Integers, amounts: Integers | None, periods: int) -> Floats:
+    """By phone and period."""
+    amounts = np.ones(len(period), np.int32) if amounts is None else amounts
+    sums = sparse.csr_array((amounts, period, starts), (len(starts) - 1, periods + 1), dtype=float).toarray()
+    return np.asarray(sums[:, :periods])

@@ -163,7 +163,7 @@ def test_one_phones_whole_allowance_of_time_moves_an_overrun_sum_by_one_phone_at
 @given(arrays(float, 2, elements=st.floats(-7, 7)), st.floats(0, 7), st.floats(0, 12), st.floats(0, 1))
 def test_in_an_overrun_a_phone_and_its_delay_together_move_the_sum_by_root_two_at_most(others, angle, room, delay):
     def summed(total, room):
-        with patch.object(contribution, "_clipped_sum", lambda query, batch: total):
+        with patch.object(contribution, "clipped_sum", lambda query, batch: total):
             return grid.from_grid(contribution.rounded_sum(Tally(size=2), [Mock()], lambda: max(room, 0)), 1)
 
     own = np.array([np.cos(angle), np.sin(angle)])

@@ -77,7 +77,7 @@ def test_a_replay_shows_what_the_keyboard_offered_at_the_time(person):
 
 @pytest.mark.parametrize("date", ["none", "early", "late"])
 def test_the_blend_is_a_distribution(date):
-    model, typed = random_model(date), Typed.of(synthetic.generate(np.arange(8)).histories).latest(60)
+    model, typed = random_model(date), Typed.of(synthetic.generate(np.arange(8)).histories, most=60)
     experts = Experts(Population.of(model.tables), typed, np.arange(8) % 3 - 1, np.arange(8) % 2)
     chances = probabilities(model.layers, experts.offers(np.arange(len(typed.emoji))))
     assert chances.min() >= 0

@@ -8,6 +8,8 @@ from fedmoji.client.keyboard.memory import Memory
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.common.arrays import offsets
 from fedmoji.common.suggest_model import HALF_LIVES
+from fedmoji.common.vocabulary import EMOJI
+from tests.people import JANUARY_2025, Person, phones_of
 
 events = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 4), st.integers(0, 60 * DAY)), min_size=1, max_size=40)
 
@@ -55,6 +57,9 @@ def test_a_sample_does_not_fall_in_step_with_messages_of_two_emoji():
 
 
 def test_the_latest_emoji_stand_as_a_history_of_their_own():
-    latest = typed_of([2, 6]).latest(3)
-    assert (latest.start.tolist(), latest.emoji.tolist()) == ([0, 2, 5], [0, 1, 5, 6, 7])
-    assert latest.depth.tolist() == [0, 1, 0, 0, 1]
+    texts = {"a": ["😂⚽"], "b": ["🎉🎉", "🎄🦔⚽", "❤️"], "c": ["🎉"]}
+    people = [Person(name, tuple(enumerate(own, JANUARY_2025))) for name, own in texts.items()]
+    latest = Typed.of(phones_of(people).histories, np.array([1, 0]), most=3)
+    assert [EMOJI[at] for at in latest.emoji] == ["🦔", "⚽", "❤️", "😂", "⚽"]
+    assert (latest.start.tolist(), latest.depth.tolist()) == ([0, 3, 5], [0, 1, 0, 0, 1])
+    assert (latest.time - JANUARY_2025).tolist() == [1, 1, 2, 0, 0]

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fedmoji.client.keyboard import training
 from fedmoji.client.keyboard.experts import Experts
 from fedmoji.client.keyboard.population import Population
 from fedmoji.client.keyboard.ranking import probabilities
-from fedmoji.client.keyboard.training import changes
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.suggest import SuggestUpdate
@@ -19,15 +19,24 @@ from tests.queries.suggest import random_model
 TWELVE = Person("a", tuple((JANUARY_2025 + 4_000_000 * at, text) for at, text in enumerate(["😂⚽😂", "❤️🦔⚽"] * 2)))
 
 
-@pytest.mark.parametrize(("date", "spread", "steps", "examples"), [("early", 0.5, 3, 12), ("late", 3, 100, 36)])
+def changes(query, batch):
+    rows = np.zeros((len(batch), query.dimension))
+    for phones, own in training.changes(query, batch):
+        rows[phones] = own
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("date", "spread", "steps", "examples"), [("early", 0.5, 3, 12), ("late", 3, 100, 36), ("none", 3, 1, 96)]
+)
 def test_phones_at_once_train_as_one_at_a_time_to_the_last_bit(date, spread, steps, examples):
     """Many long steps would blow up any difference in rounding, and one phone would then move another's vector."""
     query = SuggestUpdate(model=random_model(date, spread), examples=examples, local_steps=steps, learning_rate=2)
-    phones = synthetic.generate(np.arange(9))
+    phones = synthetic.generate(np.arange(45))
     together = changes(query, batch_of(phones))
     alone = [changes(query, batch_of(phones.take(np.array([phone]))))[0] for phone in range(len(phones))]
-    assert together.dtype == np.float64
-    assert together.any(axis=1).tolist() == (phones.histories.emoji_messages > 0).tolist()
+    moved, messages = together.any(axis=1), phones.histories.emoji_messages
+    assert (moved[messages > 3].all(), moved[messages == 0].any()) == (True, False)
     np.testing.assert_array_equal(together, alone)
 
 

@@ -1,0 +1,48 @@
+"""Counts over the phones' lists. They are whole numbers, so a phone's are the same in any company."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fedmoji.common.arrays import Integers, Mask
+
+
+def counted_in(starts: Integers, cell: Integers, width: int) -> sparse.csr_array:
+    """How often each list has each cell. One sort of plain numbers is several times faster than SciPy's of each row."""
+    kind: type[np.integer[Any]] = np.uint32 if len(starts) * width < 2**32 else np.uint64
+    rows = (np.arange(len(starts)) * width).astype(kind)
+    keys = rows[:-1].repeat(np.diff(starts))
+    keys += cell.astype(kind, copy=False)
+    keys.sort()
+    begins = np.ones(len(keys) + 1, bool)
+    np.not_equal(keys[1:], keys[:-1], out=begins[1:-1])
+    (first,) = begins.nonzero()
+    keys = keys.take(first[:-1])
+    indptr = np.searchsorted(keys, rows).astype(np.int32)
+    keys -= rows[:-1].repeat(np.diff(indptr))
+    return sparse.csr_array((np.diff(first).astype(np.int32), keys.astype(np.int32), indptr), (len(rows) - 1, width))
+
+
+def merged(counts: sparse.csr_array, cell: Integers, width: int, kept: Mask | None = None) -> sparse.csr_array:
+    """Each of the counts that are `kept` goes to its `cell` in its own row."""
+    values, starts = counts.data, counts.indptr
+    if kept is not None:
+        (at,) = kept.nonzero()
+        values, cell, starts = values.take(at), cell.take(at), np.searchsorted(at, starts).astype(np.int32)
+    moved = sparse.csr_array((values, cell, starts), (counts.shape[0], width), copy=True)
+    moved.sum_duplicates()
+    return moved
+
+
+def totals(values: Integers | Mask, starts: Integers) -> Integers:
+    """Of each list."""
+    found, filled = np.zeros(len(starts) - 1, np.int64), starts[1:] > starts[:-1]
+    found[filled] = np.add.reduceat(values, starts[:-1][filled], dtype=np.int64)
+    return found
+
+
+def parted(cells: Integers, base: int) -> tuple[Integers, Integers]:
+    """As `divmod`, which NumPy does many times slower."""
+    high = cells // base
+    return high, cells - high * base
