@@ -27,9 +27,11 @@ def serve(job: Job, cast: Cast, hosted: Sequence[Sequence[Hosted]]) -> Outcome:
     """`hosted` has each node's phones. What is computed from a history stays with it, for the next run."""
     from fedmoji.client.app import client_app  # Flower takes a second to load
     from fedmoji.server.app import server_app
+    from fedmoji.simulations.crew import Crew
     from fedmoji.simulations.embedded import EmbeddedGrid
 
-    nodes = [cast.node(at, cast.hosting(at, hosted[at] if at < cast.nodes else [])) for at in range(len(cast))]
+    crew = Crew(hosted, cast.code)
+    nodes = [cast.node(at, crew.hosting(at)) for at in range(len(cast))]
     client = client_app(
         lambda body, context: cast.handle(at := int(context.node_config["partition-id"]), nodes[at], body)
     )

@@ -20,6 +20,7 @@ from fedmoji.server.job import Outcome
 from fedmoji.server.released import Released
 from fedmoji.server.result import ExactResult
 from fedmoji.server.sums import NoisySum
+from fedmoji.simulations.crew import for_each
 
 REMARK = "Not for publication: these figures are computed straight from the data, with no privacy."
 
@@ -31,11 +32,7 @@ class ExactSums:
     batches: Sequence[Batch]
 
     def ask(self, name: str, query: Query, rho: float) -> NoisySum:
-        total = np.zeros(query.dimension)
-        for batch in self._asked(query):
-            for phones, vectors in answer(query, batch):
-                total += vectors.weighted_sum(batch.active[phones].astype(float))
-        return NoisySum(total, 0.0)
+        return NoisySum(sum(for_each(query, _unclipped_sum, self._asked(query)), np.zeros(query.dimension)), 0.0)
 
     def sigma(self, rho: float) -> float:
         return 0.0
@@ -50,6 +47,13 @@ class ExactSums:
 
     def _asked(self, query: Query) -> list[Batch]:
         return [batch.asked_of(query.audience) for batch in self.batches]
+
+
+def _unclipped_sum(query: Query, batch: Batch) -> Floats:
+    total = np.zeros(query.dimension)
+    for phones, vectors in answer(query, batch):
+        total += vectors.weighted_sum(batch.active[phones].astype(float))
+    return total
 
 
 def figures(outcome: Outcome, agenda: Agenda, phones: Sequence[Hosted], role_secret: bytes) -> ExactResult:

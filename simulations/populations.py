@@ -15,7 +15,7 @@ from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.phones import NOT_GIVEN, Hosted, phone_ids
 from fedmoji.client.read_options import Listener, ReadOptions
 from fedmoji.client.roles import lots
-from fedmoji.common.arrays import Integers, Words
+from fedmoji.common.arrays import Integers, Words, offsets
 from fedmoji.common.capacity import BATCH
 from fedmoji.common.choices import EncoderName, WordsKept
 from fedmoji.common.errors import UserError
@@ -28,11 +28,14 @@ from fedmoji.common.trait_model import TraitModel
 from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
+from fedmoji.simulations.cores import side_by_side
 from fedmoji.simulations.staging import DEFAULT_PHONES, MAX_SYNTHETIC_PHONES
 
 if TYPE_CHECKING:
     import pandas
 
+_KEPT_WHOLE = 200_000  # synthetic phones, or 0.9 GB. The others' messages are made again if a task reads them
+_FEW_PHONES = 200  # on a node
 _FEW_NUMBERS = 12  # so many can be codes for classes, or the points of a scale
 
 Place = str | PathLike[str]
@@ -271,16 +274,26 @@ class Synthetic(Phones):
         return synthetic.ids(self._count)
 
     def _made(self, nodes: int, progress: Progress) -> list[list[Hosted]]:
-        """Generated in the order of the nodes, a whole batch at a time, since a call costs as much as many phones."""
+        """In the order of the nodes. Those with few phones share a call, which costs as much as many phones."""
+        home = homes(self._ids, nodes)
+        order, ends = np.lexsort((self._ids, home)), np.cumsum(np.bincount(home))
+        blocks = np.split(order, ends[:-1]) if self._count >= _FEW_PHONES * nodes else [order]
+        calls = [part for block in filter(len, blocks) for part in np.array_split(block, -(-len(block) // BATCH))]
+        starts = offsets(np.array([len(indices) for indices in calls]))
+
+        def made(call: int) -> list[list[Hosted]]:
+            phones = synthetic.generate(calls[call])
+            own = spread([phones], nodes)
+            if starts[call] >= _KEPT_WHOLE and [phones] in own:
+                return [[synthetic.summarised(part, calls[call]) for part in parts] for parts in own]
+            return own
+
         hosted: list[list[Hosted]] = [[] for _ in range(nodes)]
-        order = np.argsort(homes(self._ids, nodes), kind="stable")
-        for start in range(0, self._count, BATCH):
-            progress("Generating synthetic phones", start, self._count)
-            for own, parts in zip(
-                hosted, spread([synthetic.generate(order[start : start + BATCH])], nodes), strict=True
-            ):
+        progress("Generating synthetic phones", 0, self._count)
+        for done, found in zip(starts[1:].tolist(), side_by_side(made, range(len(calls))), strict=True):
+            for own, parts in zip(hosted, found, strict=True):
                 own += parts
-        progress("Generating synthetic phones", self._count, self._count)
+            progress("Generating synthetic phones", done, self._count)
         return hosted
 
 
@@ -295,6 +308,9 @@ def spread(phones: Sequence[Hosted], nodes: int) -> list[list[Hosted]]:
     for part in phones:
         home = homes(part.ids, nodes)
         order = np.lexsort((part.ids, home))
+        if 0 < len(part) <= BATCH and home.min() == home.max() and (np.diff(order) > 0).all():
+            hosted[home[0]].append(part)
+            continue
         for own in filter(len, np.split(order, np.flatnonzero(np.diff(home[order])) + 1)):
             hosted[home[own[0]]] += [part.take(own[start : start + BATCH]) for start in range(0, len(own), BATCH)]
     return hosted

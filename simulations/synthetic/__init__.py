@@ -14,7 +14,7 @@ change, compare with the study by `benchmarks/population.py`, and update the dig
 """
 
 from fedmoji.simulations.synthetic.people import CLASSES, GROUP, GROUPS, LABEL, NUMBER
-from fedmoji.simulations.synthetic.population import batches, generate, ids, user_id
+from fedmoji.simulations.synthetic.population import batches, generate, ids, summarised, user_id
 from fedmoji.simulations.synthetic.tastes import COMMUNITIES, DRIFTING, LEANING_MALE, TELLING
 from fedmoji.simulations.synthetic.year import FALLING, PERIOD, RISING, SEASONAL
 
@@ -35,5 +35,6 @@ __all__ = [
     "batches",
     "generate",
     "ids",
+    "summarised",
     "user_id",
 ]

@@ -1,6 +1,7 @@
 """Synthetic phones by index."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,10 +11,11 @@ from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted, phone_ids
 from fedmoji.common.arrays import Integers, Words, offsets
 from fedmoji.common.capacity import BATCH
 from fedmoji.simulations.synthetic.people import AGES, CLASSES, GROUP, GROUPS, LABEL, NUMBER, people_at
+from fedmoji.simulations.synthetic.summary import Summarised
 from fedmoji.simulations.synthetic.writing import histories_of
 
 # Emoji messages made at a time: few enough for the temporaries to stay in the processor's cache.
-_PIECE = 30_000
+_PIECE = 100_000
 _PHONE_COST = 100  # a phone's year of plain messages takes the room of about so many
 
 
@@ -42,6 +44,11 @@ def generate(indices: Integers) -> Hosted:
         _joined(pieces),
         {name: attribute.take(everyone) for name, attribute in shared.items()},  # only values that occur
     )
+
+
+def summarised(phones: Hosted, indices: Integers) -> Hosted:
+    """What `generate` gave for these indices, in a fifth of the memory."""
+    return replace(phones, histories=Summarised(phones.histories, lambda: generate(indices).histories))
 
 
 def batches(count: int, size: int = BATCH) -> Iterator[Hosted]:
