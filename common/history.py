@@ -35,7 +35,7 @@ class History:
     @property
     def weekdays(self) -> Integers:
         """From 0 for Monday to 6 for Sunday."""
-        return (self.times.astype(np.int64) // 86_400 + THURSDAY) % 7
+        return (self.times.astype(np.int64) // DAY + THURSDAY) % 7
 
     @cached_property
     def emoji(self) -> list[tuple[str, ...]]:

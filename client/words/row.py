@@ -16,11 +16,11 @@ class Reweighing:
     """A replay reads its messages with `reduction` as their listener. It then encodes their text as it goes."""
 
     def __init__(self, model: WordsModel) -> None:
-        self._layer = Layer(model)
+        self._layer, self.encoder = Layer(model), model.inputs.encoder
 
     @cached_property
     def reduction(self) -> Reduction:
-        return Reduction(self._layer.model.inputs.encoder)
+        return Reduction(self.encoder)
 
     def after(self, text: str, chances: Chances, time: int) -> Chances:
         """In a message that is `text` so far, at a time on the owner's clock."""

@@ -29,13 +29,13 @@ _COMPANY_SHARE = 0.15
 _ENCODER_SHARE = 0.45
 
 
-def emoji_for_text(text: str, count: int) -> Ranking:
+def emoji_for_text(text: str, count: int, *, encoded: bool = True) -> Ranking:
     """Best first, each with its fit from 0 to 1. Empty if nothing is known of the words."""
     words = understood(text)
     if not words:
         return []
     fits = keyword_fits(words)
-    if _is_more_than_a_keyword(words) and (meant := _meant(_finished(text, words))) is not None:
+    if encoded and _is_more_than_a_keyword(words) and (meant := _meant(_finished(text, words))) is not None:
         # A language is no reason for its country's flag.
         meant[DELICATE & (fits < fits.max() / 2 + 1e-9)] /= 2
         fits = (1 - _ENCODER_SHARE) * fits + _ENCODER_SHARE * meant

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.keyboard.owners import Owners, no_messages
 from fedmoji.client.readers.scanner import find, scan
+from fedmoji.client.words import encoder
 from fedmoji.client.words.row import Reweighing
 from fedmoji.client.words.spots import counts_before, spots_in, words_before
 from fedmoji.client.words.tokenizer import Tokenizer
@@ -181,6 +182,12 @@ def test_the_encoder_stands_in_a_branch_and_is_credited(file, app):
     encoder, words = json.loads(app.about["credits"])
     assert re.search("all-MiniLM-L6-v2 .* Apache-2.0", encoder)
     assert re.search("wordfreq .* CC BY-SA 4.0", words)
+
+
+def test_suggest_loads_no_second_encoder(cli, folder, monkeypatch):
+    english = {"english": require_encoder("english")}
+    monkeypatch.setattr(encoder, "loaded", english.__getitem__)
+    assert "🎂" in json.loads(cli("suggest", folder, "--text", "happy birthday to you", "--json").out)["for_words"]
 
 
 def test_only_the_words_need_the_extra(cli, folder, model, monkeypatch):

@@ -151,7 +151,8 @@ def _offer(
     from fedmoji.replay_lines import json_of
 
     row = owners.row(keyboard, moment, scan(text)[0], partial(words.after, text) if words else None)
-    for_words = _for_words(text, len(row))
+    # The search's encoder is the multilingual one, and is not worth fetching and loading beside another.
+    for_words = _for_words(text, len(row), encoded=not words or words.encoder == "multilingual")
     if as_json:
         offer = {
             "user": owners.messages.users[0] or None,
@@ -170,9 +171,9 @@ def _offer(
     yield from (f"words  {named(emoji)}" for emoji in for_words)
 
 
-def _for_words(text: str, count: int) -> list[str]:
+def _for_words(text: str, count: int, encoded: bool) -> list[str]:
     if not any(map(str.isalpha, text)):
         return []
     from fedmoji.client.words import emoji_for_text
 
-    return [emoji for emoji, _ in emoji_for_text(" ".join(text.split()[-_LAST_WORDS:]), count)]
+    return [emoji for emoji, _ in emoji_for_text(" ".join(text.split()[-_LAST_WORDS:]), count, encoded=encoded)]
