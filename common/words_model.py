@@ -28,6 +28,8 @@ FILE_NAME = "words.safetensors"
 SPOTS, ENCODED = 256, 64  # of its spots, so many have their words counted, and so many of those a vector
 NEAREST = 24  # words on either side of a spot
 VECTOR = 384
+# The last of a spot's tokens, with the two that enclose them. They bound the time that a suggestion takes.
+TOKENS: dict[EncoderName, int] = {"english": 64, "multilingual": 32}
 
 DATE = 5  # the sine and cosine of the season and of the hour, and the weekend
 CENTRED = VECTOR + DATE

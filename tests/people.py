@@ -35,7 +35,7 @@ class Person:
 class StandInEncoder:
     """Each word has a fixed random direction, and a text has the mean of its words'."""
 
-    def encode(self, texts, progress=None):
+    def encode(self, texts, progress=None, most_tokens=None):
         return unit(np.array([np.sum([_direction(word) for word in text.split()], axis=0) for text in texts]))
 
 

@@ -14,6 +14,7 @@ from fedmoji.client.words.session import INPUT, session_of
 from fedmoji.client.words.tokenizer import Tokenizer
 from fedmoji.common.arrays import Floats
 from fedmoji.common.encoders.models import EXTRA, Bert, opened
+from fedmoji.common.encoders.pieces import MAX_TOKENS
 from fedmoji.common.progress import Progress, silent
 from fedmoji.common.vectors import unit
 
@@ -44,13 +45,13 @@ class Encoder:
     def __init__(self, bert: Bert) -> None:
         self._bert, self.token_ids = bert, Tokenizer(bert.pieces)
 
-    def encode(self, texts: Sequence[str], progress: Progress = silent) -> Floats:
+    def encode(self, texts: Sequence[str], progress: Progress = silent, most_tokens: int = MAX_TOKENS) -> Floats:
         """One row for each text. Of a long text the end counts: it was typed last.
 
         No other text affects a row, to the last bit: a batch has no padding, and no operator works across its texts.
         """
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        ids, of_length = [np.array(self.token_ids(text), np.int32) for text in places], defaultdict(list)
+        ids, of_length = [np.array(self.token_ids(text, most_tokens), np.int32) for text in places], defaultdict(list)
         for place, tokens in enumerate(ids):
             of_length[len(tokens)].append(place)
         batches = [

@@ -18,7 +18,7 @@ from fedmoji.common.arrays import Integers, at_most, offsets, owners, select
 from fedmoji.common.choices import WordsKept
 from fedmoji.common.progress import Progress, display, silent
 from fedmoji.common.word_list import word_list
-from fedmoji.common.words_model import ENCODED, SPOTS, VECTOR
+from fedmoji.common.words_model import ENCODED, SPOTS, TOKENS, VECTOR
 
 _QUICK = 300  # texts, which take too short a time for a bar of progress
 
@@ -103,8 +103,9 @@ class Reduction:
         return Spots(before, sparse.csr_array(before.shape), np.arange(len(texts)), self._vectors(texts, silent))
 
     def _vectors(self, texts: Sequence[str], progress: Progress) -> NDArray[np.float16]:
-        vectors = self._encoder.encode(texts, progress) if self._encoder and texts else np.zeros((0, VECTOR))
-        return vectors.astype(np.float16)
+        if self.kept == "counts" or not (self._encoder and texts):
+            return np.zeros((0, VECTOR), np.float16)
+        return self._encoder.encode(texts, progress, TOKENS[self.kept]).astype(np.float16)
 
 
 def _matrix(counts: Sequence[dict[int, float]]) -> sparse.csr_array:

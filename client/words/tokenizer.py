@@ -14,11 +14,11 @@ class Tokenizer:
         self._pieces = pieces
         self._spelled, self._cut = lru_cache(_REMEMBERED)(pieces.spelled), lru_cache(_REMEMBERED)(cut)
 
-    def __call__(self, text: str) -> list[int]:
+    def __call__(self, text: str, most: int = MAX_TOKENS) -> list[int]:
         """Of a long text the end counts: it was typed last."""
         words = "".join(map(self._spelled, text)).split()
-        tokens = [token for word in words[-MAX_TOKENS:] for token in self._cut(f" {word}")]
-        return [self._pieces.first, *tokens[2 - MAX_TOKENS :], self._pieces.last]
+        tokens = [token for word in words[-most:] for token in self._cut(f" {word}")]
+        return [self._pieces.first, *tokens[2 - most :], self._pieces.last]
 
 
 def _longest_first(pieces: WordPiece, word: str) -> list[int]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-MAX_TOKENS = 64  # the last of a text, with the two that enclose it. They bound the time that a suggestion takes
+MAX_TOKENS = 128  # what the models were made for
 LONGEST_PIECE = 19  # characters
 
 _IDEOGRAPHS = ("CJK UNIFIED IDEOGRAPH", "CJK COMPATIBILITY IDEOGRAPH")

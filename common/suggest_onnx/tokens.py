@@ -7,7 +7,7 @@ import numpy as np
 
 from fedmoji.common import characters as rules
 from fedmoji.common.arrays import Integers
-from fedmoji.common.encoders.pieces import LONGEST_PIECE, MAX_TOKENS, Pieces, Unigram, WordPiece
+from fedmoji.common.encoders.pieces import LONGEST_PIECE, Pieces, Unigram, WordPiece
 from fedmoji.common.onnx_graph import DOUBLE, INTEGER, Graph, Value
 from fedmoji.common.suggest_onnx.lookup import (
     MISSING,
@@ -32,7 +32,7 @@ class Tokens:
     of_text: Value  # as places among those, of which some count from the end
 
 
-def tokens_of(plain: Value, pieces: Pieces) -> Tokens:
+def tokens_of(plain: Value, pieces: Pieces, most: int) -> Tokens:
     graph, (spellings, spelling) = plain.graph, _spellings(pieces)
     unchanged, changed = (spellings == _ITSELF).any(axis=1)[spelling], set(map(chr, spellings[spellings >= 0]))
     written = {each for each in set("".join(pieces.tokens)) if each in changed or unchanged[ord(each)]}
@@ -51,7 +51,7 @@ def tokens_of(plain: Value, pieces: Pieces) -> Tokens:
         cut = _longest_first(pieces, text, found, doublings)
     else:
         cut = _likeliest(pieces, kept, found, doublings)
-    return Tokens(kept, graph.joined([_FIRST], cut[2 - MAX_TOKENS :], [_LAST]))
+    return Tokens(kept, graph.joined([_FIRST], cut[2 - most :], [_LAST]))
 
 
 def _spellings(pieces: Pieces) -> tuple[np.ndarray, np.ndarray]:

@@ -41,7 +41,8 @@ def _probabilities(
 
 
 def _dense(model: WordsModel, bert: Bert, plain: Value, time: Value) -> Value:
-    graph, tokens, centre = plain.graph, tokens_of(plain, bert.pieces), unpack(model.inputs.centre)
+    graph, centre = plain.graph, unpack(model.inputs.centre)
+    tokens = tokens_of(plain, bert.pieces, shared.TOKENS[model.inputs.encoder])
     embeddings = graph.stored(bert.embeddings(tokens.kept))[tokens.of_text].to(FLOAT).reshape(1, -1, VECTOR)
     vector = _unit(mean_of(bert, embeddings)[0]).to(HALF).to(FLOAT)  # as a phone keeps it
 

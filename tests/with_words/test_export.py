@@ -147,7 +147,7 @@ def reader(request):
     pieces, graph = opened(request.param).pieces, Graph("reader")
     pieces = replace(pieces, tokens={piece: token for piece, token in pieces.tokens.items() if token < 40_000})
     has_words, plain = in_graph.words_before(graph.input("text", INTEGER, ["characters"]))
-    tokens, (word, count) = tokens_of(plain, pieces), in_graph.nearest_words(plain, word_list().words)
+    tokens, (word, count) = tokens_of(plain, pieces, 64), in_graph.nearest_words(plain, word_list().words)
     graph.output("has_words", has_words, BOOLEAN, [])
     for name, value in {"tokens": graph.constant(tokens.kept)[tokens.of_text], "word": word}.items():
         graph.output(name, value, INTEGER, [name])
@@ -166,7 +166,7 @@ def test_the_graph_finds_the_same_words_and_tokens(reader, text):
     has_words, tokens, words, counts = session.run(None, {"text": points(text)})
     assert has_words == bool(before)
     if before:
-        assert tokens.tolist() == tokenizer(before)
+        assert tokens.tolist() == tokenizer(before, 64)
         assert {word: counts[words == word].sum() for word in words[counts > 0]} == pytest.approx(counts_before(before))
 
 
