@@ -13,7 +13,7 @@ from fedmoji.common.queries.words import InputMeans, WordsUpdate
 from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel
 from fedmoji.common.wire import pack, unpack
 from fedmoji.common.word_list import word_list
-from fedmoji.common.words_model import CENTRED, DENSE, ENCODED, MAX_WORDS, Inputs, WordsModel
+from fedmoji.common.words_model import CENTRED, DENSE, ENCODED, MAX_WORDS, NAMED, Inputs, WordsModel
 from fedmoji.server.averaging import Schedule, average
 from fedmoji.server.study import Study
 from fedmoji.server.words.in_use import InUse
@@ -30,6 +30,7 @@ _MOMENTUM = 0.8
 _LONGEST, _A_NOISE, _A_VARIANCE = 20_000, 0.6, 5e-4
 _STEADY_RATE = 100  # for phones with one example, above which the steps overshoot
 _CONSTANT_RATE, _WORDS_RATE = 3, 4  # at most, and times that of the vector
+_NAMED_RATE, _NAMED_LENGTH = 20, 1.5
 _WORD = 6  # σ that a word's score must reach, for it to get weights
 _HURDLE = 1.3  # σ that are taken off each weight of a word, since most of those are truly 0
 
@@ -55,6 +56,8 @@ def train(
     rate = min(length * (1 - _MOMENTUM) / rounds, _STEADY_RATE / trainers.depth)
     rates = np.full((inputs.width, common + 2), rate)
     rates[CENTRED] = min(_CONSTANT_RATE, rate)
+    # How far to trust what the words name is one number, which even a small cohort can learn.
+    rates[CENTRED, NAMED] = min(_NAMED_RATE, (1 - _MOMENTUM) / rounds / noise * _NAMED_LENGTH)
     # A common word with a common emoji bends the loss more, and takes a shorter step.
     bend = np.outer(in_use.scores[chosen] / in_use.people, [*shares[:common], shares[common:].sum(), 0])
     rates[DENSE:] = 1 / (1 / (_WORDS_RATE * rate) + trainers.depth * bend)
