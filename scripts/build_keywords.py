@@ -1,4 +1,4 @@
-"""Rebuilds common/data/keywords.safetensors, the index of search. Run build_vectors.py first.
+"""Rebuilds src/fedmoji/keywords.safetensors, the index of search. Run build_vectors.py first.
 
 pip install --editable ".[words]" snowballstemmer stopwordsiso wordfreq
 npm install --prefix /tmp/cldr cldr-annotations-full cldr-annotations-derived-full cldr-core

@@ -17,12 +17,12 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save
 
+import fedmoji
 from fedmoji.client.words.spelling import fold
 from fedmoji.common.arrays import Floats, Integers, offsets
-from fedmoji.common.vectors import TABLE
 from fedmoji.common.vocabulary import EMOJI, INDEX
 
-FILE = TABLE.with_name("keywords.safetensors")
+FILE = Path(fedmoji.__file__).with_name("keywords.safetensors")  # outside the folders of the volunteers' wheel
 _BLOCK_TERMS = 2000
 _LEVELS = 64
 
