@@ -11,6 +11,7 @@ from pydantic import SkipValidation
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
 from fedmoji.common.options import ANY_CASE, Checked, Option
+from fedmoji.common.progress import Progress
 
 if TYPE_CHECKING:
     from fedmoji.client.history import Histories
@@ -55,6 +56,7 @@ class ReadOptions(Checked):
         ANY_CASE,
     ] = None
     skip_bad_rows: Annotated[bool, Option("", "Skip and count the rows of a table that cannot be read.")] = False
+    progress: bool | Progress = True  # whether to show it where reading takes long, or a function that is told it
     listener: SkipValidation[Listener | None] = None
 
     def __post_init__(self) -> None:

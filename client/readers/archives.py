@@ -15,16 +15,20 @@ from fedmoji.client.readers import limits
 from fedmoji.client.readers.file import File, Place, Unpacking
 from fedmoji.client.readers.patterns import pattern
 from fedmoji.common.errors import UserError
+from fedmoji.common.progress import Progress, silent
 
 ZIP, _GZIP = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
 _ENCRYPTED = 1
+READING = "Reading the messages"
 
 
 def in_memory(content: bytes) -> File:
     return File("the export", (), len(content), lambda: io.BytesIO(content), lambda name: None, Unpacking(len(content)))
 
 
-def walk(path: Path | File, unwanted: Callable[[Place], bool] = lambda place: False) -> Iterator[File]:
+def walk(
+    path: Path | File, unwanted: Callable[[Place], bool] = lambda place: False, progress: Progress = silent
+) -> Iterator[File]:
     """The files at `path`, each before those in deeper folders. One is readable until the next is taken."""
 
     def unpacked(file: File) -> Iterator[File]:
@@ -39,8 +43,38 @@ def walk(path: Path | File, unwanted: Callable[[Place], bool] = lambda place: Fa
     if isinstance(path, File):
         yield from unpacked(path)
         return
-    for place in _in_turn(_listed(path)) if os.path.isdir(path) else [()]:  # noqa: PTH112 - Path.is_dir may raise
-        yield from unpacked(_on_disk(path.joinpath(*place), place))
+    places = _in_turn(_listed(path)) if os.path.isdir(path) else [()]  # noqa: PTH112 - Path.is_dir may raise
+    files = [_on_disk(path.joinpath(*place), place) for place in places]
+    before, total = 0, sum(file.size for file in files)
+    files.reverse()
+    while files:  # each is let go once it is read, with the head that it keeps
+        file = files.pop()
+        yield from unpacked(_metered(file, lambda done, before=before: progress(READING, before + done, total)))  # type: ignore[misc]
+        before += file.size
+    progress(READING, total, total)
+
+
+class _Metered(io.FileIO):
+    """Tells how many bytes it has given."""
+
+    def __init__(self, name: str, tell: Callable[[int], None]) -> None:
+        super().__init__(name)
+        self._tell, self._given = tell, 0
+
+    def readinto(self, buffer: Any) -> int | None:
+        count = super().readinto(buffer)
+        self._given += count or 0
+        self._tell(self._given)
+        return count
+
+
+def _metered(file: File, tell: Callable[[float], None]) -> File:
+    """Of a zip, only the members that are read count."""
+
+    def given(count: int) -> None:
+        tell(file.size * min(count / max(file.unpacking.packed, 1), 1))
+
+    return replace(file, opener=lambda: io.BufferedReader(_Metered(file.name, given), 1 << 16))
 
 
 def _in_turn(places: Iterable[Place]) -> list[Place]:

@@ -54,12 +54,26 @@ def _traces() -> tuple[re.Pattern[str], dict[str, str]]:
 
     And a hint for each start. ftfy takes "âš½" alone for a word, but not beside invisible marks garbled the same way.
     """
+    pairs, hints = _garbled()
+    return re.compile("|".join([r"<U\+", r"&(?:amp;)*+(?!(?:lt|gt|quot|nbsp);)#?\w{2,30};", *pairs])), hints
+
+
+def suspects() -> list[str]:
+    """Plain patterns, of which a text has one if repairing it could bring out an emoji.
+
+    The last is for what normal form C would turn into a trace, or into an emoji's first character.
+    """
+    return [r"<U\+", "&[^ ]", *_garbled()[0], "[\u0300-\u0387\u1f71-\u2001]"]
+
+
+@cache
+def _garbled() -> tuple[list[str], dict[str, str]]:
     from ftfy.chardata import CHARMAP_ENCODINGS
 
-    traces, hints = [r"<U\+", r"&(?:amp;)*+(?!(?:lt|gt|quot|nbsp);)#?\w{2,30};", "Ã[°¢]"], dict[str, str]()
+    traces, hints = ["Ã[°¢]"], dict[str, str]()
     for encoding in reversed(CHARMAP_ENCODINGS):
         for first, seconds in ((b"\xf0", b"\x9f"), (b"\xef", b"\xb8"), (b"\xe2", bytes(range(0x80, 0xAE)))):
             lead, follows = first.decode(encoding), seconds.decode(encoding)
             traces.append(f"{lead}[{re.escape(follows)}]")
             hints |= {lead + second: "\u200b\u2060".encode().decode(encoding) for second in follows if second > "\x9f"}
-    return re.compile("|".join(dict.fromkeys(traces))), hints
+    return list(dict.fromkeys(traces)), hints

@@ -34,7 +34,7 @@ def read_logs(
     left_out: list[Place] = []
     refusal = unreadable = None
 
-    for file in walk(path, lambda place: _is_within(place, attachments)):
+    for file in walk(path, lambda place: _is_within(place, attachments), tables.progress):
         is_json, is_named = pattern("json_records").match(file.opening), pattern("table_name").search(file.name)
         # A table may have more columns, with the very names that an app's export is known by.
         is_table = is_json and _names_columns(file.keys, options)

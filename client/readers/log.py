@@ -4,9 +4,10 @@ import enum
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import compress, count
-from operator import not_
+from itertools import count
 from typing import NamedTuple
+
+import numpy as np
 
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.file import Place, Source
@@ -96,16 +97,17 @@ class Log:
         if self.words:
             self.words.extend([text])
 
-    def extend(self, authors: Sequence[str], texts: Sequence[str]) -> None:
-        """Many messages, whose times the caller adds. A text in ASCII takes no step of its own."""
-        first = len(self)
-        self.author.extend(map(self.authors.__getitem__, authors))
+    def extend(self, names: Sequence[str], authors: Integers, rows: Integers, texts: Sequence[str]) -> None:
+        """Many messages, by places in `names`, whose times the caller adds. Only `rows` have a text that matters."""
+        self.author.frombytes(np.fromiter(map(self.authors.__getitem__, names), np.intc, len(names))[authors].tobytes())
+        first = len(self.pattern)
         for values in (self.pattern, self.emoji_count):
-            values.frombytes(bytes(values.itemsize * len(texts)))
-        for at in compress(count(), map(not_, map(str.isascii, texts))):
-            found, self.pattern[first + at] = scan(texts[at])
-            self.emoji_count[first + at] = len(found)
-            self.emoji.fromlist(found)
+            values.frombytes(bytes(values.itemsize * len(authors)))
+        for at, text in zip((rows + first).tolist(), texts, strict=True):
+            if not text.isascii():
+                found, self.pattern[at] = scan(text)
+                self.emoji_count[at] = len(found)
+                self.emoji.fromlist(found)
         if self.words:
             self.words.extend(texts)
 

@@ -24,20 +24,35 @@ _AS_ZEROS = bytes.maketrans(b"123456789T", b"000000000 ")
 _USUAL = re.compile(rb"(0000-00-00 00:00(?::00(?:\.0{1,9})?)?)(Z|\+00:00|)|(0{10}|0{13})(?:000){0,2}")
 
 
-def parse_alike(cells: Sequence[str], epoch: str | None) -> tuple[Day, Integers] | None:
+Alike = tuple[Day, Integers]  # times that count from one day, in milliseconds
+
+
+def parse_alike(cells: Sequence[str], epoch: str | None) -> Alike | None:
     """Many times at once, if all are written alike in one of the usual ways. It gives just what `parse` gives."""
-    joined = "\n".join([*cells, ""]).encode(errors="replace")
+    return parse_lines("\n".join([*cells, ""]).encode(errors="replace"), len(cells), epoch)
+
+
+def since_1970(milliseconds: Integers, zoned: bool) -> Alike | None:
+    """None if one of them is out of range."""
+    return (
+        (_UNIX if zoned else _WALL, milliseconds)
+        if milliseconds.min() >= 0 and milliseconds.max() < END * 1000
+        else None
+    )
+
+
+def parse_lines(joined: bytes, count: int, epoch: str | None) -> Alike | None:
+    """The same, for so many times that each end in a line break."""
     shapes = joined.translate(_AS_ZEROS)
     usual = _USUAL.match(shapes)
-    if not usual or shapes != (usual[0] + b"\n") * len(cells) or (usual[3] and epoch == "apple"):
+    if not usual or shapes != (usual[0] + b"\n") * count or (usual[3] and epoch == "apple"):
         return None
     width = min(len(usual[0]), 13) if usual[3] else len(usual[1])
-    starts = np.ndarray(len(cells), f"S{width}", joined, strides=len(usual[0]) + 1)
+    starts = np.ndarray(count, f"S{width}", joined, strides=len(usual[0]) + 1)
     with suppress(ValueError):
         found = starts.astype(np.int64) * 10 ** (13 - width) if usual[3] else starts.astype("M8[ms]").view(np.int64)
-        in_range = (10**12 if usual[3] else 0) <= found.min() and found.max() < END * 1000
-        if in_range and joined.count((usual[2] or b"") + b"\n") == len(cells):
-            return _UNIX if usual[2] or usual[3] else _WALL, found
+        if found.min() >= 10**12 if usual[3] else not usual[2] or joined.count(usual[2] + b"\n") == count:
+            return since_1970(found, bool(usual[2] or usual[3]))
     return None
 
 

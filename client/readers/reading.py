@@ -24,6 +24,7 @@ from fedmoji.client.readers.tables.frames import given
 from fedmoji.client.readers.tables.table import Tables
 from fedmoji.common.arrays import Integers, offsets, select
 from fedmoji.common.errors import UserError
+from fedmoji.common.progress import if_slow
 
 _NOT_READ = -1
 
@@ -67,13 +68,14 @@ def read(
     zone = options.zone
     origin = in_memory(source) if isinstance(source, bytes) else given(source, "messages")
     roll = None if users is None else given(users, "users")
-    tables = Tables(options, columns)
-    enrolled = tables.users(roll) if roll else set()
-    if isinstance(origin, Path | File):
-        logs, notes = read_logs(origin, options, tables, roll if isinstance(roll, Path) else None)
-    else:
-        logs, notes = [tables.messages(origin)], []
-        logs[0].settle()
+    with if_slow(options.progress) as progress:
+        tables = Tables(options, columns, progress)
+        enrolled = tables.users(roll) if roll else set()
+        if isinstance(origin, Path | File):
+            logs, notes = read_logs(origin, options, tables, roll if isinstance(roll, Path) else None)
+        else:
+            logs, notes = [tables.messages(origin)], []
+            logs[0].settle()
     tables.labels.require_all(str(roll or origin))
 
     assumed = identify(str(origin), logs, options.me, own_only, not isinstance(origin, Path) or origin.is_file())

@@ -19,10 +19,8 @@ _BARE = dict.fromkeys(map(ord, [_AS_EMOJI, *SKIN_TONES]))
 
 # A few wide ranges are much faster to test than the exact set, and `re` skips ahead only to a class that stands first.
 _LETTER = "[\U0001f1e6-\U0001f1ff]"
-_ELEMENT = (
-    "[©®\u203c-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
-    f"(?:(?<={_LETTER}){_LETTER})?[{_AS_EMOJI}{_TONES}]{{0,9}}[{_TAGS}]{{0,32}}\ufe0e?"
-)
+START = "[©®\u203c-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"  # every emoji has one of these
+_ELEMENT = f"{START}(?:(?<={_LETTER}){_LETTER})?[{_AS_EMOJI}{_TONES}]{{0,9}}[{_TAGS}]{{0,32}}\ufe0e?"
 _SEQUENCE = re.compile(f"{_ELEMENT}(?:{_JOINER}{_ELEMENT}){{0,3}}")
 _KEY = re.compile(f"[0-9#*]{_AS_EMOJI}?\\Z")
 _VISIBLE = re.compile(f"[^\\s\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff{_KEYCAP}{_TONES}{_TAGS}]")
@@ -47,9 +45,8 @@ def _two_tone_sequences() -> dict[str, int]:
 _TWO_TONE = _two_tone_sequences()
 
 
-def find(text: str) -> Iterator[tuple[int, int, int]]:
+def find(text: str, position: int = 0) -> Iterator[tuple[int, int, int]]:
     """Each emoji of the text: where it starts, where it ends, and its index in the vocabulary."""
-    position = 0
     while found := _SEQUENCE.search(text, position):
         start, end = found.span()
         if text[start] == _KEYCAP and (key := _KEY.search(text, max(start - 2, 0), start)):
@@ -63,11 +60,11 @@ def find(text: str) -> Iterator[tuple[int, int, int]]:
 def scan(text: str) -> tuple[list[int], int]:
     """The emoji of a message, as indices in the vocabulary, and its `Pattern` flags."""
     found: list[int] = []
-    if text.isascii() or not _SEQUENCE.search(text):
+    if text.isascii() or not (first := _SEQUENCE.search(text)):
         return found, 0
     pattern = position = 0
     has_text = False
-    for start, end, index in find(text):
+    for start, end, index in find(text, first.start()):
         if start > position and _VISIBLE.search(text, position, start):
             has_text = True
             if found:

@@ -11,7 +11,7 @@ import numpy as np
 from fedmoji.client.history import DAY
 from fedmoji.client.read_options import DATE_ORDERS, ReadOptions
 from fedmoji.client.readers.file import Source
-from fedmoji.client.readers.moments import END, parse, parse_alike
+from fedmoji.client.readers.moments import END, Alike, parse, parse_alike
 from fedmoji.client.readers.spelling import EPOCH, Day, Unreadable
 from fedmoji.common.arrays import Integers, Mask
 
@@ -37,12 +37,16 @@ class Times:
         self._day.append(number)
         self._milliseconds.append(milliseconds)
 
+    def add_alike(self, alike: Alike) -> None:
+        day, milliseconds = alike
+        self._day.extend(array("i", [self._days[day]]) * len(milliseconds))
+        self._milliseconds.frombytes(milliseconds.tobytes())
+
     def extend(self, cells: Sequence[str], lines: Sequence[int]) -> dict[int, str]:
         """Adds the times that can be read, and says what is wrong with each of the others."""
         problems = {}
         if alike := parse_alike(cells, self._epoch):
-            self._day.extend(array("i", [self._days[alike[0]]]) * len(cells))
-            self._milliseconds.frombytes(alike[1].tobytes())
+            self.add_alike(alike)
         for at, cell in enumerate(() if alike else cells):
             try:
                 self.add(parse(cell, self._epoch), lines[at])

@@ -6,12 +6,19 @@ import numpy as np
 
 from fedmoji.client.history import DAY
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.readers.moments import seconds
+from fedmoji.client.readers.moments import Alike, seconds
 from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.patterns import pattern
 from fedmoji.client.readers.tables.columns import Batch, column_name
 
 _CLOCK = pattern("clock_cell")
+
+
+def whole_times(batch: Batch, options: ReadOptions, is_first: bool) -> Alike | None:
+    """The times at once, where `time_cells` would have nothing to add to them."""
+    time = options.message_columns[1]
+    alike = batch.times(time, options.epoch) if time == "time" or "time" not in batch.names else None
+    return None if alike and is_first and not (alike[1] // 1000 % DAY).any() else alike
 
 
 def time_cells(batch: Batch, options: ReadOptions, is_first: bool) -> list[str]:

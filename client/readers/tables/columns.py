@@ -1,24 +1,60 @@
 """What all tables are read through: batches of rows, whose columns are found whatever their order, case and spacing."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
 
 from fedmoji.client.readers.file import Source
+from fedmoji.client.readers.moments import Alike
 from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.tables.cells import cell_text
+from fedmoji.common.arrays import Integers
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold
+
+T = TypeVar("T")
 
 BATCH = 300  # more rows than this would live long enough to keep the garbage collector busy
 SYNTHETIC = "fedmoji_synthetic"  # an empty column, since that outlasts a data frame and any other format
 
+
+class Packed(Protocol):
+    """A column that is held in arrays. Most of its cells need never become objects."""
+
+    def cells(self) -> Sequence[object]: ...
+
+    def take(self, rows: Integers) -> "Packed": ...
+
+    def distinct(self) -> tuple[Sequence[object], Integers]:
+        """Cells in the order in which they first come, and for each row the place of its own among them."""
+
+    def notable(self) -> Integers:
+        """The rows but for those whose text surely has no emoji and no fault."""
+
+    def times(self, epoch: str | None) -> Alike | None:
+        """What `parse_alike` would give."""
+
+
+@dataclass(frozen=True)
+class Coded(Generic[T]):
+    """A column as some values, and for each row the place of its own."""
+
+    values: Sequence[T]
+    codes: Integers
+
+    def of(self, rows: Integers | slice = slice(None)) -> list[T]:
+        return list(map(self.values.__getitem__, self.codes[rows].tolist()))
+
+
 # What each format gives: the header, where each row starts, and the cells of the column at a position.
-Rows = tuple[Sequence[object], Sequence[int], Callable[[int], Sequence[object]]]
+Rows = tuple[Sequence[object], Sequence[int], Callable[[int], Sequence[object] | Packed]]
 
 
 class NoRows(UserError):
@@ -84,26 +120,57 @@ class Batch:
         header, self.lines, self._cells = rows
         self.wanted, self._header = wanted, list(map(column_name, header))
         self.names = Counter([*self._header, *wanted.constants.keys() - self._header])
-        self._kept: list[int] | None = None
+        self._all_lines = self.lines
+        self._kept: Integers | None = None
 
     def column(self, name: str, as_text: Callable[[object], str] = cell_text) -> list[str]:
         """Empty cells, if there is no such column."""
+        cells = self._held(name)
+        return _texts(cells if isinstance(cells, Sequence) else cells.cells(), as_text)
+
+    def coded(self, name: str, as_text: Callable[[object], str] = cell_text) -> Coded[str]:
+        held = self._held(name)
+        cells, codes = (held, np.arange(len(held))) if isinstance(held, Sequence) else held.distinct()
+        return Coded(_texts(cells, as_text), codes)
+
+    def notable(self, name: str) -> tuple[Integers, list[str]]:
+        """The rows whose text must be looked at, and these texts."""
+        if isinstance(held := self._held(name), Sequence):
+            return np.arange(len(held)), _texts(held, cell_text)
+        return (rows := held.notable()), _texts(held.take(rows).cells(), cell_text)
+
+    def times(self, name: str, epoch: str | None) -> Alike | None:
+        """Where they can be had without the cells."""
+        return None if isinstance(held := self._held(name), Sequence) else held.times(epoch)
+
+    def only(self, rows: Integers) -> "Batch":
+        part = copy.copy(self)
+        part._keep(rows)
+        return part
+
+    def drop(self, problems: dict[int, str]) -> None:
+        """Leaves these rows out. An empty problem is a row to pass over."""
+        for at in filter(problems.get, problems):
+            self.wanted.reject(self.lines[at], problems[at])
+        self._keep(np.delete(np.arange(len(self.lines)), list(problems)))
+
+    def _keep(self, rows: Integers) -> None:
+        self._kept = rows if self._kept is None else self._kept[rows]
+        self.lines = list(map(self._all_lines.__getitem__, self._kept.tolist()))
+
+    def _held(self, name: str) -> Sequence[object] | Packed:
         if name not in self._header:
             return [self.wanted.constants.get(name, "")] * len(self.lines)
         if self.names[name] > 1:
             raise self.wanted.source.error(f'two columns are named "{name}"; rename or remove one')
         cells = self._cells(self._header.index(name))
-        cells = cells if self._kept is None else [cells[at] for at in self._kept]
-        return list(cells if set(map(type, cells)) == {str} else map(as_text, cells))  # type: ignore[arg-type]
+        if self._kept is None:
+            return cells
+        return [cells[at] for at in self._kept.tolist()] if isinstance(cells, Sequence) else cells.take(self._kept)
 
-    def drop(self, problems: dict[int, str], *taken: list[Any]) -> None:
-        """Leaves these rows out, also of the columns already `taken`. An empty problem is a row to pass over."""
-        if problems:
-            for at in filter(problems.get, problems):
-                self.wanted.reject(self.lines[at], problems[at])
-            self._kept, self.lines = self._kept or list(range(len(self.lines))), list(self.lines)
-            for column in list[list[Any]]([self._kept, self.lines, *taken]):
-                column[:] = [cell for at, cell in enumerate(column) if at not in problems]
+
+def _texts(cells: Sequence[object], as_text: Callable[[object], str]) -> list[str]:
+    return list(cells if set(map(type, cells)) == {str} else map(as_text, cells))  # type: ignore[arg-type]
 
 
 def by_column(header: Sequence[object], rows: Iterator[tuple[int, Sequence[object]]]) -> Iterator[Rows]:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import islice
 
 from fedmoji.client.readers import limits
@@ -10,6 +11,7 @@ from fedmoji.client.readers.file import File
 from fedmoji.client.readers.tables.columns import Rows, Wanted, by_column
 from fedmoji.common.errors import UserError
 
+_LARGE = 4_000_000  # bytes, from which it pays to load Arrow
 _SEPARATORS = ",;\t|"
 _OPENS = re.compile(r'"((?:[^"]++|"")*+)("?)')
 _CLOSES = re.compile(r'(?:[^"]++|"")*+"')
@@ -29,9 +31,15 @@ def batches(file: File, wanted: Wanted) -> Iterator[Rows]:
     ]
     above, separator, header = candidates[wanted.header_among([row for _, _, row in candidates])]
     is_bare = separator == "\t" and not _is_quoted(file, above)
+    if not is_bare and file.size > _LARGE and find_spec("pyarrow"):  # which a volunteer's wheel lacks
+        from fedmoji.client.readers.tables import blocks
+
+        if (reached := (yield from blocks.batches(file, above, separator, header))) is None:
+            return
+        above = reached
     rows = _bare(file, above) if is_bare else _quoted(file, above, separator, wanted)
     width = len(header)
-    return by_column(header, (row for row in rows if len(row[1]) <= width or _fits(*row, width, wanted)))
+    yield from by_column(header, (row for row in rows if len(row[1]) <= width or _fits(*row, width, wanted)))
 
 
 def _fits(line: int, row: list[str], width: int, wanted: Wanted) -> bool:

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
 from fedmoji.client.readers.file import Source
-from fedmoji.client.readers.tables.columns import Rows, Wanted
+from fedmoji.client.readers.tables.columns import Packed, Rows, Wanted
 
-ROWS = 1 << 15
+ROWS = 1 << 19
 
 
 @dataclass(frozen=True)
 class Frame(Source):
     header: Sequence[object]
     lines: range
-    cells: Callable[[slice, int], Sequence[object]]  # of these rows, in the column at this position
+    cells: Callable[[slice, int], Sequence[object] | Packed]  # of these rows, in the column at this position
 
 
 def given(data: object, name: str) -> Path | Frame:
@@ -32,4 +32,4 @@ def batches(frame: Frame, wanted: Wanted) -> Iterator[Rows]:
     wanted.require(frame.header)
     for first in range(0, len(frame.lines), ROWS):
         rows = slice(first, first + ROWS)
-        yield frame.header, frame.lines[rows], partial(frame.cells, rows)
+        yield frame.header, frame.lines[rows], cache(partial(frame.cells, rows))

@@ -7,7 +7,7 @@ import numpy as np
 from fedmoji.client.phones import NOT_GIVEN, Attribute
 from fedmoji.client.readers.names import listed
 from fedmoji.client.readers.tables.cells import NO_TEXT
-from fedmoji.client.readers.tables.columns import SYNTHETIC, Batch
+from fedmoji.client.readers.tables.columns import SYNTHETIC, Batch, Coded
 from fedmoji.common.errors import UserError
 from fedmoji.common.names import fold, nearest, tidy
 
@@ -27,7 +27,7 @@ class Labels:
     def takes(self, name: str) -> bool:
         return name in self.values or (self._takes_all and name not in ("", SYNTHETIC) and name not in self.unusable)
 
-    def add(self, batch: Batch, users: Sequence[str]) -> None:
+    def add(self, batch: Batch, users: Coded[str]) -> None:
         self._seen |= dict.fromkeys(batch.names)
         for name in filter(self.takes, batch.names):
             try:
@@ -58,13 +58,17 @@ class Labels:
         return attributes
 
 
-def _merge(of_user: dict[str, str], name: str, batch: Batch, users: Sequence[str]) -> None:
+def _merge(of_user: dict[str, str], name: str, batch: Batch, users: Coded[str]) -> None:
     error = batch.wanted.source.error
-    for line, user, cell in zip(batch.lines, users, batch.column(name), strict=True):
+    cells = batch.coded(name)
+    rows = np.sort(np.unique(users.codes.astype(np.int64) * len(cells.values) + cells.codes, return_index=True)[1])
+    for row, user, cell in zip(rows.tolist(), users.of(rows), cells.of(rows), strict=True):
         if not cell or cell == of_user.get(user) or not (value := tidy(cell)):
             continue
         if value == NO_TEXT:
-            raise error(f"{name!r} holds a list, an object or bytes; give each user one word or number", line)
+            raise error(
+                f"{name!r} holds a list, an object or bytes; give each user one word or number", batch.lines[row]
+            )
         if fold(of_user.setdefault(user, value)) != fold(value):
             problem = f"user {listed([user])} has two different values of {name!r}, in this table or in two"
-            raise error(f"{problem}; keep one, and leave a missing value empty (not NA)", line)
+            raise error(f"{problem}; keep one, and leave a missing value empty (not NA)", batch.lines[row])

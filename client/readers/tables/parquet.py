@@ -1,6 +1,6 @@
 """Parquet, a group of rows at a time, and only the columns that are used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -10,8 +10,8 @@ from pyarrow.parquet import ParquetFile, read_metadata
 
 from fedmoji.client.readers.file import File, Unpacking
 from fedmoji.client.readers.tables import frames
-from fedmoji.client.readers.tables.arrow import arrow_cells
-from fedmoji.client.readers.tables.columns import Rows, Wanted
+from fedmoji.client.readers.tables.columns import Packed, Rows, Wanted
+from fedmoji.client.readers.tables.packed import packed
 
 
 def batches(file: File, wanted: Wanted) -> Iterator[Rows]:
@@ -24,8 +24,8 @@ def batches(file: File, wanted: Wanted) -> Iterator[Rows]:
             # Spark, Hive and Impala write moments in UTC as INT96, a type that cannot say so.
             return found.cast(pa.timestamp("ms", "UTC")) if stored.get(name) == "INT96" else found
 
-    def cells(group: int, rows: slice, at: int) -> list[object]:
-        return arrow_cells(column(group, header[at])[rows])
+    def cells(group: int, rows: slice, at: int) -> Sequence[object] | Packed:
+        return packed(column(group, header[at])[rows])
 
     with file.seekable() as stream, _intact(file):
         metadata = read_metadata(stream)

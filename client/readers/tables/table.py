@@ -9,21 +9,25 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
+
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers import limits
-from fedmoji.client.readers.archives import ZIP, walk
+from fedmoji.client.readers.archives import READING, ZIP, walk
 from fedmoji.client.readers.escapes import repaired
 from fedmoji.client.readers.file import NOT_UTF8, File
 from fedmoji.client.readers.log import Kind, Log
 from fedmoji.client.readers.patterns import pattern
 from fedmoji.client.readers.tables import delimited, frames, records, workbook
 from fedmoji.client.readers.tables.cells import NO_TEXT, id_text, user_id
-from fedmoji.client.readers.tables.clocks import is_clock, time_cells
-from fedmoji.client.readers.tables.columns import SYNTHETIC, Batch, NoRows, Rows, Wanted, column_name, empty
+from fedmoji.client.readers.tables.clocks import is_clock, time_cells, whole_times
+from fedmoji.client.readers.tables.columns import SYNTHETIC, Batch, Coded, NoRows, Rows, Wanted, column_name, empty
 from fedmoji.client.readers.tables.frames import Frame
 from fedmoji.client.readers.tables.labels import Labels
 from fedmoji.client.readers.times import Times
+from fedmoji.common.arrays import Integers
 from fedmoji.common.errors import UserError
+from fedmoji.common.progress import Progress, silent
 
 _OPTIONS = ("`user_column=`", "`time_column=`", "`text_column=`")
 _PARTITION = re.compile(r"([^/\\=]+)=([^/\\]*)[/\\]")
@@ -45,8 +49,8 @@ _ROUNDED_USER = "the user id is a long number that has lost digits; write the ta
 class Tables:
     """Reads the tables of one reading, and gathers what they say besides their messages."""
 
-    def __init__(self, options: ReadOptions, columns: Sequence[str] | None = ()) -> None:
-        self._options, self._user_id = options, cache(user_id)
+    def __init__(self, options: ReadOptions, columns: Sequence[str] | None = (), progress: Progress = silent) -> None:
+        self._options, self._user_id, self.progress = options, cache(user_id), progress
         self.labels = Labels(columns, options.message_columns)
         self.synthetic = False
         self.skipped = 0
@@ -55,27 +59,48 @@ class Tables:
     def messages(self, source: File | Frame) -> Log:
         name, counted, _ = _storage(source)
         log = Log(counted, self._options, name, Kind.TABLE)
-        for users, texts in self.texts(source, log.times):
-            log.extend(users, texts)
+        for batch, users, rows, texts in self._messages(source, log.times, whole=bool(log.words)):
+            log.extend(users.values, users.codes, rows, texts)
             if source.place:
-                log.key.extend(map(hash, texts))
+                log.key.extend(map(hash, batch.column(self._options.message_columns[2])))
+            if isinstance(source, Frame) and len(batch.lines):
+                self.progress(READING, batch.lines[-1], len(source.lines))
         if not len(log) and not source.place:
             raise self.first_skipped or empty(source)
         return log
 
     def texts(self, source: File | Frame, times: Times) -> Iterator[tuple[list[str], list[str]]]:
         """The users and the texts of each batch of rows. Their times are added to `times`."""
+        return ((users.of(), texts) for _, users, _, texts in self._messages(source, times, whole=True))
+
+    def _messages(
+        self, source: File | Frame, times: Times, whole: bool
+    ) -> Iterator[tuple[Batch, Coded[str], Integers, list[str]]]:
+        """With each batch its users, the rows whose text matters, and these texts. With `whole`, every text does."""
+        name = self._options.message_columns[2]
+
+        def looked_at(batch: Batch) -> tuple[Integers, list[str]]:
+            return (np.arange(len(batch.lines)), batch.column(name)) if whole else batch.notable(name)
+
         for number, (batch, users) in enumerate(self._batches(source, self._options.message_columns)):
-            texts = batch.column(self._options.message_columns[2])
+            count, (rows, texts) = len(batch.lines), looked_at(batch)
             if len(longest := max(texts, key=len, default="")) > limits.LINE:
-                raise batch.wanted.source.too_long(batch.lines[texts.index(longest)], "cell")
+                raise batch.wanted.source.too_long(batch.lines[rows[texts.index(longest)]], "cell")
             if NO_TEXT in texts:
-                batch.drop({at: _NO_TEXT for at, text in enumerate(texts) if text == NO_TEXT}, users, texts)
-            cells = time_cells(batch, self._options, is_first=not number)
-            problems = times.extend(cells, batch.lines)
-            batch.drop({at: _NO_DATE if is_clock(cells[at]) else problems[at] for at in problems}, users, texts)
+                batch.drop({at: _NO_TEXT for at, text in zip(rows.tolist(), texts, strict=True) if text == NO_TEXT})
+            self._add_times(batch, times, is_first=not number)
+            if len(batch.lines) < count:
+                users, (rows, texts) = self._users(batch), looked_at(batch)
             self.labels.add(batch, users)
-            yield users, repaired(texts)
+            yield batch, users, rows, repaired(texts)
+
+    def _add_times(self, batch: Batch, times: Times, is_first: bool) -> None:
+        if alike := whole_times(batch, self._options, is_first):
+            times.add_alike(alike)
+            return
+        cells = time_cells(batch, self._options, is_first)
+        if problems := times.extend(cells, batch.lines):
+            batch.drop({at: _NO_DATE if is_clock(cells[at]) else problems[at] for at in problems})
 
     def users(self, origin: Path | Frame) -> set[str]:
         found: set[str] = set()
@@ -83,12 +108,12 @@ class Tables:
             with suppress(NoRows):
                 for batch, users in self._batches(source, self._options.message_columns[:1]):
                     self.labels.add(batch, users)
-                    found.update(users)
+                    found.update(users.values)
         if not found:
             raise self.first_skipped or UserError(*empty(origin).args)  # callers take `NoRows` to be about messages
         return found
 
-    def _batches(self, source: File | Frame, required: Sequence[str]) -> Iterator[tuple[Batch, list[str]]]:
+    def _batches(self, source: File | Frame, required: Sequence[str]) -> Iterator[tuple[Batch, Coded[str]]]:
         """The rows that have a user, and their ids."""
         _, source, rows_of = _storage(source)
         # A partitioned table keeps a column in the names of its folders, as in user=ana/part-0.parquet.
@@ -102,16 +127,22 @@ class Tables:
             batch = Batch(wanted, rows)
             # JSON has no header, and the keys of a record are one person's data.
             self.synthetic |= SYNTHETIC in batch.names and rows_of is not records.batches
-            users: list[Any] = list(map(self._user_id, cells := batch.column(required[0], id_text)))
-            if not all(users):
-                others = list(map(batch.column, required[1:] or filter(self.labels.takes, batch.names)))
-                unknown = (at for at, user in enumerate(users) if not user)
-                batch.drop({at: _without_user(cells[at], [other[at] for other in others]) for at in unknown}, users)
+            if not all((users := self._users(batch)).values):
+                unknown = np.flatnonzero(np.array([not user for user in users.values])[users.codes])
+                part = batch.only(unknown)
+                others = map(part.column, required[1:] or filter(self.labels.takes, batch.names))
+                found = zip(unknown.tolist(), part.column(required[0], id_text), *others, strict=True)
+                batch.drop({at: _without_user(cell, rest) for at, cell, *rest in found})
+                users = self._users(batch)
             yield batch, users
         self.skipped += len(wanted.skipped)
         if wanted.skipped and not self.first_skipped:
             line, cause = min(wanted.skipped)
             self.first_skipped = source.error(cause, line)
+
+    def _users(self, batch: Batch) -> Coded[Any]:
+        cells = batch.coded(self._options.message_columns[0], id_text)
+        return Coded(list(map(self._user_id, cells.values)), cells.codes)
 
 
 def _without_user(cell: str, others: list[str]) -> str:
