@@ -9,19 +9,30 @@ from fedmoji.common.arrays import Integers, Mask
 
 
 def counted_in(starts: Integers, cell: Integers, width: int) -> sparse.csr_array:
-    """How often each list has each cell. One sort of plain numbers is several times faster than SciPy's of each row."""
-    kind: type[np.integer[Any]] = np.uint32 if len(starts) * width < 2**32 else np.uint64
-    rows = (np.arange(len(starts)) * width).astype(kind)
+    """How often each list has each cell. As plain numbers, they are counted several times faster than by SciPy."""
+    lists = len(starts) - 1
+    kind: type[np.integer[Any]] = np.uint32 if (lists + 1) * width < 2**32 else np.uint64
+    rows = (np.arange(lists + 1) * width).astype(kind)
     keys = rows[:-1].repeat(np.diff(starts))
     keys += cell.astype(kind, copy=False)
+    keys, counts = _tallied(keys) if lists * width <= len(keys) else _sorted(keys)
+    indptr = np.searchsorted(keys, rows).astype(np.int32)
+    keys -= rows[:-1].repeat(np.diff(indptr))
+    return sparse.csr_array((counts.astype(np.int32), keys.astype(np.int32), indptr), (lists, width))
+
+
+def _tallied(keys: Integers) -> tuple[Integers, Integers]:
+    counts = np.bincount(keys.astype(np.intp))
+    (found,) = (counts > 0).nonzero()
+    return found.astype(keys.dtype), counts.take(found)
+
+
+def _sorted(keys: Integers) -> tuple[Integers, Integers]:
     keys.sort()
     begins = np.ones(len(keys) + 1, bool)
     np.not_equal(keys[1:], keys[:-1], out=begins[1:-1])
     (first,) = begins.nonzero()
-    keys = keys.take(first[:-1])
-    indptr = np.searchsorted(keys, rows).astype(np.int32)
-    keys -= rows[:-1].repeat(np.diff(indptr))
-    return sparse.csr_array((np.diff(first).astype(np.int32), keys.astype(np.int32), indptr), (len(rows) - 1, width))
+    return keys.take(first[:-1]), np.diff(first)
 
 
 def merged(counts: sparse.csr_array, cell: Integers, width: int, kept: Mask | None = None) -> sparse.csr_array:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fedmoji.common.arrays import Floats, Integers, owners
+from fedmoji.common.arrays import Floats, Integers, offsets, owners
 
 
 class Vectors(Protocol):
@@ -78,14 +78,18 @@ def squared_norms(rows: Floats | sparse.csr_array) -> Floats:
 def one_hot(cells: Integers, count: int) -> sparse.csr_array:
     """A row for each phone with a one in its cell; a negative cell leaves the row empty."""
     given = np.flatnonzero(cells >= 0)
-    return sparse.csr_array((np.ones(len(given)), (given, cells[given])), shape=(len(cells), count))
+    return sparse.csr_array((np.ones(len(given)), cells[given], offsets(cells >= 0)), shape=(len(cells), count))
 
 
 def in_rows(values: sparse.csr_array, row: Integers, rows: int) -> Rows:
+    return Rows(placed(values, row, rows))
+
+
+def placed(values: sparse.csr_array, row: Integers, rows: int) -> sparse.csr_array:
     """Each phone's values in its own one of so many rows, end to end."""
     phones, width = values.shape
-    columns = values.indices + width * row[owners(values.indptr)]
-    return Rows(sparse.csr_array((values.data, columns, values.indptr), (phones, rows * width)))
+    columns = values.indices + (width * row).astype(np.int32).repeat(np.diff(values.indptr))
+    return sparse.csr_array((values.data, columns, values.indptr), (phones, rows * width))
 
 
 def unit_rows(values: sparse.csr_array) -> sparse.csr_array:

@@ -14,7 +14,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 _SHORT = 6  # elements in a list, below which a running count is quicker than NumPy's `repeat`
 
 
-def offsets(lengths: Integers) -> Integers:
+def offsets(lengths: Integers | Mask) -> Integers:
     """Where each list starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     starts[1:] = lengths

@@ -44,7 +44,7 @@ class Figures:
         return cls(*(np.array([getattr(row, field.name) for row in rows]) for field in fields(cls)))
 
     def __getitem__(self, index: Any) -> "Figures":
-        return Figures(*(getattr(self, field.name)[index] for field in fields(self)))
+        return Figures(*[values[index] for values in vars(self).values()])
 
     def transposed(self) -> "Figures":
         return Figures(*(getattr(self, field.name).T for field in fields(self)))

@@ -15,7 +15,8 @@ from fedmoji.common.queries.scores import EmojiScores, TrainerScores
 @answers(TrainerScores)
 def scores(query: EmojiScores, batch: Batch) -> Vectors:
     read = (batch.histories.emoji_messages >= query.min_emoji_messages).astype(float)
-    own = sparse.diags_array(read) @ emoji_scores(batch.histories)
+    own = emoji_scores(batch.histories)
+    own.data *= read.repeat(np.diff(own.indptr))
     values = sparse.hstack([own, sparse.csr_array(query.COUNT_WEIGHT * read[:, None])], format="csr")
     label, rows = batch.among(query.label, query.classes), len(query.classes) + 1
     placed = in_rows(values, np.where(label == NOT_GIVEN, rows - 1, label), rows)

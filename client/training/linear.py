@@ -1,5 +1,6 @@
 """The built-in model's local training, in NumPy."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -37,17 +38,34 @@ def changes(query: LinearUpdate, layers: list[Scaled], labels: Integers) -> Vect
         room[..., : len(labels)] = values
         return room
 
-    start, norms = (
-        padded(logits(query.model, layers[0].inputs).T),
-        padded(np.sum([each.squared_norms for each in layers], axis=0)),
-    )
+    weights, bias = _folded(query.model)
+    # Only the differences between the classes' logits matter, so the first is taken from all.
+    apart = product(layers[0].inputs, weights[:, 1:] - weights[:, :1]) + (bias[1:] - bias[0])
+    start = padded(np.vstack([np.zeros(len(labels)), apart.T]))
+    norms = padded(np.sum([each.squared_norms for each in layers], axis=0))
     target = padded(labels == np.arange(len(query.classes))[:, None])
     rate, factors = padded(query.learning_rate * (labels != NOT_GIVEN)), np.zeros_like(start)
     for step in range(query.local_steps):
         now = start + norms * factors if step else start
         odds = np.exp(now - now.max(axis=0))
         factors += rate * (target - odds / odds.sum(axis=0))
+    if len(factors) == 2:
+        return _Opposed(Joined([LayerChanges(each, factors[1:, : len(labels)].T) for each in layers]))
     return Joined([LayerChanges(each, factors[:, : len(labels)].T) for each in layers])
+
+
+@dataclass(frozen=True)
+class _Opposed:
+    """Of two classes, the weights of the first lose what those of the second gain."""
+
+    second: Vectors
+
+    def squared_norms(self) -> Floats:
+        return 2 * self.second.squared_norms()
+
+    def weighted_sum(self, weights: Floats) -> Floats:
+        gained = self.second.weighted_sum(weights)
+        return np.column_stack([-gained, gained]).ravel()
 
 
 def _summarised(inputs: sparse.csr_array, summaries: Summaries) -> Scaled:

@@ -4,6 +4,7 @@
 """
 
 import os
+from functools import lru_cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives import hpke
@@ -36,6 +37,7 @@ def unseal(sealed: bytes, key: X25519PrivateKey, context: bytes) -> bytes | None
         return None
 
 
+@lru_cache(maxsize=256)  # every message of a release names the same few
 def usable_key(public: bytes) -> bytes:
     """Raises ValueError for a point of low order, with which no secret can be agreed."""
     X25519PrivateKey.generate().exchange(X25519PublicKey.from_public_bytes(public))

@@ -77,12 +77,14 @@ class Counts:
     def pmi(self) -> Figures:
         """log(p(a, b) / (p(a) p(b))), over pairs. The intervals of the four logarithms are joined as in Zou's MOVER."""
         measurable: Mask = self.counted & (self.together > max(1.25 * Z * self.sigma, 1e-6))
-        total_sigma = self.sigma / Pairs.TOTAL_WEIGHT
-        together, total = (np.where(measurable, each, 1 + 2 * Z * total_sigma) for each in (self.together, self.total))
+        total, total_sigma, together = self.total, self.sigma / Pairs.TOTAL_WEIGHT, self.together[measurable]
         # An emoji is in no fewer pairs than any one of them, which is all that is known of a rare one's margin.
-        first, second = (np.maximum(each, together) for each in (self.margins[:, None], self.margins))
+        first, second = (np.maximum(self.margins[at], together) for at in measurable.nonzero())
         down, up = (
-            sum(np.log1p(sign * Z * term) ** 2 for term in (self.sigma / together, total_sigma / total))
+            sum(
+                np.log1p(sign * Z * term) ** 2
+                for term in (self.sigma / together, total_sigma / np.full_like(together, total))
+            )
             + sum(
                 np.log(np.maximum(each - sign * Z * self.margin_sigma, together) / each) ** 2
                 for each in (first, second)
@@ -90,7 +92,9 @@ class Counts:
             for sign in (-1, 1)
         )
         sampling = Z**2 / together  # no phone adds more than 1 to a count, so its variance is at most the count
-        value = np.where(measurable, np.log(2 * together * total / (first * second)), 0)
-        reaches = [np.where(measurable, np.sqrt(each), np.inf) for each in (down, up, down + sampling, up + sampling)]
-        ends = [value + sign * reach for sign, reach in zip((-1, 1, -1, 1), reaches, strict=True)]
+        value, ends = np.zeros(measurable.shape), []
+        value[measurable] = np.log(2 * together * total / (first * second))
+        for sign, variance in zip((-1, 1, -1, 1), (down, up, down + sampling, up + sampling), strict=True):
+            ends.append(np.full(measurable.shape, sign * np.inf))
+            ends[-1][measurable] = value[measurable] + sign * np.sqrt(variance)
         return Figures(value, ends[0], ends[1], ends[2], ends[3], measurable & (self.gap > 0))

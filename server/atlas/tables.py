@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fedmoji.common.arrays import Floats
+from fedmoji.common.arrays import Floats, Integers
 from fedmoji.server.atlas.tallies import Who
 from fedmoji.server.csv_table import as_csv
 from fedmoji.server.figures import NUMBERS, Figures
@@ -51,17 +51,23 @@ class Table:
         return ((place, self.labels(place), self.figures[place].estimate()) for place in self.figures.ranked())
 
     def csv(self, remark: str) -> bytes:
-        numbers = {name: np.where(self.figures.known, getattr(self.figures, name), np.nan) for name in NUMBERS}
-        numbers |= self.more
+        places = self._places()
+        numbers = {
+            name: np.where(self.figures.known, getattr(self.figures, name), np.nan) for name in NUMBERS
+        } | self.more
+        labels = [[axis.labels[at] for at in own.tolist()] for axis, own in zip(self.axes, places, strict=True)]
+        cells = zip(*labels, zip(*(values[places].tolist() for values in numbers.values()), strict=True), strict=True)
         columns = [*(column for axis in self.axes for column in axis.columns), *numbers]
-        rows = ((*self.labels(place), *(values[place] for values in numbers.values())) for place in self._places())
-        return as_csv(self.statistic, columns, rows, remark)
+        return as_csv(self.statistic, columns, (sum(row, ()) for row in cells), remark)
 
-    def _places(self) -> Iterable[tuple[int, ...]]:
+    def _places(self) -> tuple[Integers, ...]:
+        """Along each axis."""
+        known = self.figures.known
         if not self.ranks_emoji:
-            return np.ndindex(self.figures.known.shape)
-        outer = next(at for at, axis in enumerate(self.axes) if "emoji" in axis.columns)
-        return sorted(self.figures.ranked(), key=lambda place: place[:outer])
+            return np.ones_like(known).nonzero()
+        outer, places = next(at for at, axis in enumerate(self.axes) if "emoji" in axis.columns), known.nonzero()
+        order = np.lexsort([-np.abs(self.figures.value[known]), *places[:outer][::-1]])
+        return tuple(each[order] for each in places)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,9 @@ def _joined(pieces: Sequence[Histories]) -> Histories:
         return np.concatenate([getattr(piece, name) for piece in pieces])
 
     def starts(name: str) -> Integers:
-        return offsets(np.concatenate([np.diff(getattr(piece, name)) for piece in pieces]))
+        own = [getattr(piece, name) for piece in pieces]
+        before = offsets(np.array([each[-1] for each in own])).astype(np.int32)
+        return np.concatenate([*(each[:-1] + shift for each, shift in zip(own, before[:-1], strict=True)), before[-1:]])
 
     return Histories(
         starts("message_start"),

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from fedmoji.client.batch import Batch
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.client.vectors import one_hot, squared_norms
+from fedmoji.client.vectors import placed, squared_norms
 from fedmoji.common.arrays import Floats, Integers, Mask, owners
 from fedmoji.common.queries.atlas import Levels, Shares, Tally
 
@@ -19,18 +19,25 @@ class Tallied:
             "class": batch.among(query.label, query.classes),
             "group": batch.among(query.group, query.groups),
         }
-        blocks = [
-            scale * one_hot(np.where(named[kind] == NOT_GIVEN, rows - 1, named[kind]), rows)
-            for kind, (rows, scale) in query.blocks.items()
-        ]
-        self._rows, self._values = sparse.hstack(blocks, format="csr"), values
+        self._values, self._blocks = (
+            values,
+            [
+                (np.where(named[kind] == NOT_GIVEN, rows - 1, named[kind]), rows, scale)
+                for kind, (rows, scale) in query.blocks.items()
+            ],
+        )
 
     def squared_norms(self) -> Floats:
-        return squared_norms(self._rows) * squared_norms(self._values)
+        return sum(scale**2 for *_, scale in self._blocks) * squared_norms(self._values)
 
     def weighted_sum(self, weights: Floats) -> Floats:
-        total = (self._rows.T * weights).tocsr() @ self._values
-        return np.ravel(total.toarray() if sparse.issparse(total) else total)
+        return np.concatenate([scale * self._by_row(own, rows, weights) for own, rows, scale in self._blocks])
+
+    def _by_row(self, own: Integers, rows: int, weights: Floats) -> Floats:
+        values, phones = self._values, len(weights)
+        if isinstance(values, np.ndarray):
+            return np.ravel(sparse.csc_array((weights, own, np.arange(phones + 1)), (rows, phones)) @ values)
+        return np.asarray(placed(values, own, rows).T @ weights)
 
 
 def levels(query: Levels, batch: Batch, counts: Mask, numbers: np.ndarray) -> Tallied:
@@ -40,7 +47,9 @@ def levels(query: Levels, batch: Batch, counts: Mask, numbers: np.ndarray) -> Ta
     values = np.empty((len(batch), query.width))
     weight, centred, inner = np.split(values, [query.periods, query.periods + where.shape[1]], axis=1)
     weight[:] = query.count_weight * counted
-    centred[:] = (2 * numbers.reshape(where.shape) - 1) * where
+    np.multiply(numbers.reshape(where.shape), 2, out=centred)
+    centred -= 1
+    centred *= where
     np.subtract(where, np.square(centred, out=inner), out=inner)
     return Tallied(query, batch, values)
 
@@ -48,7 +57,7 @@ def levels(query: Levels, batch: Batch, counts: Mask, numbers: np.ndarray) -> Ta
 def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndarray) -> Tallied:
     """`parts` counts by phone and [period, item], and `wholes` by phone and period."""
     wholes = wholes.reshape(len(batch), query.periods)
-    share = parts.data / wholes[owners(parts.indptr), parts.indices // query.items]
+    share = parts.data / wholes.take(owners(parts.indptr) * query.periods + parts.indices // query.items)
     blocks = [
         sparse.csr_array((values, parts.indices, parts.indptr), parts.shape)
         for values in (share, 2 * share * (1 - share))
