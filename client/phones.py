@@ -28,9 +28,13 @@ class Attribute:
 
     def among(self, names: Sequence[str]) -> Integers:
         """Per phone, the index of its value in `names`, or of the bin that holds it. Any other counts as not given."""
+        return _PLACES.of(self, tuple(names), lambda: self._places(names)).take(self.codes)
+
+    def _places(self, names: Sequence[str]) -> Integers:
+        """Of each value, and last of NOT_GIVEN."""
         position = {fold(name): index for index, name in enumerate(names)}
         named = np.array([*(position.get(fold(value), NOT_GIVEN) for value in self.values), NOT_GIVEN])
-        return np.where(named == NOT_GIVEN, Bins.among(tuple(names)).holding(self._numbers), named)[self.codes]
+        return np.where(named == NOT_GIVEN, Bins.among(tuple(names)).holding(self._numbers), named)
 
     def within(self, classes: Sequence[Sequence[str]]) -> "Attribute":
         """A value that is in none of these sets of classes becomes not given. An empty set is still to be found."""
@@ -57,6 +61,7 @@ class Attribute:
         return Attribute(tuple(self.values[code] for code in used[1:]), codes[:-1] - 1)
 
 
+_PLACES = Latest[Integers]()
 _WITHIN = Latest[Attribute]()  # one object for the same classes, so that `Batch.setting` knows it again
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from fedmoji.common.arrays import Floats
+from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.queries.trait import CONSTANT_INPUT
 
 _FEW_COLUMNS = 4  # up to here, SciPy multiplies faster a column at a time
@@ -33,6 +33,16 @@ class Scaled:
         rest = np.sum(weight * self.centre**2) + CONSTANT_INPUT**2
         return np.asarray(squares @ weight - self.ones * 2 * (inputs @ (weight * self.centre)) + self.ones**2 * rest)
 
+    @cached_property
+    def by_input(self) -> sparse.csc_array:
+        return self.inputs.T
+
+    @cached_property
+    def used(self) -> tuple[Integers, Floats, Floats]:
+        """The inputs that have a scale, and columns of their centres and scales."""
+        used = np.flatnonzero(self.scale)
+        return used, self.centre[used, None], self.scale[used, None]
+
 
 @dataclass(frozen=True)
 class LayerChanges:
@@ -45,12 +55,11 @@ class LayerChanges:
         return np.asarray(self.scaled.squared_norms * np.einsum("pu,pu->p", self.factors, self.factors))
 
     def weighted_sum(self, weights: Floats) -> Floats:
-        scaled, used = self.scaled, np.flatnonzero(self.scaled.scale)
-        weighted = self.factors * weights[:, None]
+        scaled, (used, centre, scale) = self.scaled, self.scaled.used
         total = (weights * scaled.ones) @ self.factors
-        rows = product(scaled.inputs.T, weighted)[used]
-        rows -= np.outer(scaled.centre[used], total)
-        rows *= scaled.scale[used, None]
+        rows = product(scaled.by_input, self.factors * weights[:, None]).take(used, axis=0)
+        rows -= centre * total
+        rows *= scale
         return np.concatenate([rows.ravel(), CONSTANT_INPUT * total])
 
 

@@ -83,12 +83,12 @@ def _figures(node: Any, path: Path, identity: Sequence[str]) -> Iterator[tuple[P
     if node is None or isinstance(node, Estimate):
         yield path, node
     elif isinstance(node, Record | dict):
-        for key, child in dict(node).items():
-            yield from _figures(child, (*path, Field(key) if isinstance(node, Record) else key), identity)
+        children = node.items() if isinstance(node, dict) else ((Field(key), child) for key, child in node)
+        for key, child in children:
+            yield from _figures(child, (*path, key), identity)
     elif isinstance(node, list):
         for at, row in enumerate(each for each in node if isinstance(each, Record)):
-            values = ((key, getattr(row, key, None)) for key in identity)
-            names = [_identified(key, value) for key, value in values if value]
+            names = [_identified(key, value) for key in identity if (value := vars(row).get(key))]
             yield from _figures(row, (*path, " ".join(names) or str(at + 1)), identity)
 
 

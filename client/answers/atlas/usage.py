@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fedmoji.client.answers.atlas.layout import Tallied, levels, shares
+from fedmoji.client.answers.atlas.layout import Tallied, levels, positions, shares
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
 from fedmoji.client.features import features
 from fedmoji.common import lexicon
-from fedmoji.common.arrays import Floats
+from fedmoji.common.arrays import Floats, Mask, owners
 from fedmoji.common.features import FREQUENCY
 from fedmoji.common.queries.atlas import (
     MOST_PER_MESSAGE,
@@ -27,8 +27,11 @@ def _rate(batch: Batch) -> Floats:
     return batch.histories.emoji_messages / np.maximum(batch.histories.messages, 1)
 
 
-def _used(batch: Batch, emoji: tuple[int, ...]) -> Floats:
-    return np.asarray(batch.histories.emoji_counts[:, list(emoji)].astype(bool).toarray(), float)
+def _used(batch: Batch, emoji: tuple[int, ...]) -> Mask:
+    counts = batch.histories.emoji_counts
+    used = np.zeros((len(batch), len(emoji) + 1), bool)  # the others go to the last column
+    used[owners(counts.indptr), positions(emoji, counts.shape[1]).take(counts.indices)] = True
+    return used[:, :-1]
 
 
 def _counted(batch: Batch, weight: float, values: Floats) -> Floats:
@@ -81,7 +84,9 @@ def ever_used(query: EverUsed, batch: Batch) -> Tallied:
 
 @answers(UsedBeyond)
 def used_beyond(query: UsedBeyond, batch: Batch) -> Tallied:
-    return Tallied(query, batch, _counted(batch, query.COUNT_WEIGHT, _used(batch, query.emoji) - query.expected))
+    return Tallied(
+        query, batch, _counted(batch, query.COUNT_WEIGHT, _used(batch, query.emoji) - np.array(query.expected))
+    )
 
 
 @answers(EmojiShares)
