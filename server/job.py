@@ -82,6 +82,7 @@ class Job:
     after: Earlier | None = None
     about: About | None = None
     volunteers: Volunteers | None = None
+    scored_only: bool = False  # see `Study`
 
     def __post_init__(self) -> None:
         tasks = [item.task for item in self.agenda.items]

@@ -68,7 +68,16 @@ def _investigate(sums: PrivateSum, job: Job) -> Outcome:
     remark = remark_on(plan, job.source, job.after.run if job.after else None)
     released = Released(job.earlier.sums if job.earlier else {})
     study = Study(
-        sums, settings, cohort.phones, cohort.found, agenda.code, seed, remark, job.progress, released=released
+        sums,
+        settings,
+        cohort.phones,
+        cohort.found,
+        agenda.code,
+        seed,
+        remark,
+        job.progress,
+        released,
+        scored_only=job.scored_only,
     )
     schedule = Schedule(sums, study, Agenda([]) if cohort.stopped else agenda)
     found: dict[str, Findings] = {}

@@ -34,6 +34,7 @@ class Study:
     released: Released = field(default_factory=Released)  # by the runs that this one follows
     popularity: Popularity | None = None  # if a task wanted it, and it was not lost
     findings: Mapping[str, Findings] = field(default_factory=dict)  # of this run's tasks so far, by key
+    scored_only: bool = False  # in a sweep, where nothing is read of the findings but what `Task.score` reads
 
     @property
     def phones_a_sigma(self) -> float:

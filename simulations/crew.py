@@ -48,13 +48,14 @@ def _only_arrays(query: Query) -> bool:
 class Crew:
     """The nodes are asked in turn. So the first to be asked has the sums of the next large ones made too."""
 
-    def __init__(self, hosted: Sequence[Sequence[Hosted]], code: Code) -> None:
-        self._nodes = [Direct(phones, code) for phones in hosted]
+    def __init__(self, hosted: Sequence[Sequence[Hosted] | None], code: Code) -> None:
+        self._nodes = [Direct(phones or (), code) for phones in hosted]
+        self._hosts = {node for node, phones in enumerate(hosted) if phones is not None}
         self._work: Work | None = None
         self._sums: dict[int, Words] = {}
 
     def hosting(self, node: int) -> Direct | None:
-        return _Member(self._nodes[node], partial(self._sum_of, node)) if node < len(self._nodes) else None
+        return _Member(self._nodes[node], partial(self._sum_of, node)) if node in self._hosts else None
 
     def _sum_of(self, node: int, work: Work) -> Words:
         if node not in self._sums or work != self._work:

@@ -23,8 +23,8 @@ def _embedded(simulation: Simulation, display: Display, transcript: BinaryIO | N
     return serve(simulation.job(display.progress, transcript), simulation.cast, hosted)
 
 
-def serve(job: Job, cast: Cast, hosted: Sequence[Sequence[Hosted]]) -> Outcome:
-    """`hosted` has each node's phones. What is computed from a history stays with it, for the next run."""
+def serve(job: Job, cast: Cast, hosted: Sequence[Sequence[Hosted] | None]) -> Outcome:
+    """`hosted` has each node's phones, or None if it only helps. What is computed from a history stays with it."""
     from fedmoji.client.app import client_app  # Flower takes a second to load
     from fedmoji.server.app import server_app
     from fedmoji.simulations.crew import Crew

@@ -59,7 +59,7 @@ class Atlas(AtlasOptions, Task[AtlasResult]):
 
     def run(self, study: Study, rho: float) -> AtlasResult:
         survey = conduct(study, self.scale(study, rho), rho)
-        atlas, scale = analyse(survey), survey.scale
+        atlas, scale = usage.basics(survey) if study.scored_only else analyse(survey), survey.scale
         everyone = ["all", *map(key_of, scale.classes)]
         always: Fields = {
             "emoji_message_rate": dict.fromkeys(everyone) | atlas.result.get("emoji_message_rate", {}),
@@ -70,11 +70,13 @@ class Atlas(AtlasOptions, Task[AtlasResult]):
             group=scale.group,
             classes=list(scale.classes),
             analyses=list(scale.analyses),
-            too_small=gaps(study, survey),
+            too_small=[] if study.scored_only else gaps(study, survey),
             false_discovery_rate=FALSE_DISCOVERIES,
             by_group=Statistics(**atlas.by_group),
             **{**atlas.result, **always},
         )
+        if study.scored_only:
+            return found
         said = (*study.dropped(self.by, MAX_CLASSES), *notes(study, survey, found, picked=bool(self.analyses)))
         files = {f"stats/{table.statistic}.csv": table.csv(study.remark) for table in atlas.tables}
         return found.model_copy(update={"notes": said}).with_files(files | atlas.files)

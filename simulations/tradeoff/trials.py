@@ -85,9 +85,12 @@ class Cohort:
             expected_phones=people.settings.expected_phones and self.size,
         )
         cast = _Timed(len(self._hosted), os.urandom(32), split, code=agenda.code)
-        outcome = serve(Job(settings, agenda, cast.roster, self.sweep.phones.source), cast, self._hosted)
+        job = Job(settings, agenda, cast.roster, self.sweep.phones.source, scored_only=True)
+        outcome = serve(job, cast, self._hosted)
         found, measured = outcome.result.findings, {COST: dict(cast.costs)}
-        own = ExactSums(batches_for(outcome.plan, [part for each in self._hosted for part in each], split, agenda.code))
+        own = ExactSums(
+            batches_for(outcome.plan, [part for each in self._hosted for part in each or ()], split, agenda.code)
+        )
         for item in (item for item in agenda.items if item.key in found):
             beside_baselines = people.examples is not None and item.key == people.examples.task
             sums = self._as_baselines(outcome.plan, split) if beside_baselines else own
@@ -108,10 +111,13 @@ class Cohort:
         return ExactSums(batches)
 
     @cached_property
-    def _hosted(self) -> Sequence[Sequence[Hosted]]:
-        """The last node hosts a single phone of middling activity, as a real phone would, so that it can be timed."""
+    def _hosted(self) -> Sequence[Sequence[Hosted] | None]:
+        """The last node hosts a single phone of middling activity, as a real phone would, so that it can be timed.
+
+        The first hosts all the others: the noise is the same on any number of nodes, and each node costs time.
+        """
         phones = [part for part in self.people.cohort(self.size) if len(part)]
         activity = phones[0].histories.emoji_messages
         lone = np.argsort(activity, kind="stable")[(len(activity) + np.sum(activity == 0) - 1) // 2]
         others = [phones[0].take(np.delete(np.arange(len(activity)), lone)), *phones[1:]]
-        return [*spread(others, DEFAULT_HELPERS), [phones[0].take(np.array([lone]))]]
+        return [*spread(others, 1), *[None] * (DEFAULT_HELPERS - 1), [phones[0].take(np.array([lone]))]]
