@@ -9,6 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cache, lru_cache
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,12 +18,11 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save
 
-import fedmoji
 from fedmoji.client.words.spelling import fold
 from fedmoji.common.arrays import Floats, Integers, offsets
 from fedmoji.common.vocabulary import EMOJI, INDEX
 
-FILE = Path(fedmoji.__file__).with_name("keywords.safetensors")  # outside the folders of the volunteers' wheel
+FILE = Path(str(files("fedmoji"))) / "keywords.safetensors"  # outside the folders of the volunteers' wheel
 _BLOCK_TERMS = 2000
 _LEVELS = 64
 
