@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import numpy as np
 
 from fedmoji.client import prediction
-from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.phones import NOT_GIVEN, Hosted, phone_ids
 from fedmoji.client.read_options import Listener, ReadOptions
@@ -175,10 +174,7 @@ class Phones:
         keyboard, layout, rows = Keyboard(model), model.tables.layout, []
         for part in self.parts():
             label, group = part.among(layout.label, layout.classes), part.among(layout.group, layout.groups)
-            for phone in range(len(part)):
-                own: Histories = part.histories.take(np.array([phone]))
-                offered = keyboard.suggest(own, int(own.time.max(initial=0)) + 1, (), label[phone], group[phone])
-                rows.append(np.array([[emoji for emoji, _ in offered]], object))
+            rows.append(np.array(keyboard.emoji, object)[keyboard.next_rows(part.histories, label, group)])
         return self._frame(rows, range(1, SHOWN + 1))
 
     def _made(self, nodes: int, progress: Progress) -> list[list[Hosted]]:

@@ -1,19 +1,21 @@
 """What each expert of `fedmoji.common.suggest_model.EXPERTS` offers at a position, from the emoji before it alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fedmoji.client.history import DAY
 from fedmoji.client.keyboard.kinds import Kinds
-from fedmoji.client.keyboard.memory import STRIDE, Memory, Recalled, mixed
+from fedmoji.client.keyboard.memory import Counted, Memory, Recalled, mixed, mixed_once
 from fedmoji.client.keyboard.population import RARE, Population, date_rows
 from fedmoji.client.keyboard.typed import Typed
 from fedmoji.common.arrays import Floats, Integers, owners
 from fedmoji.common.suggest_model import EXPERTS, HALF_LIVES, LONGEST_HISTORY, LONGEST_PAUSE, SATURDAY, YEAR
 
 NOTHING = -1
+Mix = Callable[[Floats, Integers, Floats], Floats]
 
 _AT_ONCE = 1024  # positions
 _FEW_KINDS = 32
@@ -30,12 +32,13 @@ class Offers:
     """At some positions. An expert's offer is a weight for each column, and its evidence is their sum."""
 
     columns: Integers  # by position and kind
-    counts: list[Recalled]  # by context
+    counts: Sequence[Recalled | Counted]  # by context
     products: Floats  # by expert, position and kind
     pointed: Integers  # the kinds of the last emoji and of the opener, by position
     tables: list[tuple[Floats, Integers]]  # each by row and frequent emoji, with its rows by expert and position
     evidence: Floats  # by expert and position
     inputs: Floats  # of the network, by input and position
+    mix: Mix
 
     def of(self, kind: Integers) -> Floats:
         """By expert and position, the weight on one kind for each position."""
@@ -53,15 +56,15 @@ class Offers:
         """By position and column, the sum of the offers, each times its factor: by expert and position."""
         position, frequent = np.arange(len(self.columns)), self.tables[0][0].shape[1]
         rows = position + len(position) * np.arange(len(self.products))[:, None]
-        own = mixed(self.products.reshape(rows.size, -1), rows, factors[_PRODUCTS])
-        for counts, by_life in zip(self.counts, np.split(factors[_COUNTS], _CONTEXTS), strict=True):
+        own = self.mix(self.products.reshape(rows.size, -1), rows, factors[_PRODUCTS])
+        for counts, by_life in zip(self.counts, factors[_COUNTS].reshape(_CONTEXTS, -1, len(position)), strict=True):
             own += counts.blended(by_life)
         for kind, weight in zip(self.pointed, factors[_POINTED] * self.evidence[_POINTED], strict=True):
             own[position, kind] += weight  # 0 for NOTHING
 
         scores = np.empty((len(position), max(frequent, self.columns.max() + 1)))
         popular, excess = (
-            mixed(table, rows, factors[experts])
+            self.mix(table, rows, factors[experts])
             for (table, rows), experts in zip(self.tables, (_POPULAR, _EXCESS), strict=True)
         )
         np.add(popular, excess, out=scores[:, :frequent])
@@ -80,17 +83,20 @@ class Experts:
 
         position = np.arange(len(kind))
         self.number = position - typed.start[self.phone]
-        last = np.where(self.number > 0, np.roll(kind, 1), NOTHING)
+        last = np.where(self.number > 0, kind[position - 1], NOTHING)
         # The opener is the first emoji of this message, or of the last one while this has none.
-        opener = np.where(self.number > 0, np.roll(kind[position - typed.depth], 1), NOTHING)
+        opener = np.where(self.number > 0, kind[position - typed.depth][position - 1], NOTHING)
         self._pointed = np.array([last, opener])
 
         previous = np.where(typed.depth > 0, last, NOTHING)
-        self._earlier = np.where(typed.depth > 0, np.roll(previous, 1), opener)
+        self._earlier = np.where(typed.depth > 0, previous[position - 1], opener)
         base = self.kinds.count.max() + 1
         after_one = self.phone * base + previous + 1
-        contexts = self.phone, after_one, after_one * base + self._earlier + 1
-        self._memories = [Memory(context, kind, typed.time) for context in contexts]
+        self._contexts = self.phone, after_one, after_one * base + self._earlier + 1
+
+    @cached_property
+    def _memories(self) -> list[Memory]:
+        return [Memory(context, self.kinds.kind, self.typed.time) for context in self._contexts]
 
     def emoji_in(self, positions: Integers, columns: Integers) -> Integers:
         """The emoji in each position's columns, as indices into `Population.emoji`."""
@@ -107,18 +113,19 @@ class Experts:
                 yield some, self.offers(some)
 
     def offers_now(self) -> Offers:
-        """At the last position of the only phone. For one position, marks are not worth their making."""
-        return self.offers(self.typed.start[1:] - 1, stride=len(self.phone))
+        """At the last position of the only phone."""
+        kinds, time = self.kinds, self.typed.time
+        counts = [Counted.before_last(context, kinds.kind, time, kinds.count[0]) for context in self._contexts]
+        return self._offers(self.typed.start[1:] - 1, counts, mixed_once)
 
-    def offers(self, positions: Integers, stride: int = STRIDE) -> Offers:
+    def offers(self, positions: Integers) -> Offers:
+        # Counts stand as the last emoji left them: silence alone makes a phone forget nothing.
+        time, kinds = self.typed.time[positions - 1], self.kinds.count[self.phone[positions]].max()
+        return self._offers(positions, [memory.before(positions, time, kinds) for memory in self._memories], mixed)
+
+    def _offers(self, positions: Integers, counts: Sequence[Recalled | Counted], mix: Mix) -> Offers:
         population, phone = self._population, self.phone[positions]
         columns, pointed = self.kinds.columns(phone), self._pointed[:, positions]
-        # Counts stand as the last emoji left them: silence alone makes a phone forget nothing.
-        counts = [
-            memory.before(positions, self.typed.time[positions - 1], columns.shape[1], stride)
-            for memory in self._memories
-        ]
-
         dates = date_rows(self.typed.time[positions])
         last, opener = np.where(pointed == NOTHING, RARE, columns[np.arange(len(positions)), pointed])
         products = population.products(counts[0].longest(), columns, opener, dates)
@@ -137,12 +144,12 @@ class Experts:
         ]
         inputs = self._inputs(positions, dates["weekday"], again[0])
         tables = [(self._popular, popular), (population.excess, rows)]
-        return Offers(columns, counts, products, pointed, tables, np.vstack(evidence), inputs)
+        return Offers(columns, counts, products, pointed, tables, np.concatenate(evidence), inputs, mix)
 
     def _inputs(self, positions: Integers, weekday: Integers, repeats: Floats) -> Floats:
         """`fedmoji.common.suggest_model.INPUTS` and `DATE_INPUTS`, each about -1 to 1."""
         depth, number, time = self.typed.depth[positions], self.number[positions], self.typed.time[positions]
-        pause = np.clip(time - self.typed.time[positions - 1], 0, LONGEST_PAUSE)
+        pause = np.minimum(np.maximum(time - self.typed.time[positions - 1], 0), LONGEST_PAUSE)
         season, hour = 2 * np.pi * time / YEAR, 2 * np.pi * (time % DAY) / DAY
         inputs = [
             np.ones(len(positions)),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from fedmoji.client.keyboard.population import Population
 from fedmoji.client.keyboard.ranking import best, probabilities
 from fedmoji.client.keyboard.typed import Typed, in_groups
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.common.arrays import Floats, Integers, Mask, offsets, select
+from fedmoji.common.arrays import Floats, Integers, Mask, offsets, owners, select
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
+
+_UNREAD = 0  # a position to come needs some emoji to stand in it, which no expert reads
+_NEW_AT_ONCE = 1024  # phones
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +53,34 @@ class Keyboard:
 
     def now(self, history: Histories, time: int, begun: Sequence[int], label: int, group: int) -> Chances:
         past, ahead = Typed.of(history), len(begun) + 1
-        # The position to come needs some emoji to stand in it, which no expert reads.
         typed = Typed(
             past.start + np.array([0, ahead]),
-            np.concatenate([past.emoji, [*begun, 0]]),
+            np.concatenate([past.emoji, [*begun, _UNREAD]]),
             np.concatenate([past.depth, np.arange(ahead)]),
             np.concatenate([past.time, np.full(ahead, time)]),
         )
         experts, now = Experts(self._population, typed, np.array([label]), np.array([group])), typed.start[1:] - 1
         return Chances(now, probabilities(self._layers, experts.offers_now()), partial(experts.emoji_in, now))
+
+    def next_rows(self, histories: Histories, label: Integers, group: Integers) -> Integers:
+        """Each phone's row for a new message, a second after its latest, as indices into `emoji`."""
+        shown = np.empty((len(histories), SHOWN), np.int16)
+        (new,) = (np.diff(histories.message_start) == 0).nonzero()
+        some_new = (new[at : at + _NEW_AT_ONCE] for at in range(0, len(new), _NEW_AT_ONCE))
+        with_past = in_groups(histories, np.arange(len(histories)))
+        for phones, past in chain(with_past, ((some, Typed.of(histories, some)) for some in some_new)):
+            latest, ends = np.zeros(len(phones), np.int64), past.start[1:]
+            np.maximum.at(latest, owners(past.start), past.time)
+            typed = Typed(
+                past.start + np.arange(len(phones) + 1),
+                np.insert(past.emoji, ends, _UNREAD),
+                np.insert(past.depth, ends, 0),
+                np.insert(past.time, ends, latest + 1),
+            )
+            experts = Experts(self._population, typed, label[phones], group[phones])
+            for at, offers in experts.in_turn(typed.start[1:] - 1):
+                shown[phones[experts.phone[at]]] = experts.emoji_in(at, best(probabilities(self._layers, offers)))
+        return shown
 
     def replay(self, histories: Histories, label: Integers, group: Integers) -> Integers:
         """For each of `histories.emoji`, the row that stood there before it was typed, as indices into `emoji`."""

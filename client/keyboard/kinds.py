@@ -26,7 +26,7 @@ class Kinds:
         rare = columns == RARE
         self._rare_start = offsets(rare)[self._first]
         columns[rare] = self._frequent + np.arange(np.count_nonzero(rare)) - self._rare_start[owner[rare]]
-        self._columns = np.pad(columns, (0, self.count.max()))
+        self._columns = np.concatenate([columns, np.zeros(self.count.max(), columns.dtype)])
         self._emoji = np.concatenate([np.arange(self._frequent), self._frequent + emoji[rare]])
 
         entry, new = np.empty_like(phone), np.zeros(len(phone), bool)
@@ -37,6 +37,8 @@ class Kinds:
 
     def columns(self, phones: Integers) -> Integers:
         """By phone and kind. A phone with fewer kinds than the others is filled up with columns of no meaning."""
+        if len(phones) == 1:
+            return self._columns[None, self._first[phones[0]] : self._first[phones[0] + 1]]
         return np.asarray(sliding_window_view(self._columns, self.count[phones].max())[self._first[phones]])
 
     def emoji_in(self, phones: Integers, columns: Integers) -> Integers:

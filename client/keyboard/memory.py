@@ -60,6 +60,32 @@ class Recalled:
         return counts
 
 
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """What `Recalled` gives, for one event. For so little, marks are not worth their making."""
+
+    counts: Floats  # by half-life, the one event, and kind
+
+    @classmethod
+    def before_last(cls, context: Integers, kind: Integers, time: Integers, kinds: int) -> "Counted":
+        """Faded until the event before it."""
+        (then,) = (context[:-1] == context[-1]).nonzero()
+        left = fading(np.arange(len(then), 0, -1), time[len(time) - 2] - time[then])
+        return cls(_sums(kind[then], left, kinds)[:, None])
+
+    def totals(self) -> Floats:
+        return np.asarray(self.counts.sum(axis=2))
+
+    def of(self, kind: Integers) -> Floats:
+        return self.counts[:, :, kind[0]]
+
+    def longest(self) -> Floats:
+        return self.counts[-1]
+
+    def blended(self, factors: Floats) -> Floats:
+        return factors.T @ self.counts[:, 0]
+
+
 class Memory:
     """Of events, each an emoji of some kind typed in some context. Those of a context are given in the order typed."""
 
@@ -142,6 +168,11 @@ def mixed(table: Floats, rows: Integers, factors: Floats) -> Floats:
     terms, sums = rows.shape
     starts = np.arange(0, rows.size + 1, terms)
     return np.asarray(sparse.csr_array((factors.T.ravel(), rows.T.ravel(), starts), (sums, len(table))) @ table)
+
+
+def mixed_once(table: Floats, rows: Integers, factors: Floats) -> Floats:
+    """`mixed` for one sum, where a sparse matrix would take longer to make than to apply."""
+    return factors.T @ table[rows[:, 0]]
 
 
 def in_order(keys: Integers) -> tuple[Integers, Integers]:

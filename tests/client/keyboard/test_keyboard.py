@@ -65,6 +65,15 @@ def test_a_replay_of_many_is_the_replay_of_each(people):
     assert replayed(people) == [row for person in people for row in replayed([person])]
 
 
+@given(cohorts)
+def test_the_next_rows_of_many_are_the_suggestions_for_each(people):
+    histories, label = phones_of(people).histories, np.arange(len(people)) % 3 - 1
+    for at, row in enumerate(KEYBOARD.next_rows(histories, label, label[::-1])):
+        own = histories.take(np.array([at]))
+        alone = KEYBOARD.suggest(own, int(own.time.max(initial=0)) + 1, (), label[at], label[-1 - at])
+        assert [KEYBOARD.emoji[each] for each in row] == [emoji for emoji, _ in alone]
+
+
 @given(persons)
 def test_a_replay_shows_what_the_keyboard_offered_at_the_time(person):
     person, offered = replace(person, gender="male", language=None), []
