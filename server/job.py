@@ -19,6 +19,7 @@ from fedmoji.common.roster import Roster
 from fedmoji.server.agenda import Agenda
 from fedmoji.server.earlier import Earlier
 from fedmoji.server.inbox import Inbox
+from fedmoji.server.journal import Begun, Rehearsed
 from fedmoji.server.record import About, Source
 from fedmoji.server.result import Result
 from fedmoji.server.settings import Settings
@@ -83,6 +84,7 @@ class Job:
     about: About | None = None
     volunteers: Volunteers | None = None
     scored_only: bool = False  # see `Study`
+    rehearsed: Rehearsed | None = None  # what a simulation keeps in its checkpoint besides
 
     def __post_init__(self) -> None:
         tasks = [item.task for item in self.agenda.items]
@@ -105,6 +107,11 @@ class Job:
     def unfound(self) -> list[str]:
         """The labels whose classes this run has to find."""
         return [name for name in self.agenda.undeclared if not (self.earlier and fold(name) in self.earlier.found)]
+
+    def begun(self) -> Begun:
+        return Begun.of(self.agenda, self.settings, self.after, self.about).model_copy(
+            update={"rehearsed": self.rehearsed}
+        )
 
     def plan(self) -> Plan:
         settings, undeclared = self.settings, self.unfound

@@ -4,7 +4,9 @@ The server's work is a function of those sums. So a run resumes by starting agai
 releases answered from here.
 """
 
+import json
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +16,7 @@ from pydantic import JsonValue
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
-from fedmoji.common.files import atomic_file, beside
+from fedmoji.common.files import CannotWrite, atomic_file, beside
 from fedmoji.common.plan import Plan
 from fedmoji.server import inbox
 from fedmoji.server.agenda import Agenda
@@ -24,13 +26,22 @@ from fedmoji.server.record import About, Asked
 from fedmoji.server.settings import Settings
 
 FORMAT = 2
+SUFFIX = ".checkpoint"
 
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE run (plan BLOB, begun TEXT, nodes INTEGER);
 CREATE TABLE releases (position INTEGER PRIMARY KEY, name TEXT, total BLOB, sigma REAL, nodes INTEGER, cause TEXT);
+CREATE TABLE names (label TEXT PRIMARY KEY, found TEXT);
 {inbox.SCHEMA}
 """
+
+
+class Rehearsed(Record):
+    """What only a simulation needs in order to go on. It is no less secret than the data."""
+
+    secret: str  # behind the nodes' keys, the roles and the absences
+    given: dict[str, JsonValue]  # its other options, and digests of its data and its code
 
 
 class Begun(Record):
@@ -40,6 +51,7 @@ class Begun(Record):
     tasks: list[tuple[Asked, str]]
     after: str | None = None
     about: About | None = None
+    rehearsed: Rehearsed | None = None
 
     @classmethod
     def of(
@@ -48,6 +60,15 @@ class Begun(Record):
         origins = (item.task.origin() for item in agenda.items)
         tasks = list(zip(agenda.asked, origins, strict=True))
         return cls(settings=agenda.settings(settings), tasks=tasks, after=after.run.run if after else None, about=about)
+
+    def difference(self, other: "Begun") -> str | None:
+        """In what it was asked otherwise, as in "it was begun with ..."."""
+        mine, theirs = ({"after": each.after, "study": each.about, **each.settings} for each in (self, other))
+        given = [each.rehearsed.given if each.rehearsed else {} for each in (self, other)]
+        for name, value in (mine | given[0]).items():
+            if value != (theirs | given[1]).get(name):
+                return f"another `{name}=`" if name.isidentifier() else name
+        return "other tasks, weights or first weights" if self.tasks != other.tasks else None
 
 
 @dataclass(frozen=True)
@@ -78,14 +99,17 @@ class Journal:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                 raise UserError(f"{path}: a run is under way with this checkpoint; wait for it to end") from None
             raise UserError(f"{path}: cannot resume from this checkpoint ({error})") from None
-        self.inbox = inbox.Inbox(self._database)
+        if self.begun.rehearsed:
+            # Simulated helpers end with the process, and nobody has seen a part of the release that was under way.
+            self._database.execute("PRAGMA synchronous = OFF")
+        self.inbox = inbox.Inbox(None if self.begun.rehearsed else self._database)
 
     @classmethod
     def create(cls, path: Path, plan: Plan, begun: Begun, nodes: int) -> "Journal":
         with atomic_file(path, replace=False) as partial:
             partial.touch(0o600)
             with closing(sqlite3.connect(partial, isolation_level=None)) as database:
-                database.executescript(_SCHEMA)
+                database.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")  # the whole file is flushed after
                 database.execute("INSERT INTO run VALUES (?, ?, ?)", (plan.encode(), begun.model_dump_json(), nodes))
         return cls(path)
 
@@ -99,7 +123,23 @@ class Journal:
     def finish(self, index: int, entry: Entry) -> None:
         total = None if entry.total is None else entry.total.astype("<f8").tobytes()
         row = index, entry.name, total, entry.sigma, entry.nodes, entry.cause
-        self._database.execute("INSERT INTO releases VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._add("INSERT INTO releases VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def names(
+        self, find: Callable[[str, float, float], tuple[str, ...]], column: str, rho: float, delta: float
+    ) -> tuple[str, ...]:
+        """The classes that a simulation finds are a release too, so they are found once."""
+        if row := self._database.execute("SELECT found FROM names WHERE label = ?", (column,)).fetchone():
+            return tuple(json.loads(row[0]))
+        found = find(column, rho, delta)
+        self._add("INSERT INTO names VALUES (?, ?)", (column, json.dumps(found)))
+        return found
+
+    def _add(self, statement: str, row: tuple[object, ...]) -> None:
+        try:
+            self._database.execute(statement, row)
+        except sqlite3.OperationalError as error:
+            raise CannotWrite(f"{self.path}: cannot write here ({error}); make room, and go on") from None
 
     def close(self) -> None:
         self._database.execute("PRAGMA journal_mode = DELETE")  # or an empty journal would stay beside it
@@ -108,4 +148,4 @@ class Journal:
 
 def checkpoint_of(out: Path) -> Path:
     """Beside the run folder, which appears only when the run is whole."""
-    return beside(out, ".checkpoint")
+    return beside(out, SUFFIX)

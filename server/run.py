@@ -21,7 +21,7 @@ from fedmoji.server.earlier import encode_sums
 from fedmoji.server.findings import Findings, together
 from fedmoji.server.guarantee import following, guarantee, remark_on
 from fedmoji.server.job import Job, Outcome
-from fedmoji.server.journal import Begun, Journal
+from fedmoji.server.journal import Journal
 from fedmoji.server.link import Link
 from fedmoji.server.post import Post
 from fedmoji.server.private_sum import PrivateSum
@@ -47,9 +47,10 @@ def conduct(grid: Grid, job: Job) -> Outcome:
         expected = max(job.expected, len(job.roster))
         link.connect(expected, lambda nodes: job.progress("Reaching the nodes", nodes, expected), not job.volunteers)
         if job.checkpoint and not journal:
-            begun = Begun.of(job.agenda, job.settings, job.after, job.about)
             nodes = len(link.guests) + (job.volunteers.wanted if job.volunteers else 0)
-            journal = stack.enter_context(closing(Journal.create(job.checkpoint, link.plan, begun, nodes)))
+            journal = stack.enter_context(closing(Journal.create(job.checkpoint, link.plan, job.begun(), nodes)))
+        if journal and job.find_names:
+            job = replace(job, find_names=partial(journal.names, job.find_names))
         sums = PrivateSum(link, journal, job.settings.noise_seed)
         if job.volunteers:
             job.volunteers.begin(link.plan, job)

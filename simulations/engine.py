@@ -8,14 +8,14 @@ from fedmoji.client.phones import Hosted
 from fedmoji.common.progress import Display
 from fedmoji.server.job import Job, Outcome
 from fedmoji.server.result import Result
-from fedmoji.simulations import ray_engine
+from fedmoji.simulations import ray_engine, resuming
 from fedmoji.simulations.nodes import Cast
 from fedmoji.simulations.simulation import Simulation
 from fedmoji.simulations.staging import Engine
 
 
 def run(simulation: Simulation) -> Result:
-    return simulation.on(ray_engine.run if simulation.engine is Engine.FLOWER else _embedded)
+    return simulation.on(ray_engine.run if simulation.engine is Engine.FLOWER else _embedded, resuming.kept)
 
 
 def _embedded(simulation: Simulation, display: Display, transcript: BinaryIO | None) -> Outcome:

@@ -1,7 +1,9 @@
 """The phones of a simulation: from a file, from data frames, or synthetic."""
 
+import hashlib
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -23,6 +25,7 @@ from fedmoji.common.labels import Label
 from fedmoji.common.names import fold, nearest
 from fedmoji.common.progress import Progress, silent, tell
 from fedmoji.common.suggest_model import SHOWN, SuggestModel
+from fedmoji.common.threads import single_threaded
 from fedmoji.common.trait_model import TraitModel
 from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings
@@ -50,6 +53,7 @@ class Phones:
     users: Sequence[str]
     labels: Collection[str]  # the columns that a `Label` can name
     source: Source
+    digest: str  # of all that a run can read of them, so it is for no result
     words: WordsKept | None = None
 
     def __init__(self) -> None:
@@ -167,9 +171,11 @@ class Phones:
             self.hosted(1, progress)
         return self._parts
 
+    @single_threaded()
     def probabilities(self, model: TraitModel) -> "pandas.DataFrame":
         return self._frame([prediction.probabilities(model, part) for part in self.parts()], model.classes)
 
+    @single_threaded()
     def suggestions(self, model: SuggestModel) -> "pandas.DataFrame":
         keyboard, layout, rows = Keyboard(model), model.tables.layout, []
         for part in self.parts():
@@ -208,6 +214,7 @@ class Table(Phones):
         self.users, self.labels, self._unusable = reading.messages.users, list(reading.shared), reading.unusable
         self.source = "synthetic" if reading.synthetic else "table"
         self._parts = [reading.phones(listening.listener)]
+        self.digest = digest_of(self._parts)
 
     def check(self, labels: Sequence[Label]) -> Iterator[str]:
         """A declared class that nobody has is most often mistyped. It is no error, which would depend on one user."""
@@ -238,6 +245,7 @@ class Synthetic(Phones):
             raise UserError(f"`phones=`: must be a whole number from 1 to {MAX_SYNTHETIC_PHONES:,}, not {phones}")
         super().__init__()
         self._count = int(phones)
+        self.digest = f"{self._count} synthetic"
 
     def __len__(self) -> int:
         return self._count
@@ -291,6 +299,18 @@ class Synthetic(Phones):
                 own += parts
             progress("Generating synthetic phones", done, self._count)
         return hosted
+
+
+def digest_of(phones: Sequence[Hosted], *more: np.ndarray) -> str:
+    """Changes with any id, history or label."""
+    digest, arrays = hashlib.sha256(), list(more)
+    for part in phones:
+        digest.update(json.dumps({name: each.values for name, each in part.shared.items()}).encode())
+        arrays += [part.ids, *(getattr(part.histories, each.name) for each in fields(part.histories))]
+        arrays += [each.codes for each in part.shared.values()]
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
 
 
 def homes(ids: Words, nodes: int) -> Integers:

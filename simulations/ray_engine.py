@@ -15,6 +15,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.processes import kept
 from fedmoji.common.progress import Display
 from fedmoji.server.job import Outcome
+from fedmoji.simulations.resuming import Ended
 from fedmoji.simulations.simulation import Simulation
 
 
@@ -46,6 +47,4 @@ def run(simulation: Simulation, display: Display, transcript: BinaryIO | None) -
                         return outcome
         log.seek(0)
         last_words = log.read().strip().rpartition("\n")[2] or "nothing"
-    raise UserError(
-        f"Flower's simulation was ended from outside, perhaps for lack of memory; it last said: {last_words}"
-    )
+    raise Ended(f"Flower's simulation was ended from outside, perhaps for lack of memory; it last said: {last_words}")

@@ -4,6 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,10 +12,12 @@ from typing import BinaryIO
 
 from pydantic import SkipValidation
 
+from fedmoji.client import packages
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import CannotWrite, claimed
 from fedmoji.common.privacy.stream import derive
 from fedmoji.common.progress import Display, Progress, display
+from fedmoji.common.threads import single_threaded
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.job import Job, Limits, Outcome
@@ -28,9 +31,21 @@ from fedmoji.simulations.staging import Staging
 _LIMITS = Limits(patience=86_400)  # a simulated node is never late, only busy with its many phones
 
 
+# Checks the outputs, and gives the simulation that is to run, for as long as they are being made.
+Keeping = Callable[["Simulation", Display], AbstractContextManager["Simulation"]]
+
+
+def _as_it_is(simulation: "Simulation", shown: Display) -> AbstractContextManager["Simulation"]:
+    check_outputs(simulation)
+    return contextlib.nullcontext(simulation)
+
+
 @dataclass(frozen=True)
 class Simulation(Staging):
-    """Runs a whole federation on this machine, and gives its `Result`. `tasks` is a list, or {task: weight}."""
+    """Runs a whole federation on this machine, and gives its `Result`. `tasks` is a list, or {task: weight}.
+
+    With `out`, one that was interrupted goes on where it stopped.
+    """
 
     phones: SkipValidation[Phones]
     tasks: SkipValidation[Tasks]
@@ -68,19 +83,26 @@ class Simulation(Staging):
             about=self.about,
         )
 
-    def on(self, engine: Callable[["Simulation", Display, BinaryIO | None], Outcome]) -> Result:
+    def on(
+        self, engine: Callable[["Simulation", Display, BinaryIO | None], Outcome], keeping: Keeping = _as_it_is
+    ) -> Result:
         """Checks what can be checked before the run, and saves the result before anything else is computed."""
-        with claimed(self.out) if self.out else contextlib.nullcontext(), display(self.progress) as shown:
-            check_outputs(self)
+        packages.load(name for item in self.agenda.items for name in item.task.packages)  # for their threads
+        with (
+            claimed(self.out) if self.out else contextlib.nullcontext(),
+            display(self.progress) as shown,
+            single_threaded(),
+            keeping(self, shown) as own,
+        ):
             for note in (*self.phones.check(self.agenda.labels), *self._on_the_earlier_phones()):
                 shown.tell(note)
             with self.recording(shown) as transcript:
-                outcome = engine(self, shown, transcript)
+                outcome = engine(own, shown, transcript)
                 result = outcome.result.holding(outcome.result.findings, self.agenda.given)
                 result = _saved(result, self.out, self.overwrite, shown) if self.out else result
             if self.exact:
                 shown.progress("Computing the exact figures, to compare", 0, 1)
-                result = result.beside(exact.figures(outcome, self.agenda, self.phones.parts(), self.cast.split))
+                result = result.beside(exact.figures(outcome, self.agenda, self.phones.parts(), own.cast.split))
                 shown.progress("Computing the exact figures, to compare", 1, 1)
             if self.exact_out:
                 result.write_exact(self.exact_out, self.overwrite, shown)
@@ -97,7 +119,6 @@ class Simulation(Staging):
 
 
 def _saved(result: Result, out: Path, overwrite: bool, shown: Display) -> Result:
-    """A simulation has no checkpoint to go on from."""
     try:
         return result.written(out, overwrite, shown)
     except CannotWrite as error:

@@ -16,6 +16,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
 from fedmoji.common.options import as_function
 from fedmoji.common.progress import Display, display
+from fedmoji.common.threads import single_threaded
 from fedmoji.server import run_folder
 from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.deployment.desk import FILE_NAME, Desk
@@ -53,6 +54,7 @@ class Federation:
     def __repr__(self) -> str:
         return f"Federation({str(self.server.path)!r}, {self.server.invitation.address})"
 
+    @single_threaded()
     def launch(self, launch: Launch, checked: Callable[[Job], None] = lambda job: None) -> Result:
         """`checked` is called once nothing is left to refuse, and before any node is asked."""
         server, agenda = self.server, Agenda.of(launch.tasks)
@@ -166,21 +168,16 @@ def unfinished(out: Path) -> Begun:
     if not checkpoint_of(out).exists():
         raise UserError(f"{out}: there is no unfinished run to resume; check `out=`, or leave out `resume=True`")
     with closing(Journal(checkpoint_of(out))) as journal:
+        if journal.begun.rehearsed:
+            raise UserError(f"{out}: a simulation to this folder is unfinished; choose another `out=`")
         return journal.begun
 
 
 def _check_checkpoint(out: Path, launch: Launch, job: Job) -> None:
     if launch.resume:
-        begun, asked = unfinished(out), Begun.of(job.agenda, job.settings, job.after, job.about)
-        for name, now, then in (
-            ("after", asked.after, begun.after),
-            ("study", asked.about, begun.about),
-            *((name, value, begun.settings.get(name)) for name, value in asked.settings.items()),
-        ):
-            if now != then:
-                raise UserError(f"{out}: the run was begun with another `{name}=`, and keeps its plan; give the same")
-        if asked.tasks != begun.tasks:
-            raise UserError(f"{out}: the run was begun with other tasks, weights or first weights; give the same")
+        begun, asked = unfinished(out), job.begun()
+        if other := asked.difference(begun):
+            raise UserError(f"{out}: the run was begun with {other}, and keeps its plan; give the same")
     elif checkpoint_of(out).exists():
         unfinished(out)  # refuses first if it is in use, or is someone's own file
         raise UserError(

@@ -8,6 +8,7 @@ from fedmoji.common.arrays import Floats, Mask
 from fedmoji.common.errors import UserError
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.progress import display
+from fedmoji.common.threads import single_threaded
 from fedmoji.server.settings import Settings
 from fedmoji.simulations.audit import canaries, planted
 from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
@@ -31,6 +32,7 @@ _SPENDINGS = (ON_EACH_ROLE, ON_EVERYONE)
 _THRESHOLD = 0.5
 
 
+@single_threaded()
 def audit(claim: Claim) -> Audit:
     """A trial is, for each kind of canary, one phone with data and one without."""
     settings, trials = Settings(epsilon=claim.epsilon, delta=claim.delta, trust=claim.trust), claim.trials

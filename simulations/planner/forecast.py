@@ -12,6 +12,7 @@ from fedmoji.common.options import Option, within
 from fedmoji.common.plan import Plan
 from fedmoji.common.privacy import accounting
 from fedmoji.common.privacy.grid import MAX_PHONES
+from fedmoji.common.threads import single_threaded
 from fedmoji.server.agenda import Agenda, Tasks
 from fedmoji.server.guarantee import guarantee
 from fedmoji.server.job import Job
@@ -45,6 +46,7 @@ class Proposal(Aims):
     ]
 
 
+@single_threaded()
 def forecast(proposal: Proposal) -> Forecast:
     agenda, roster = Agenda.of(proposal.tasks), Cast(1, b"", b"", helpers=proposal.helpers).roster
     job = Job(proposal.settings, agenda, roster, "deployment", find_names=lambda column, rho, delta: ASSUMED)

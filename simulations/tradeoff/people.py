@@ -1,9 +1,8 @@
 """The phones of a sweep, and the nested cohorts drawn from them."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.baselines.examples import Examples, examples_for
 from fedmoji.simulations.baselines.text import word_counts
-from fedmoji.simulations.populations import Phones, Synthetic, Table
+from fedmoji.simulations.populations import Phones, Synthetic, Table, digest_of
 from fedmoji.simulations.tradeoff.grid import FEWEST_PHONES
 from fedmoji.simulations.tradeoff.sweep import Sweep
 
@@ -52,16 +51,8 @@ class People:
 
     def digest(self) -> str:
         """Changes with anything in the data that a trial reads."""
-        arrays: list[np.ndarray] = []
-        for part in self.parts:
-            arrays += [part.ids, *(getattr(part.histories, each.name) for each in fields(part.histories))]
-            arrays += [np.array([*shared.values, ""])[shared.codes] for shared in part.shared.values()]
-        if self.examples is not None and self.examples.words is not None:
-            arrays += [self.examples.words.indices, self.examples.words.data]
-        digest = hashlib.sha256()
-        for array in arrays:
-            digest.update(array.tobytes())
-        return digest.hexdigest()
+        words = self.examples.words if self.examples is not None else None
+        return digest_of(self.parts, *([] if words is None else [words.indices, words.data]))
 
     def _among(self, ids: Words, size: int) -> Mask:
         return np.isin(ids, self.order[:size])

@@ -9,6 +9,7 @@ from dataclasses import replace
 from fedmoji.common import protocol
 from fedmoji.common.files import claimed
 from fedmoji.common.progress import Display, display
+from fedmoji.common.threads import single_threaded
 from fedmoji.server.journal import Begun
 from fedmoji.simulations.tradeoff import checkpoint, result
 from fedmoji.simulations.tradeoff.checkpoint import Checkpoint
@@ -18,6 +19,7 @@ from fedmoji.simulations.tradeoff.sweep import Measured, Sweep, Trial
 from fedmoji.simulations.tradeoff.trials import Cohort, trials
 
 
+@single_threaded()
 def run(sweep: Sweep) -> Tradeoff:
     with claimed(sweep.out) if sweep.out else contextlib.nullcontext(), display(sweep.progress) as shown:
         if sweep.out:

@@ -100,7 +100,10 @@ def _collect_seldom() -> None:
 def main() -> None:
     offline.switch_off()
     _collect_seldom()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's products here are thin, and its threads only spin
+    # As `common/threads.py` does for a call, but also for the processes that a command starts. Torch goes by MKL's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if "OMP_NUM_THREADS" not in os.environ:
+        os.environ.setdefault("MKL_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     before = wording.set(worded)

@@ -15,7 +15,7 @@ from fedmoji.server.agenda import CLASSES_OF, Agenda
 from fedmoji.server.order import new_folder
 from fedmoji.server.task import KINDS, Task
 from fedmoji.simulations import synthetic
-from fedmoji.simulations.simulation import check_outputs
+from fedmoji.simulations.resuming import check_early
 from fedmoji.simulations.staging import DEFAULT_PHONES, Staging
 
 Options = Mapping[str, Any]  # None stands for "not given"
@@ -89,6 +89,6 @@ def simulation_of(options: Options) -> Simulation:
     exact = options.get("exact") or options.get("data") is None
     options = {**options, "out": options.get("out") or new_folder(Path()), "exact": exact}
     options = with_tasks(options)
-    check_outputs(Staging.of(options))
+    check_early(Staging.of(options))
     phones = phones_of(options, options["tasks"], size)
     return Simulation.of(options, phones=phones, tasks=options["tasks"], about=options.get("about"))

@@ -23,12 +23,16 @@ app = typer.Typer(add_completion=False)
 def simulate(options: Options) -> None:
     """Run a whole federation on this machine: train, count, and report what it cost.
 
+    If it is stopped, the same command goes on.
+
     Example: fedmoji simulate --data messages.csv --users users.csv --label gender --epsilon 2 --out first
     """
     from fedmoji import recipe
-    from fedmoji.simulations import engine
+    from fedmoji.simulations import engine, resuming
 
     simulation = recipe.simulation_of(options)
+    if not options["out"]:
+        simulation = resuming.like_unfinished(simulation)
     show_result(engine.run(simulation))
     if simulation.exact_out:
         print(f"{'Not private':<12} {simulation.exact_out / 'report.html'}")
