@@ -3,13 +3,16 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint phone
+.PHONY: demo test test-slow lint phone
 
 demo: .venv/installed
 	$(BIN)/fedmoji simulate
 
-test: .venv/installed-dev phone
-	$(BIN)/pytest -n 2 --dist loadfile
+test: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/installed-dev phone
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

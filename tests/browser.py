@@ -293,3 +293,6 @@ def _started(command, before_port, environment=None):
             yield found[1]
         finally:
             program.terminate()
+
+
+BROWSERS = [pytest.param(chromium, id="chromium"), pytest.param(firefox, id="firefox", marks=pytest.mark.slow)]

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import nbformat
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 from nbclient import NotebookClient
 
@@ -56,6 +57,7 @@ def test_the_notebook_runs_and_shows_charts_tables_and_no_stale_progress(tmp_pat
     assert (tmp_path / "first-study" / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_the_flower_app_trains_its_own_network_and_prints_its_metrics(tmp_path):
     folder = shutil.copytree(ROOT / "examples" / "flower-app", tmp_path / "app")
     options = ("--run-config", "phones=1500 epsilon=100.0 rounds=2 hidden=4")

@@ -12,6 +12,8 @@ from fedmoji.client.ledger import read_statement
 from fedmoji.simulations.flwr_run import free_port
 from tests.processes import MARKER, PATIENCE, commands, wait_for, write_messages
 
+pytestmark = pytest.mark.slow
+
 HELPERS, NODES, USERS = 2, 4, 400
 SIZE = ("--max-phones", USERS, "--max-emoji", 10)
 PLAN = ("--label", "pet", "--classes", "cat,dog", "--tasks", "trait", "--patience", PATIENCE, "--wait", PATIENCE)

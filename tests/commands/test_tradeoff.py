@@ -7,7 +7,7 @@ import pytest
 
 from fedmoji.client import features
 from fedmoji.simulations.tradeoff import trials
-from tests.browser import chromium, firefox
+from tests.browser import BROWSERS
 
 BRIEF = ("--rounds", 3, "--stats", "model")
 TINY = ("--phones", 60, "--tasks", "stats", "--stats", "model", "--epsilons", "1,2", "--trust", "central")
@@ -77,7 +77,7 @@ def test_privacy_costs_and_phones_pay(swept):
     assert mean_of(rows, metric="bytes_up", trust="local", epsilon=1000, phones=1500) > 8 * 1900
 
 
-@pytest.fixture(scope="module", params=[chromium, firefox], ids=["chromium", "firefox"])
+@pytest.fixture(scope="module", params=BROWSERS)
 def browser(request):
     with request.param() as opened:
         yield opened

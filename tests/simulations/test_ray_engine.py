@@ -113,7 +113,7 @@ def flwr_run(cli, tmp_path_factory):
     return watched(folder, FLWR_RUN, "--run-config", config, "--federation-config", nodes)
 
 
-@pytest.fixture(params=["engine_flower", "flwr_run"])
+@pytest.fixture(params=["engine_flower", pytest.param("flwr_run", marks=pytest.mark.slow)])
 def finished(request):
     return request.getfixturevalue(request.param)
 
@@ -148,6 +148,7 @@ def test_every_address_it_used_is_loopback(finished):
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_the_superlink_of_flwr_run_answers_no_other_process(flwr_run):
     assert list(flwr_run.answered.values()) == [None]
 
@@ -159,6 +160,7 @@ def test_the_transcript_arrives_and_holds_no_word(engine_flower):
     assert list(engine_flower.folder.glob(".*")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_ends_all_of_ray(tmp_path, number):
     with commands(tmp_path) as start:

@@ -25,8 +25,10 @@ from tests.processes import MARKER, PATIENCE, commands, wait_for
 from tests.server.report.reading import Reading
 from tests.volunteers.conftest import write_chat
 
+pytestmark = pytest.mark.slow
+
 PEOPLE, EPSILON = 10, 1e6
-PHONE = Path(__file__).parents[2] / ".venv" / "phone" / "bin"  # `make test` installs the phone's wheel there
+PHONE = Path(__file__).parents[2] / ".venv" / "phone" / "bin"  # `make phone` installs the phone's wheel there
 QUICK = ("--me", "Me", "--yes", "--budget", EPSILON, "--max-emoji", 50, "--pace", 0.3)
 STUDY = f"""
 title = "Pets <b>and</b> emoji"

@@ -11,7 +11,7 @@ import pytest
 
 import fedmoji as fm
 from fedmoji.server.report.wording import at_most, hundredths, ranked, shown
-from tests.browser import Browser, chromium, firefox
+from tests.browser import BROWSERS, Browser
 from tests.server.report.conftest import HOSTILE, TITLE
 
 UNFOLD = "$$('main details').forEach((each) => each.open = true)"
@@ -59,7 +59,7 @@ def started():
         yield cache(lambda start: stack.enter_context(start()))
 
 
-@pytest.fixture(scope="module", params=[chromium, firefox], ids=["chromium", "firefox"])
+@pytest.fixture(scope="module", params=BROWSERS)
 def browser(request, started):
     return started(request.param)
 

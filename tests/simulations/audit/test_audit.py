@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 from collections import defaultdict
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -23,14 +24,15 @@ from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.stream import Stream
 from fedmoji.server import aggregation
 from fedmoji.server.settings import Settings
-from fedmoji.simulations.audit import canaries
+from fedmoji.simulations.audit import attacks, canaries, planted
 from fedmoji.simulations.audit.attacks import ATTACKS, ON_EACH_ROLE, ON_EVERYONE
 from fedmoji.simulations.audit.view import ROUNDS, observe
 
 
-def refuting(trials=1000, **settings):
-    """The attacks that show more than the claim."""
-    found = fm.audit(trials=trials, progress=False, **settings)
+def refuting(trials, small_nodes=1):
+    """The attacks that show more than the claim. The small nodes take the longest, and serve one attack alone."""
+    with patch.object(attacks, "_SMALL_NODES", small_nodes), patch.object(planted, "MOST_TRIALS", 4):
+        found = fm.audit(trials=trials, progress=False)
     names = {attack.name for attack in found.attacks if attack.epsilon_lower_bound > found.epsilon_claimed}
     assert found.passed == (not names)
     return names
@@ -126,7 +128,7 @@ def test_a_server_that_adds_no_noise_against_the_helpers_is_caught(monkeypatch):
 def test_a_test_of_size_with_too_little_noise_is_caught(monkeypatch):
     test_sigma = plan.Request.test_sigma.fget
     monkeypatch.setattr(plan.Request, "test_sigma", property(lambda self: test_sigma(self) / 100))
-    assert refuting(100) == {"the tests of size"}
+    assert refuting(100, small_nodes=50) == {"the tests of size"}
 
 
 def test_a_ledger_that_allows_overspending_is_caught(monkeypatch):
