@@ -17,8 +17,8 @@ from fedmoji.common.suggest_model import HALF_LIVES
 
 STRIDE = 32  # events of a context from one mark to the next
 
-_PER_USE = -1 / HALF_LIVES[:, :1]
-_PER_SECOND = -1 / (HALF_LIVES[:, 1:] * DAY)
+_PER_USE, _PER_SECOND = (np.log(0.5) / (HALF_LIVES * [1, DAY])).T[..., None].astype(np.float32)
+_LEAST_LOGARITHM = -80  # less would be a subnormal number, which is slow
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +35,16 @@ class Recalled:
 
     def totals(self) -> Floats:
         """By half-life and event."""
-        return self.kept * self.marked_totals[:, self.mark] + _sums(self.event, self.left, len(self.mark))
+        return self.kept * self.marked_totals.take(self.mark, 1) + _sums(self.event, self.left, len(self.mark))
 
     def of(self, kind: Integers) -> Floats:
         """By half-life and event, the count of one kind for each event."""
-        (same,) = (self.kind == kind[self.event]).nonzero()
-        return self.kept * self.marked[:, self.mark, kind] + _sums(self.event[same], self.left[:, same], len(kind))
+        (same,) = (self.kind == kind.take(self.event)).nonzero()
+        return self.kept * self.marked[:, self.mark, kind] + _sums(self.event[same], self.left.take(same, 1), len(kind))
 
     def longest(self) -> Floats:
         """By event and kind, the counts that fade the slowest."""
-        counts = self.marked[-1][self.mark]
+        counts = self.marked[-1].take(self.mark, 0)
         counts *= self.kept[-1, :, None]
         return self._with_recent(counts, self.left[-1])
 
@@ -109,14 +109,16 @@ class Memory:
         marked, totals = np.zeros((len(HALF_LIVES), len(marks), kinds)), np.zeros((len(HALF_LIVES), len(marks)))
         if marks[-1]:
             which, kind, counts = self._runs.before(marks, self._first[marks])
-            marked.reshape(len(HALF_LIVES), -1)[:, which * kinds + kind] = counts
+            cells = which * kinds + kind
+            for table, own in zip(marked.reshape(len(HALF_LIVES), -1), counts, strict=True):
+                table[cells] = own
             totals = _sums(which, counts, len(marks))
 
         event = np.repeat(np.arange(len(events)), since)
-        uses = np.cumsum(since)[event] - np.arange(len(event))
-        then = turn[event] - uses
-        left = fading(uses, time[event] - self._time[then])
-        return Recalled(marked, totals, mark, kept, event, self._kind[then], left)
+        uses = np.cumsum(since).take(event) - np.arange(len(event))
+        then = turn.take(event) - uses
+        left = fading(uses, time.take(event) - self._time.take(then))
+        return Recalled(marked, totals, mark, kept, event, self._kind.take(then), left)
 
     @cached_property
     def _runs(self) -> "_Runs":
@@ -135,32 +137,33 @@ class _Runs:
         self._kind, self._context = kind[self._first_turn], first[self._first_turn]
 
         # x[i + 1] = 1 + carried[i] * x[i], where nothing is carried into a run: a bidiagonal system, for BLAS.
-        (goes_on,) = (~starts[1:]).nonzero()
-        then, now = self._turns[goes_on], self._turns[goes_on + 1]
-        bands, self._counts = np.zeros((2, len(first)), order="F"), np.ones((len(HALF_LIVES), len(first)))
-        for counts, carried in zip(self._counts, fading(now - then, time[now] - time[then]), strict=True):
-            bands[1, goes_on] = -carried
-            counts[:] = dtbsv(1, bands, counts, lower=1, diag=1)
+        goes_on = ~starts[1:]
+        carried = fading(np.diff(self._turns) * goes_on, np.diff(time.take(self._turns)) * goes_on)
+        bands = np.zeros((len(HALF_LIVES), len(first), 2))
+        np.multiply(carried, -1.0 * goes_on, out=bands[:, :-1, 1])
+        counts = dtbsv(1, bands.reshape(-1, 2).T, np.ones(bands.size // 2), lower=1, diag=1, overwrite_x=1)
+        self._counts = counts.reshape(len(HALF_LIVES), -1)
 
     def before(self, turns: Integers, first: Integers) -> tuple[Integers, Integers, Floats]:
         """For each kind typed between a context's `first` and one of `turns`: which turn, the kind, and its counts."""
         bounds = np.searchsorted(self._context, first[:, None] + [0, 1]).ravel()
         starts, run = select(bounds, 2 * np.arange(len(turns)))
         which = np.repeat(np.arange(len(turns)), np.diff(starts))
-        (seen,) = (self._first_turn[run] < turns[which]).nonzero()
-        run, which = run[seen], which[seen]
-        now = turns[which]
+        (seen,) = (self._first_turn.take(run) < turns.take(which)).nonzero()
+        run, which = run.take(seen), which.take(seen)
+        now = turns.take(which)
         latest = np.searchsorted(self._keys, run * len(self._keys) + now) - 1
-        then = self._turns[latest]
-        left = fading(now - then, self._time[now - 1] - self._time[then])
-        return which, self._kind[run], self._counts.take(latest, 1) * left
+        then = self._turns.take(latest)
+        left = fading(now - then, self._time.take(now - 1) - self._time.take(then))
+        return which, self._kind.take(run), self._counts.take(latest, 1) * left
 
 
 def fading(uses: Integers, seconds: Integers) -> Floats:
-    """By half-life, what is left of a count."""
-    halvings = uses.astype(float) * _PER_USE
-    halvings += seconds.astype(float) * _PER_SECOND
-    return np.asarray(np.exp2(halvings, out=halvings))
+    """By half-life, what is left of a count: in single precision, in which the exponential is four times as fast."""
+    logarithm = uses.astype(np.float32) * _PER_USE
+    logarithm += seconds.astype(np.float32) * _PER_SECOND
+    np.maximum(logarithm, _LEAST_LOGARITHM, out=logarithm)
+    return np.asarray(np.exp(logarithm, out=logarithm), float)
 
 
 def mixed(table: Floats, rows: Integers, factors: Floats) -> Floats:

@@ -27,10 +27,12 @@ def test_counts_are_those_of_a_plain_loop_over_the_past(listed, stride):
             days = (time[now] - time[then]) / DAY
             expected[:, now, kind[then]] += 0.5 ** (uses / HALF_LIVES[:, 0]) * 0.5 ** (days / HALF_LIVES[:, 1])
     factors = 1 + np.arange(expected[..., 0].size).reshape(len(HALF_LIVES), -1)
-    np.testing.assert_allclose(recalled.longest(), expected[-1], rtol=1e-9)
-    np.testing.assert_allclose(recalled.totals(), expected.sum(axis=2), rtol=1e-9)
-    np.testing.assert_allclose(recalled.of(kind), expected[:, every, kind], rtol=1e-9)
-    np.testing.assert_allclose(recalled.blended(factors), (factors[..., None] * expected).sum(axis=0), rtol=1e-9)
+    np.testing.assert_allclose(recalled.longest(), expected[-1], rtol=2e-5, atol=1e-30)
+    np.testing.assert_allclose(recalled.totals(), expected.sum(axis=2), rtol=2e-5, atol=1e-30)
+    np.testing.assert_allclose(recalled.of(kind), expected[:, every, kind], rtol=2e-5, atol=1e-30)
+    np.testing.assert_allclose(
+        recalled.blended(factors), (factors[..., None] * expected).sum(axis=0), rtol=2e-5, atol=1e-30
+    )
 
 
 def typed_of(lengths):
