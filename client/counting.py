@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fedmoji.common.arrays import Integers, Mask
+from fedmoji.common.arrays import Floats, Integers, Mask
 
 
 def counted_in(starts: Integers, cell: Integers, width: int) -> sparse.csr_array:
@@ -44,6 +44,12 @@ def merged(counts: sparse.csr_array, cell: Integers, width: int, kept: Mask | No
     moved = sparse.csr_array((values, cell, starts), (counts.shape[0], width), copy=True)
     moved.sum_duplicates()
     return moved
+
+
+def by_cell(starts: Integers, cell: Integers, amounts: Integers | None, cells: int) -> Floats:
+    """Each list's amounts, or its count, in each of a few cells. What is in the cell after the last is left out."""
+    weights = np.ones(len(cell)) if amounts is None else amounts.astype(float)
+    return np.asarray(sparse.csr_array((weights, cell, starts), (len(starts) - 1, cells + 1)).toarray()[:, :cells])
 
 
 def totals(values: Integers | Mask, starts: Integers) -> Integers:

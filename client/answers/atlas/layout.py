@@ -11,47 +11,49 @@ from fedmoji.common.queries.atlas import Levels, Shares, Tally
 
 
 class Tallied:
-    """Each phone's vector is the outer product of its rows and its values, which is never formed."""
+    """Each phone's vector is the outer product of its rows and its values, which is never formed.
 
-    def __init__(self, query: Tally, batch: Batch, values: Floats | sparse.csr_array) -> None:
+    The values may come in several parts, which stand side by side.
+    """
+
+    def __init__(self, query: Tally, batch: Batch, *values: Floats | sparse.csr_array) -> None:
         named = {
             "all": np.zeros(len(batch), int),
             "class": batch.among(query.label, query.classes),
             "group": batch.among(query.group, query.groups),
         }
-        self._values, self._blocks = (
-            values,
-            [
-                (np.where(named[kind] == NOT_GIVEN, rows - 1, named[kind]), rows, scale)
-                for kind, (rows, scale) in query.blocks.items()
-            ],
-        )
+        self._values = values
+        self._blocks = [
+            (np.where(named[kind] == NOT_GIVEN, rows - 1, named[kind]), rows, scale)
+            for kind, (rows, scale) in query.blocks.items()
+        ]
 
     def squared_norms(self) -> Floats:
-        return sum(scale**2 for *_, scale in self._blocks) * squared_norms(self._values)
+        return np.asarray(sum(scale**2 for *_, scale in self._blocks) * sum(map(squared_norms, self._values)))
 
     def weighted_sum(self, weights: Floats) -> Floats:
-        return np.concatenate([scale * self._by_row(own, rows, weights) for own, rows, scale in self._blocks])
+        blocks = (
+            scale * np.hstack([_by_row(part, own, rows, weights) for part in self._values])
+            for own, rows, scale in self._blocks
+        )
+        return np.concatenate([block.ravel() for block in blocks])
 
-    def _by_row(self, own: Integers, rows: int, weights: Floats) -> Floats:
-        values, phones = self._values, len(weights)
-        if isinstance(values, np.ndarray):
-            return np.ravel(sparse.csc_array((weights, own, np.arange(phones + 1)), (rows, phones)) @ values)
-        return np.asarray(placed(values, own, rows).T @ weights)
+
+def _by_row(values: Floats | sparse.csr_array, own: Integers, rows: int, weights: Floats) -> Floats:
+    if isinstance(values, np.ndarray):
+        return np.asarray(sparse.csc_array((weights, own, np.arange(len(own) + 1)), (rows, len(own))) @ values)
+    return np.reshape(placed(values, own, rows).T @ weights, (rows, -1))
 
 
 def levels(query: Levels, batch: Batch, counts: Mask, numbers: np.ndarray) -> Tallied:
     """`counts` is by phone and period, and `numbers` by phone, period and item; an axis of one may be left out."""
     counted = counts.reshape(len(batch), query.periods)
     where = np.repeat(counted, query.items, axis=1)
-    values = np.empty((len(batch), query.width))
-    weight, centred, inner = np.split(values, [query.periods, query.periods + where.shape[1]], axis=1)
-    weight[:] = query.count_weight * counted
-    np.multiply(numbers.reshape(where.shape), 2, out=centred)
+    centred = numbers.reshape(where.shape) * 2.0
     centred -= 1
     centred *= where
-    np.subtract(where, np.square(centred, out=inner), out=inner)
-    return Tallied(query, batch, values)
+    inner = sparse.csr_array(where.shape) if numbers.dtype == bool else where - np.square(centred)
+    return Tallied(query, batch, query.count_weight * counted.astype(float), centred, inner)
 
 
 def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndarray) -> Tallied:
@@ -59,11 +61,10 @@ def shares(query: Shares, batch: Batch, parts: sparse.csr_array, wholes: np.ndar
     wholes = wholes.reshape(len(batch), query.periods)
     share = parts.data / wholes.take(owners(parts.indptr) * query.periods + parts.indices // query.items)
     blocks = [
-        sparse.csr_array((values, parts.indices, parts.indptr), parts.shape)
+        sparse.csr_array((values, parts.indices.copy(), parts.indptr.copy()), parts.shape)
         for values in (share, 2 * share * (1 - share))
     ]
-    counted = sparse.csr_array(query.count_weight * (wholes > 0))
-    return Tallied(query, batch, sparse.hstack([counted, *blocks], format="csr"))
+    return Tallied(query, batch, query.count_weight * (wholes > 0).astype(float), *blocks)
 
 
 def positions(chosen: tuple[int, ...], among: int) -> Integers:

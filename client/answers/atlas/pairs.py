@@ -9,7 +9,7 @@ from fedmoji.client.answers.atlas.layout import Tallied, positions
 from fedmoji.client.answers.atlas.time import MONTH_OF_DAY
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
-from fedmoji.client.counting import counted_in, merged, parted
+from fedmoji.client.counting import by_cell, counted_in, merged, parted
 from fedmoji.client.history import DAY, Histories
 from fedmoji.client.memo import once
 from fedmoji.client.vectors import squared_norms
@@ -30,7 +30,7 @@ def pairs(query: Pairs, batch: Batch) -> Tallied:
         )
     seasons, size, place = query.seasons, len(query.emoji), positions(query.emoji, _KINDS)
     pair, when = parted(together.indices, seasons)
-    totals = merged(together, when, seasons)
+    totals = sparse.csr_array(by_cell(together.indptr, when, together.data, seasons))
     whole: list[sparse.csr_array] = [1.0 * together, query.MARGIN_WEIGHT * margins, query.TOTAL_WEIGHT * totals]
     norms = np.sqrt(sum(squared_norms(part) for part in whole))
 

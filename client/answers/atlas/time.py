@@ -6,7 +6,7 @@ from scipy import sparse
 from fedmoji.client.answers.atlas.layout import Tallied, levels, positions, shares
 from fedmoji.client.answers.registry import answers
 from fedmoji.client.batch import Batch
-from fedmoji.client.counting import counted_in, merged, parted
+from fedmoji.client.counting import by_cell, counted_in, merged, parted
 from fedmoji.client.history import DAY, Histories
 from fedmoji.client.memo import once
 from fedmoji.client.vectors import squared_norms
@@ -39,9 +39,10 @@ def shares_over_time(query: SharesOverTime, batch: Batch) -> Tallied:
 def roots_over_time(query: RootsOverTime, batch: Batch) -> Tallied:
     parts, typed = _by_period_and_emoji(query, batch)
     parts.data = np.sqrt(parts.data / typed[owners(parts.indptr), parts.indices // len(query.emoji)])
-    values = sparse.hstack([sparse.csr_array(query.COUNT_WEIGHT * (typed > 0)), parts], format="csr")
-    values.data /= np.sqrt(squared_norms(values))[owners(values.indptr)]
-    return Tallied(query, batch, values)
+    counted = query.COUNT_WEIGHT * (typed > 0).astype(float)
+    norms = np.sqrt(squared_norms(counted) + squared_norms(parts))
+    parts.data /= norms.repeat(np.diff(parts.indptr))
+    return Tallied(query, batch, counted / np.where(norms > 0, norms, 1)[:, None], parts)
 
 
 def _by_period_and_emoji(query: SharesOverTime | RootsOverTime, batch: Batch) -> tuple[sparse.csr_array, Floats]:
@@ -51,7 +52,7 @@ def _by_period_and_emoji(query: SharesOverTime | RootsOverTime, batch: Batch) ->
     period = _period_of_month(query.edges)[MONTH_OF_DAY[batch.histories.days[0]] :].take(month)
     item = positions(query.emoji, len(EMOJI)).take(emoji) if query.emoji else emoji
     parts = merged(counts, period * items + item, query.periods * items, (period < query.periods) & (item >= 0))
-    return parts, _by_period(counts.indptr, period, counts.data, query.periods)
+    return parts, by_cell(counts.indptr, period, counts.data, query.periods)
 
 
 @once
@@ -81,18 +82,11 @@ def _rhythm(query: Weekdays | Hours, batch: Batch, cell: Integers) -> Tallied:
 def _messages(histories: Histories, edges: tuple[int, ...]) -> tuple[Floats, Floats]:
     """By phone and period: the messages with an emoji, and all."""
     of_day, periods = _period_of_month(edges).take(MONTH_OF_DAY), len(edges) - 1
-    with_emoji = _by_period(histories.message_start, of_day.take(histories.time // DAY), None, periods)
-    plain = _by_period(histories.plain_start, of_day.take(histories.plain_day), histories.plain_count, periods)
+    with_emoji = by_cell(histories.message_start, of_day.take(histories.time // DAY), None, periods)
+    plain = by_cell(histories.plain_start, of_day.take(histories.plain_day), histories.plain_count, periods)
     return with_emoji, with_emoji + plain
 
 
 def _period_of_month(edges: tuple[int, ...]) -> Integers:
     """A month outside the periods gets the number after the last."""
     return ((np.searchsorted(edges, np.arange(MONTH_OF_DAY[-1] + 1), "right") - 1) % len(edges)).astype(np.int32)
-
-
-def _by_period(starts: Integers, period: Integers, amounts: Integers | None, periods: int) -> Floats:
-    """By phone and period."""
-    amounts = np.ones(len(period), np.int32) if amounts is None else amounts
-    sums = sparse.csr_array((amounts, period, starts), (len(starts) - 1, periods + 1), dtype=float).toarray()
-    return np.asarray(sums[:, :periods])
