@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fedmoji.client.counting import counted_in
+from fedmoji.client.counting import counted_in, totals
 from fedmoji.client.history import Histories
 from fedmoji.client.memo import once
 from fedmoji.client.messages import Pattern
+from fedmoji.client.vectors import unit_rows
 from fedmoji.common import lexicon
-from fedmoji.common.arrays import Floats, Integers, offsets, owners
+from fedmoji.common.arrays import Floats, Integers, offsets
 from fedmoji.common.features import RATE_KNOTS
 
 SHARE_POWER = 0.25  # so that using an emoji at all counts for nearly as much as using it often
@@ -71,14 +72,11 @@ def inputs(histories: Histories) -> sparse.csr_array:
 
 def emoji_scores(histories: Histories) -> sparse.csr_array:
     """Each emoji's share to a low power. A phone's have a norm of 1, or are zeros."""
-    scores = _shares(histories.emoji_counts).power(SHARE_POWER)
-    phone = owners(scores.indptr)
-    scores.data /= np.sqrt(np.bincount(phone, scores.data**2))[phone]
-    return scores
+    return unit_rows(_shares(histories.emoji_counts).power(SHARE_POWER))
 
 
 def _shares(counts: sparse.csr_array) -> sparse.csr_array:
-    typed = counts.sum(axis=1)[owners(counts.indptr)]
+    typed = totals(counts.data, counts.indptr).repeat(np.diff(counts.indptr))
     return sparse.csr_array((counts.data / typed, counts.indices, counts.indptr), counts.shape)
 
 

@@ -82,7 +82,7 @@ class Histories:
     @property
     @once
     def days(self) -> tuple[int, int]:
-        """The first and the last on which any of the phones wrote. If none did, the first comes after the last."""
+        """A first and a last, outside which none of the phones wrote. They cross if none ever did."""
         first = min(self.time.min(initial=2**32 - 1) // DAY, self.plain_day.min(initial=2**16 - 1))
         return int(first), int(max(self.time.max(initial=0) // DAY, self.plain_day.max(initial=0)))
 

@@ -281,16 +281,14 @@ class Synthetic(Phones):
         """In the order of the nodes. Those with few phones share a call, which costs as much as many phones."""
         home = homes(self._ids, nodes)
         order, ends = np.lexsort((self._ids, home)), np.cumsum(np.bincount(home))
-        blocks = np.split(order, ends[:-1]) if self._count >= _FEW_PHONES * nodes else [order]
-        calls = [part for block in filter(len, blocks) for part in np.array_split(block, -(-len(block) // BATCH))]
+        apart = self._count >= _FEW_PHONES * nodes
+        blocks = filter(len, np.split(order, ends[:-1]) if apart else [order])
+        calls = [part for block in blocks for part in np.array_split(block, -(-len(block) // BATCH))]
         starts = offsets(np.array([len(indices) for indices in calls]))
 
         def made(call: int) -> list[list[Hosted]]:
-            phones = synthetic.generate(calls[call])
-            own = spread([phones], nodes)
-            if starts[call] >= _KEPT_WHOLE and [phones] in own:
-                return [[synthetic.summarised(part, calls[call]) for part in parts] for parts in own]
-            return own
+            make = synthetic.summarised if apart and starts[call] >= _KEPT_WHOLE else synthetic.generate
+            return spread([make(calls[call])], nodes)
 
         hosted: list[list[Hosted]] = [[] for _ in range(nodes)]
         progress("Generating synthetic phones", 0, self._count)

@@ -7,16 +7,16 @@ from scipy import sparse
 
 from fedmoji.client.answers.registry import InParts, answers
 from fedmoji.client.batch import Batch
-from fedmoji.client.counting import counted_in
+from fedmoji.client.counting import counted_in, totals
 from fedmoji.client.keyboard.experts import Experts
 from fedmoji.client.keyboard.population import RARE, Population, columns_of, date_rows
 from fedmoji.client.keyboard.ranking import best, places, probabilities
 from fedmoji.client.keyboard.training import changes
-from fedmoji.client.keyboard.typed import in_groups
+from fedmoji.client.keyboard.typed import Typed, in_groups
 from fedmoji.client.memo import Latest
 from fedmoji.client.phones import NOT_GIVEN
-from fedmoji.client.vectors import Dense, Joined, Rows, Vectors
-from fedmoji.common.arrays import Floats, Integers, owners
+from fedmoji.client.vectors import Dense, Joined, Rows, Vectors, placed
+from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.queries.suggest import (
     FIRST,
     OUTCOMES,
@@ -29,7 +29,7 @@ from fedmoji.common.queries.suggest import (
     SuggestUpdate,
     TableCounts,
 )
-from fedmoji.common.suggest_model import SHOWN, SuggestModel
+from fedmoji.common.suggest_model import SHOWN, Layout, SuggestModel
 
 _HITS = Latest[Floats]()  # a simulation's exact figures ask for them again
 
@@ -39,33 +39,43 @@ def table_counts(query: TableCounts, batch: Batch) -> InParts:
     layout, columns = query.layout, columns_of(query.layout)
     # A phone with no class is counted too, and dropped at the end: less work would show in the time of its reply.
     given = {"class": batch.among(layout.label, layout.classes), "group": batch.among(layout.group, layout.groups)}
-    widths = {name: rows * len(layout.emoji) for name, rows in layout.rows.items() if rows}
-    found: dict[str, list[sparse.csr_array]] = {name: [] for name in widths}
-    read = []
+    asked = [name for name, rows in layout.rows.items() if rows]
+    read, groups = [], []
     for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
-        column = columns.take(typed.emoji)
-        previous = np.where(typed.depth > 0, np.roll(column, 1), RARE)
-        # Typing the same emoji again says nothing new of the row, and has an expert of its own.
-        (counted,) = ((column != RARE) & (column != previous)).nonzero()
-        starts, column = np.searchsorted(counted, typed.start), column.take(counted)
-        rows = {"after": previous.take(counted), **date_rows(typed.time.take(counted))}
-        rows |= {name: np.maximum(values[phones], 0).repeat(np.diff(starts)) for name, values in given.items()}
-        for name, width in widths.items():
-            (kept,) = (rows[name] != RARE).nonzero()
-            cells = (rows[name] * len(layout.emoji) + column).take(kept)
-            found[name].append(counted_in(np.searchsorted(kept, starts), cells, width))
         read.append(phones)
+        groups.append(_counts(layout, columns.take(typed.emoji), typed))
     if not read:
         return
 
-    tables, whole, phones = [], sum(TABLE_WEIGHTS[name] for name in widths), np.concatenate(read)
-    for name in widths:
-        table = sparse.vstack(found[name], format="csr")
-        table = _root_shares(table) * np.sqrt(TABLE_WEIGHTS[name] / whole)
+    tables, whole, phones = [], sum(TABLE_WEIGHTS[name] for name in asked), np.concatenate(read)
+    shares = {name: _root_shares(sparse.vstack([each[name] for each in groups], format="csr")) for name in groups[0]}
+    for name in asked:
+        table = shares.get(name, shares["all"]) * np.sqrt(TABLE_WEIGHTS[name] / whole)
         if name in given:
-            table.data *= given[name][phones][owners(table.indptr)] != NOT_GIVEN
+            own = given[name][phones]
+            table.data *= (own != NOT_GIVEN).repeat(np.diff(table.indptr))
+            table = placed(table, np.maximum(own, 0), layout.rows[name])
         tables.append(Rows(table))
     yield phones, Joined(tables)
+
+
+def _counts(layout: Layout, column: Integers, typed: Typed) -> dict[str, sparse.csr_array]:
+    """By phone and [row, column]: in the one row of "all", after each emoji, and by the date."""
+    previous = (np.roll(column, 1) - RARE) * (typed.depth > 0) + RARE
+    # Typing the same emoji again says nothing new of the row, and has an expert of its own.
+    (counted,) = ((column != RARE) & (column != previous)).nonzero()
+    starts, column, previous = np.searchsorted(counted, typed.start), column.take(counted), previous.take(counted)
+    (later,), frequent = (previous != RARE).nonzero(), len(layout.emoji)
+    after = (previous * frequent + column).take(later)
+    dates = {} if layout.date == "none" else date_rows(typed.time.take(counted))
+    return {
+        "all": counted_in(starts, column, frequent),
+        "after": counted_in(np.searchsorted(later, starts), after, frequent**2),
+        **{
+            name: counted_in(starts, row * frequent + column, layout.rows[name] * frequent)
+            for name, row in dates.items()
+        },
+    }
 
 
 @answers(SuggestUpdate)
@@ -110,5 +120,5 @@ def _outcomes(experts: Experts, layers: list[Floats], most: Integers) -> Floats:
 
 def _root_shares(counts: sparse.csr_array) -> sparse.csr_array:
     """Each row then has a norm of 1, or is empty."""
-    totals = counts.sum(axis=1)[owners(counts.indptr)]
-    return sparse.csr_array((np.sqrt(counts.data / totals), counts.indices, counts.indptr), counts.shape)
+    whole = totals(counts.data, counts.indptr).repeat(np.diff(counts.indptr))
+    return sparse.csr_array((np.sqrt(counts.data / whole), counts.indices, counts.indptr), counts.shape)

@@ -92,14 +92,14 @@ def _descend(query: SuggestUpdate, layers: list[Floats], minibatches: list[Singl
     _, examples, phones = minibatches[0].shape
     ends, rate = np.cumsum([layer.size for layer in layers]), query.learning_rate / examples
     start = np.concatenate([layer.ravel() for layer in layers], dtype=np.float32)[:, None]
-    change = np.zeros((ends[-1], phones), np.float32)
+    weights = start.repeat(phones, axis=1)
+    parts = zip(np.split(weights, ends[:-1]), layers, strict=True)
+    own = [part.reshape(*layer.shape, phones) for part, layer in parts]
     for step in range(query.local_steps):
-        now = zip(np.split(start + change, ends[:-1]), layers, strict=True)
-        own = [weights.reshape(*layer.shape, phones) for weights, layer in now]
-        slopes = _slopes(own, minibatches[step % len(minibatches)], rate)
-        for moved, slope in zip(np.split(change, ends[:-1]), slopes, strict=True):
-            moved -= slope.reshape(moved.shape)
-    return change.astype(float)
+        for layer, slope in zip(own, _slopes(own, minibatches[step % len(minibatches)], rate), strict=True):
+            layer -= slope
+    weights -= start
+    return weights.astype(float)
 
 
 def _slopes(layers: list[Singles], minibatch: Singles, rate: float) -> list[Singles]:

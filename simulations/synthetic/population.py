@@ -30,9 +30,19 @@ def ids(count: int) -> Words:
 
 def generate(indices: Integers) -> Hosted:
     """These phones, in this order. Each depends on its index alone."""
+    return _generate(indices, by_day=True)
+
+
+def summarised(indices: Integers) -> Hosted:
+    """As `generate`, in a fifth of the memory."""
+    phones = _generate(indices, by_day=False)
+    return replace(phones, histories=Summarised(phones.histories, lambda: generate(indices).histories))
+
+
+def _generate(indices: Integers, by_day: bool) -> Hosted:
     people = people_at(indices)
     cuts = np.flatnonzero(np.diff(np.cumsum(people.emoji_messages + _PHONE_COST) // _PIECE)) + 1
-    pieces = [histories_of(people[start:end]) for start, end in pairwise([0, *cuts, len(indices)])]
+    pieces = [histories_of(people[start:end], by_day) for start, end in pairwise([0, *cuts, len(indices)])]
     shared = {
         LABEL: Attribute(CLASSES, np.where(people.gives_gender, people.gender, NOT_GIVEN)),
         GROUP: Attribute(GROUPS, np.where(people.gives_language, people.language, NOT_GIVEN)),
@@ -44,11 +54,6 @@ def generate(indices: Integers) -> Hosted:
         _joined(pieces),
         {name: attribute.take(everyone) for name, attribute in shared.items()},  # only values that occur
     )
-
-
-def summarised(phones: Hosted, indices: Integers) -> Hosted:
-    """What `generate` gave for these indices, in a fifth of the memory."""
-    return replace(phones, histories=Summarised(phones.histories, lambda: generate(indices).histories))
 
 
 def batches(count: int, size: int = BATCH) -> Iterator[Hosted]:

@@ -6,6 +6,7 @@ from dataclasses import fields
 from fedmoji.client.features import inputs
 from fedmoji.client.history import Histories
 from fedmoji.common.arrays import Integers
+from fedmoji.simulations.synthetic.year import DAYS, FIRST_DAY
 
 _GIVEN_UP = {field.name for field in fields(Histories)} - {"message_start"}
 
@@ -17,9 +18,13 @@ class Summarised(Histories):
 
     def __init__(self, whole: Histories, again: Callable[[], Histories]) -> None:
         vars(self).update(vars(whole), _again=again)
-        _ = self.days, self.messages, self.emoji_counts, inputs(self)
+        _ = self.messages, self.emoji_counts, inputs(self)
         for name in _GIVEN_UP:
             del vars(self)[name]
+
+    @property
+    def days(self) -> tuple[int, int]:
+        return FIRST_DAY, FIRST_DAY + DAYS - 1
 
     def __getattr__(self, name: str) -> Integers:
         if name not in _GIVEN_UP:

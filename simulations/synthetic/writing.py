@@ -31,7 +31,8 @@ _FIRST_GAP = 0.15
 _DEPTH = COARSE**-0.5 - 1
 
 
-def histories_of(people: People) -> Histories:
+def histories_of(people: People, by_day: bool) -> Histories:
+    """Without `by_day`, all of a phone's plain messages stand on its first day."""
     counts, message_start = people.emoji_messages, offsets(people.emoji_messages)
     number = np.arange(message_start[-1]) - message_start[:-1].repeat(counts)
     key = branch(stream(people.key, "messages").repeat(counts), number)
@@ -43,7 +44,10 @@ def histories_of(people: People) -> Histories:
     emoji_start = offsets(lengths)
     emoji = _emoji(people, owners(message_start), key, second // _HOUR, link, emoji_start)
     pattern = _patterns(emoji_start, emoji, wordless < coarse(people.wordless).repeat(counts), layout)
-    return Histories(message_start, FIRST_DAY * DAY + second, pattern, emoji_start, emoji, *_plain(people))
+    plain = (
+        _plain(people) if by_day else (np.arange(len(counts) + 1), FIRST_DAY + people.first_day, people.plain_messages)
+    )
+    return Histories(message_start, FIRST_DAY * DAY + second, pattern, emoji_start, emoji, *plain)
 
 
 def _seconds(people: People, message_start: Integers, key: Words, quick: Mask) -> Integers:

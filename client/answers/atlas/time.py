@@ -57,7 +57,7 @@ def _by_period_and_emoji(query: SharesOverTime | RootsOverTime, batch: Batch) ->
 
 @once
 def _by_month_and_emoji(histories: Histories) -> sparse.csr_array:
-    """Months count from the first in which any of the phones wrote."""
+    """Months count from that of the first of `histories.days`."""
     first, last = MONTH_OF_DAY[list(histories.days)].tolist()
     cell = ((MONTH_OF_DAY - first) * len(EMOJI)).take(histories.time // DAY).take(owners(histories.emoji_start))
     cell += histories.emoji
