@@ -112,7 +112,7 @@ def kind(query: Query) -> str:
 
 def asked() -> list[tuple[Work, Direct]]:
     """The largest query of each kind, in a run with so little noise that it asks for everything."""
-    gender, largest, begin = fm.Label("gender"), dict[str, tuple[Work, Direct]](), Direct.begin
+    gender, largest, batches = fm.Label("gender"), dict[str, tuple[Work, Direct]](), Direct.batches
     network = nn.Sequential(nn.Linear(fm.FEATURES, 32), nn.Tanh(), nn.Linear(32, 2))
     tasks = [fm.Atlas(gender, group="language"), fm.Keyboard(), fm.Mean(at_night, (0, 1), by=gender)]
     tasks += [
@@ -120,16 +120,13 @@ def asked() -> list[tuple[Work, Direct]]:
         for steps, model in ((20, None), (3, network), (3, Own(network)))
     ]
 
-    def recording(hosting: Direct) -> object:
-        def summed(work: Work) -> object:
-            key = kind(work.query)
-            if key not in largest or work.query.dimension >= largest[key][0].query.dimension:
-                largest[key] = work, hosting
-            return begin(hosting)(work)
+    def recording(hosting: Direct, work: Work) -> object:
+        key = kind(work.query)
+        if key not in largest or work.query.dimension >= largest[key][0].query.dimension:
+            largest[key] = work, hosting
+        return batches(hosting, work)
 
-        return summed
-
-    with patch.object(Direct, "begin", recording):
+    with patch.object(Direct, "batches", recording):
         fm.simulate(fm.Phones.synthetic(2000), tasks, epsilon=1000, nodes=1, progress=False)
     return list(largest.values())
 
@@ -156,13 +153,14 @@ def crowded(capacity: Capacity, length: int, kinds: np.ndarray) -> Hosted:
 def used(work: Work, hosting: Direct, phones: Hosted, capacity: Capacity) -> Iterator[float]:
     """As a run's first release, and as a later one: the CPU time, over the time allowed for it."""
     holdout = 0.999 if work.query.audience == "evaluators" else 0
-    own = Direct(list(phones.take(np.arange(len(phones))).batches()), hosting.code)
-    own.prepare(work.plan, work.query)
     work = Work(work.plan.model_copy(update={"holdout": holdout}), work.query, work.standing)
     for first in (True, False):
+        own = Direct(list(phones.take(np.arange(len(phones))).batches()), hosting.code)  # with no answer kept
+        own.prepare(work.plan, work.query)
         start = time.process_time()
-        for batch in own.batches(work) * first:
+        for batch in own.batches(work):
             inputs(batch.histories)
+        start = start if first else time.process_time()
         rounded_sum(work.query, own.batches(work))
         yield (time.process_time() - start) / Schedule.of(work.query, capacity, work.plan if first else None).steady
 
