@@ -4,18 +4,23 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from fedmoji.api import Atlas, Label, Meaning, Phones, Simulation, StudyFile, Words
 from fedmoji.choices import TASK_OPTIONS, Choice, Data, Size, Written
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.common.errors import UserError
-from fedmoji.common.labels import checked_name
+from fedmoji.common.labels import Label, checked_name
 from fedmoji.common.names import fold
 from fedmoji.common.options import declared
 from fedmoji.server.agenda import CLASSES_OF, Agenda
+from fedmoji.server.atlas.task import Atlas
+from fedmoji.server.meaning.task import Meaning
 from fedmoji.server.order import new_folder
+from fedmoji.server.study_file import StudyFile  # which brings every kind of task
 from fedmoji.server.task import KINDS, Task
+from fedmoji.server.words.task import Words
 from fedmoji.simulations import synthetic
+from fedmoji.simulations.populations import Phones
 from fedmoji.simulations.resuming import check_early
+from fedmoji.simulations.simulation import Simulation
 from fedmoji.simulations.staging import DEFAULT_PHONES, Staging
 
 Options = Mapping[str, Any]  # None stands for "not given"
