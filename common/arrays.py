@@ -1,6 +1,6 @@
 """Array types, and the offsets that lay lists of different lengths end to end."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,19 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Words = NDArray[np.uint64]
+F = TypeVar("F", bound=np.floating[Any])
 
 _GOLDEN = (5**0.5 - 1) / 2
+_LANES = 16
 _SHORT = 6  # elements in a list, below which a running count is quicker than NumPy's `repeat`
+
+
+def in_lanes(values: NDArray[F]) -> NDArray[F]:
+    """With zeros after the last axis, up to a length at which vector instructions treat all its places alike."""
+    *shape, length = values.shape
+    room = np.zeros((*shape, length + -length % _LANES), values.dtype)
+    room[..., :length] = values
+    return room
 
 
 def offsets(lengths: Integers | Mask) -> Integers:

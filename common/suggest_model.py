@@ -9,7 +9,7 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +17,13 @@ from pydantic import Field, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from fedmoji.common.arrays import Floats
+from fedmoji.common.arrays import F, Floats, in_lanes
 from fedmoji.common.choices import DateJoin
 from fedmoji.common.errors import UserError
 from fedmoji.common.history import DAY
 from fedmoji.common.queries.base import Classes, Groups
 from fedmoji.common.trait_model import are_weights, metadata
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
-
-F = TypeVar("F", bound=np.floating[Any])
 
 FORMAT = 1
 FILE_NAME = "suggest.safetensors"
@@ -64,7 +62,6 @@ EXPERTS = {
 INPUTS = ("constant", "opens the message", "third or later", "history", "pause", "in a run", "repeats", "variety")
 DATE_INPUTS = ("season, sine", "season, cosine", "hour, sine", "hour, cosine", "weekend")
 HIDDEN = 4
-_LANES = 16
 
 YEAR = 31_556_952  # seconds
 THURSDAY, SATURDAY = 3, 5  # from Monday; day 0 was a Thursday
@@ -202,14 +199,6 @@ def adjustments(layers: Sequence[Floats], inputs: Floats, log_evidence: Floats) 
     """What the network adds to the logarithm of each expert's trust. The arrays have a column for each position."""
     shared, (inputs, padded) = [layer[..., None] for layer in layers], map(in_lanes, (inputs, log_evidence))
     return adjustments_from(shared, inputs, hidden_units(shared, inputs), padded)[:, : log_evidence.shape[1]]
-
-
-def in_lanes(values: NDArray[F]) -> NDArray[F]:
-    """With zeros after the last axis, up to a length at which vector instructions treat all its places alike."""
-    *shape, length = values.shape
-    room = np.zeros((*shape, length + -length % _LANES), values.dtype)
-    room[..., :length] = values
-    return room
 
 
 def hidden_units(layers: Sequence[NDArray[F]], inputs: NDArray[F]) -> NDArray[F]:

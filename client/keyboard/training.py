@@ -16,7 +16,7 @@ from fedmoji.client.keyboard.population import Population
 from fedmoji.client.keyboard.ranking import standing
 from fedmoji.client.keyboard.typed import in_groups
 from fedmoji.client.memo import Latest
-from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.arrays import Floats, Integers, in_lanes
 from fedmoji.common.queries.suggest import MINIBATCHES, SuggestUpdate
 from fedmoji.common.suggest_model import (
     DATE_INPUTS,
@@ -25,7 +25,6 @@ from fedmoji.common.suggest_model import (
     INPUTS,
     adjustments_from,
     hidden_units,
-    in_lanes,
     through,
 )
 

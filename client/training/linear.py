@@ -1,21 +1,22 @@
 """The built-in model's local training, in NumPy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit, softmax
 
 from fedmoji.client.phones import NOT_GIVEN
 from fedmoji.client.training.first_layer import LayerChanges, Scaled, product
 from fedmoji.client.vectors import Joined, Vectors
-from fedmoji.common.arrays import Floats, Integers
+from fedmoji.common.arrays import Floats, Integers, Mask, in_lanes
 from fedmoji.common.features import SUMMARIES
 from fedmoji.common.queries.trait import Linear, LinearUpdate, Summaries
 from fedmoji.common.wire import unpack
 
 _SUMMARIES = sparse.csr_array(SUMMARIES)
-_LANES = 8  # phones are padded to a multiple of this, so that vector instructions treat them all alike
 
 
 def logits(model: Linear, inputs: sparse.csr_array) -> Floats:
@@ -31,27 +32,30 @@ def layers_of(model: Linear, inputs: sparse.csr_array) -> list[Scaled]:
 
 def changes(query: LinearUpdate, layers: list[Scaled], labels: Integers) -> Vectors:
     """A phone with no label trains at a rate of 0."""
-
-    def padded(values: np.ndarray) -> Floats:
-        """With the phones along the last axis."""
-        room = np.zeros((*values.shape[:-1], len(labels) + _LANES - len(labels) % _LANES))
-        room[..., : len(labels)] = values
-        return room
-
     weights, bias = _folded(query.model)
     # Only the differences between the classes' logits matter, so the first is taken from all.
     apart = product(layers[0].inputs, weights[:, 1:] - weights[:, :1]) + (bias[1:] - bias[0])
-    start = padded(np.vstack([np.zeros(len(labels)), apart.T]))
-    norms = padded(np.sum([each.squared_norms for each in layers], axis=0))
-    target = padded(labels == np.arange(len(query.classes))[:, None])
-    rate, factors = padded(query.learning_rate * (labels != NOT_GIVEN)), np.zeros_like(start)
-    for step in range(query.local_steps):
-        now = start + norms * factors if step else start
-        odds = np.exp(now - now.max(axis=0))
-        factors += rate * (target - odds / odds.sum(axis=0))
-    if len(factors) == 2:
-        return _Opposed(Joined([LayerChanges(each, factors[1:, : len(labels)].T) for each in layers]))
-    return Joined([LayerChanges(each, factors[:, : len(labels)].T) for each in layers])
+    norms = np.sum([each.squared_norms for each in layers], axis=0)
+    target = labels == np.arange(len(query.classes))[:, None]
+    rate = query.learning_rate * (labels != NOT_GIVEN)
+    if len(query.classes) == 2:
+        second = _descended(expit, apart.T, 2 * norms, target[1:], rate, query.local_steps)
+        return _Opposed(Joined([LayerChanges(each, second) for each in layers]))
+    start = np.vstack([np.zeros(len(labels)), apart.T])
+    factors = _descended(partial(softmax, axis=0), start, norms, target, rate, query.local_steps)
+    return Joined([LayerChanges(each, factors) for each in layers])
+
+
+def _descended(
+    chances: Callable[[Floats], Floats], start: Floats, reach: Floats, target: Mask, rate: Floats, steps: int
+) -> Floats:
+    """From logits by class and phone, each phone's factors. A factor moves its logit by `reach` times as much."""
+    phones = len(rate)
+    start, reach, wanted, rate = map(in_lanes, (start, reach, target.astype(float), rate))
+    factors = np.zeros_like(start)
+    for step in range(steps):
+        factors += rate * (wanted - chances(start + reach * factors if step else start))
+    return factors[:, :phones].T
 
 
 @dataclass(frozen=True)
