@@ -2,15 +2,15 @@
 
 A table is cut into five fixed folds by user, and each is scored after several runs on the other four:
 
-    python benchmarks/accuracy.py --data messages.parquet --users users.csv --label party --classes D,R
+    python -m benchmarks.accuracy --data messages.parquet --users users.csv --label party --classes D,R
 
 Without a table, a fifth of the synthetic population is scored:
 
-    python benchmarks/accuracy.py --phones 134419 --min-emoji-messages 100 --epsilons 1 --draws 3 --boosting
+    python -m benchmarks.accuracy --phones 134419 --min-emoji-messages 100 --epsilons 1 --draws 3 --boosting
 
 `--models` sets the modules of own_models.py beside the built-in model. After a slash comes a feature function:
 
-    python benchmarks/accuracy.py --epsilons 4 --draws 3 --models built-in,tanh,tanh/counts
+    python -m benchmarks.accuracy --epsilons 4 --draws 3 --models built-in,tanh,tanh/counts
 """
 
 import argparse
@@ -21,11 +21,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from own_models import FEATURES, MODULES
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import fedmoji as fm
+from benchmarks.own_models import FEATURES, MODULES
 from fedmoji.client.features import inputs
 from fedmoji.client.phones import NOT_GIVEN, Hosted
 from fedmoji.client.prediction import probabilities

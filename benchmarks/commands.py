@@ -7,7 +7,7 @@ own processes, and memory is that of the largest of them. A cell is blank where 
 DATA is a folder with congress/messages.parquet, users.csv and full_text_2020.parquet, whose texts fill the large
 tables. Without it, the rows that need it are left out.
 
-Example: python benchmarks/commands.py ../before --data DATA --only 'budget|plan' --sizes usual
+Example: python -m benchmarks.commands ../before --data DATA --only 'budget|plan' --sizes usual
 """
 
 import argparse
@@ -161,7 +161,8 @@ def write_chat(path: Path, messages: int, data: Path) -> None:
 def write_table(path: Path, rows: int, data: Path) -> None:
     """The texts are numbered, since a reader gains from texts that repeat, and real ones seldom do."""
     import pyarrow.parquet as pq
-    import reading
+
+    from benchmarks import reading
 
     texts = pq.read_table(data / "congress" / "full_text_2020.parquet")["text"].drop_null().to_pylist()
     numbered = [f"{text[-reading.CHARACTERS :]} {at}" for at, text in enumerate(islice(cycle(texts), 10**6))]

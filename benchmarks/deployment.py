@@ -1,6 +1,6 @@
 """A default run on real server and client processes, and an exchange there beside one on Flower's stock programs.
 
-    python benchmarks/deployment.py [--nodes 5] [--phones 500] [--skip-stock] [-- options of `fedmoji client`]
+    python -m benchmarks.deployment [--nodes 5] [--phones 500] [--skip-stock] [-- options of `fedmoji client`]
 
 The phones are synthetic, and everything is on loopback. The exchange is a greeting, for which no node waits. The stock
 programs carry the same ClientApp, without TLS and node authentication.

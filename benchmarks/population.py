@@ -1,6 +1,6 @@
 """How fast the synthetic population is made, how much room it takes, and how close it is to the study.
 
-Example: python benchmarks/population.py --phones 134419
+Example: python -m benchmarks.population --phones 134419
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Speed and memory of reading.
 
-    python benchmarks/reading.py FULL_TEXT.parquet [--rows 10000000] [--messages 1000000]
+    python -m benchmarks.reading FULL_TEXT.parquet [--rows 10000000] [--messages 1000000]
 
 FULL_TEXT is a Parquet table with a `text` column. The emoji scanner is timed on it. Its texts also fill synthetic
 tables and chats, which are read at a tenth of the given size and at the full size, each in a process of its own.

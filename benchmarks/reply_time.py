@@ -1,8 +1,8 @@
 """Whether a node's reply time tells anything, and how much of its allowance the worst phones use.
 
-    python benchmarks/reply_time.py days
-    python benchmarks/reply_time.py worst
-    python benchmarks/reply_time.py networks
+    python -m benchmarks.reply_time days
+    python -m benchmarks.reply_time worst
+    python -m benchmarks.reply_time networks
 
 `days` is a server that asks a node of one invented person about each of 60 days in turn, at ε = 0.01, and guesses from
 the time of the replies on which days they typed an emoji. `worst` times every query of real runs on invented phones

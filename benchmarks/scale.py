@@ -3,7 +3,7 @@
 Options after `--` go to `fedmoji simulate`. Memory is that of the largest single process, which on the default
 engine is the whole run.
 
-Example: python benchmarks/scale.py 13442 134419 1000000 -- --tasks trait
+Example: python -m benchmarks.scale 13442 134419 1000000 -- --tasks trait
 """
 
 import argparse

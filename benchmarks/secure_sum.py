@@ -1,6 +1,6 @@
 """The cost of a whole default run among nodes of one synthetic phone each.
 
-python benchmarks/secure_sum.py --nodes 500,1000,2000
+python -m benchmarks.secure_sum --nodes 500,1000,2000
 """
 
 import argparse

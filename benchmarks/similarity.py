@@ -1,6 +1,6 @@
 """Spearman correlation between rated pairs of emoji and the cosines of the exported vectors.
 
-python benchmarks/similarity.py PAIRS.csv [VECTORS.txt]
+python -m benchmarks.similarity PAIRS.csv [VECTORS.txt]
 
 PAIRS.csv has the columns first, second and similarity. Without VECTORS.txt, `fedmoji export vectors` is run.
 """

@@ -6,7 +6,7 @@ Each rival shows that, without noise, it computes fedmoji's update. Start-up is 
 
 The first run installs pfl and jax-privacy, whose pins conflict with ours, each in an environment of its own.
 
-Example: python benchmarks/speed.py --json
+Example: python -m benchmarks.speed --json
 """
 
 # ruff: noqa: E402
@@ -32,9 +32,9 @@ from fedmoji.common import offline
 offline.switch_off()
 
 import numpy as np
-from rivals.workload import Workload
-from speed_product import HIDDEN, INPUTS, KINDS, Product
 
+from benchmarks.rivals.workload import Workload
+from benchmarks.speed_product import HIDDEN, INPUTS, KINDS, Product
 from fedmoji.common.arrays import Floats
 from fedmoji.common.choices import MAX_LOCAL_STEPS
 from fedmoji.common.processes import kept
@@ -144,10 +144,10 @@ def rival(python: Path, name: str, product: Product, workload: Workload, local_s
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+", errors="replace") as log:
         source, result = Path(folder, "workload.npz"), Path(folder, "result.json")
         workload.save(source)
-        command = [python, "-P", "-m", f"rivals.with_{name}", source, result, *map(str, local_steps)]
+        command = [python, "-P", "-m", f"benchmarks.rivals.with_{name}", source, result, *map(str, local_steps)]
         # Naming the device spares pfl a search for one at every step, and JAX its search for a cloud's accelerators.
         variables = {
-            "PYTHONPATH": str(Path(__file__).resolve().parent),
+            "PYTHONPATH": str(Path(__file__).resolve().parents[1]),
             "PFL_PYTORCH_DEVICE": "cpu",
             "JAX_PLATFORMS": "cpu",
         }

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from own_models import Raw, stack
-from rivals.workload import CHECKED, Workload
 
 import fedmoji as fm
+from benchmarks.own_models import Raw, stack
+from benchmarks.rivals.workload import CHECKED, Workload
 from fedmoji.client.batch import Batch
 from fedmoji.client.contribution import rounded_sum
 from fedmoji.client.functions import inputs_of

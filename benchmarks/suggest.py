@@ -1,7 +1,7 @@
 """What each part of the keyboard adds, on people who were held out of training.
 
-Example: python benchmarks/suggest.py --data messages.parquet --folds 5
-Example: python benchmarks/suggest.py --phones 20000
+Example: python -m benchmarks.suggest --data messages.parquet --folds 5
+Example: python -m benchmarks.suggest --phones 20000
 """
 
 import argparse

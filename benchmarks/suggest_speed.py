@@ -3,7 +3,7 @@
 Python computes each from the whole history. The ONNX file learns one more emoji and suggests, from its memory.
 For a run with words and a table of messages, it is also timed on the text before each message's first emoji.
 
-Example: python benchmarks/suggest_speed.py RUN --data messages.parquet
+Example: python -m benchmarks.suggest_speed RUN --data messages.parquet
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """How much words add to the keyboard's row, on people that it was not trained on.
 
-    python benchmarks/text_to_emoji.py tweets TRAIN.parquet VALIDATION.parquet
-    python benchmarks/text_to_emoji.py forum MESSAGES.parquet
+    python -m benchmarks.text_to_emoji tweets TRAIN.parquet VALIDATION.parquet
+    python -m benchmarks.text_to_emoji forum MESSAGES.parquet
 
 `tweets` takes messages that end in their label, and sets the private model beside the same without noise and beside
 linear SVMs with no privacy. `forum` keeps a fifth of the people aside, and replays their first emoji of each message.

@@ -1,6 +1,6 @@
 """Word search and `sense`, with and without the extra `words`, beside keyword baselines.
 
-python benchmarks/words.py [EMOJI_WORDS.csv]
+python -m benchmarks.words [EMOJI_WORDS.csv]
 
 EMOJI_WORDS.csv has the columns emoji, word, raters and of: the words that people chose for emoji. The other sets are
 the model-labelled ones in benchmarks/labelled. The odd rows of each set may be used to choose settings. The even rows

@@ -1,6 +1,6 @@
 """How long search and the text encoder take, in seconds of processor time on one core.
 
-python benchmarks/words_speed.py
+python -m benchmarks.words_speed
 """
 
 import os

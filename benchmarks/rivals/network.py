@@ -2,7 +2,8 @@
 
 import numpy as np
 import torch
-from rivals.workload import Workload
+
+from benchmarks.rivals.workload import Workload
 
 
 class Network(torch.nn.Module):

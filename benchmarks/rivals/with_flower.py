@@ -18,8 +18,9 @@ from flwr.clientapp import ClientApp
 from flwr.serverapp import Grid, ServerApp
 from flwr.serverapp.strategy import DifferentialPrivacyServerSideFixedClipping, FedAvg
 from flwr.simulation import run_simulation
-from rivals.network import Network
-from rivals.workload import CHECKED, ROUNDS, Workload
+
+from benchmarks.rivals.network import Network
+from benchmarks.rivals.workload import CHECKED, ROUNDS, Workload
 
 NODES = CHECKED  # few, since Flower takes longer over each phone the more nodes it has
 WORKERS = 2
@@ -97,6 +98,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     # Under its own name, so that Ray's workers import this module and keep its cache between messages.
-    from rivals import with_flower
+    from benchmarks.rivals import with_flower
 
     with_flower.main()

@@ -17,7 +17,8 @@ import numpy as np
 import optax
 from jax import numpy as jnp
 from jax_privacy import clipping, noise_addition
-from rivals.workload import CHECKED, ROUNDS, Workload
+
+from benchmarks.rivals.workload import CHECKED, ROUNDS, Workload
 
 Weights = list[jax.Array]
 COHORT = 3840  # which every microbatch size divides

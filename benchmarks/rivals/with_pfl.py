@@ -21,8 +21,9 @@ from pfl.hyperparam import NNTrainHyperParams
 from pfl.metrics import Metrics
 from pfl.model.pytorch import PyTorchModel
 from pfl.privacy import CentrallyAppliedPrivacyMechanism, GaussianMechanism
-from rivals.network import Network
-from rivals.workload import CHECKED, ROUNDS, Workload
+
+from benchmarks.rivals.network import Network
+from benchmarks.rivals.workload import CHECKED, ROUNDS, Workload
 
 STEPS_A_ROUND = 1000  # of all phones together: enough that the server's work is lost in theirs
 

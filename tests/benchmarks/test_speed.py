@@ -1,29 +1,27 @@
 """The speed benchmark compares like with like. Nothing here is timed."""
 
-from importlib import import_module
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
+
+from benchmarks.rivals.network import Network
+from benchmarks.rivals.workload import CHECKED, Workload
+from benchmarks.speed_product import Product
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def product():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-        yield import_module("speed_product").Product(200)
+    return Product(200)
 
 
 @pytest.mark.parametrize("steps", [1, 3])
 def test_the_rivals_network_and_data_give_the_products_update(product, tmp_path, steps):
-    shared = import_module("rivals.workload")
-    product.workload(shared.CHECKED).save(tmp_path / "workload.npz")
-    workload, changes = shared.Workload.load(tmp_path / "workload.npz"), []
+    product.workload(CHECKED).save(tmp_path / "workload.npz")
+    workload, changes = Workload.load(tmp_path / "workload.npz"), []
     for inputs, label in zip(torch.tensor(workload.inputs), torch.tensor(workload.labels), strict=True):
-        network = import_module("rivals.network").Network(workload)
+        network = Network(workload)
         optimizer = torch.optim.SGD(network.parameters(), lr=1 / steps)
         for _ in range(steps):
             optimizer.zero_grad()
