@@ -25,14 +25,16 @@ from fedmoji.server.findings import Record
 from fedmoji.server.record import About, Asked
 from fedmoji.server.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".checkpoint"
 
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE run (plan BLOB, begun TEXT, nodes INTEGER);
-CREATE TABLE releases (position INTEGER PRIMARY KEY, name TEXT, total BLOB, sigma REAL, nodes INTEGER, cause TEXT);
-CREATE TABLE names (label TEXT PRIMARY KEY, found TEXT);
+CREATE TABLE releases (
+    position INTEGER PRIMARY KEY, asked TEXT, rho REAL, total BLOB, sigma REAL, nodes INTEGER, cause TEXT
+);
+CREATE TABLE names (label TEXT PRIMARY KEY, rho REAL, delta REAL, found TEXT);
 {inbox.SCHEMA}
 """
 
@@ -73,7 +75,8 @@ class Begun(Record):
 
 @dataclass(frozen=True)
 class Entry:
-    name: str
+    asked: str  # tells its query from any other
+    rho: float
     total: Floats | None
     sigma: float
     nodes: int
@@ -114,26 +117,34 @@ class Journal:
         return cls(path)
 
     def entry(self, index: int) -> Entry | None:
-        query = "SELECT name, total, sigma, nodes, cause FROM releases WHERE position = ?"
+        query = "SELECT asked, rho, total, sigma, nodes, cause FROM releases WHERE position = ?"
         if (row := self._database.execute(query, (index,)).fetchone()) is None:
             return None
-        name, total, *rest = row
-        return Entry(name, None if total is None else np.frombuffer(total, "<f8").copy(), *rest)
+        asked, rho, total, *rest = row
+        return Entry(asked, rho, None if total is None else np.frombuffer(total, "<f8").copy(), *rest)
 
     def finish(self, index: int, entry: Entry) -> None:
         total = None if entry.total is None else entry.total.astype("<f8").tobytes()
-        row = index, entry.name, total, entry.sigma, entry.nodes, entry.cause
-        self._add("INSERT INTO releases VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = index, entry.asked, entry.rho, total, entry.sigma, entry.nodes, entry.cause
+        self._add("INSERT INTO releases VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def names(
         self, find: Callable[[str, float, float], tuple[str, ...]], column: str, rho: float, delta: float
     ) -> tuple[str, ...]:
         """The classes that a simulation finds are a release too, so they are found once."""
-        if row := self._database.execute("SELECT found FROM names WHERE label = ?", (column,)).fetchone():
+        if row := self._database.execute("SELECT found, rho, delta FROM names WHERE label = ?", (column,)).fetchone():
+            if row[1:] != (rho, delta):
+                raise self.misfit(column)
             return tuple(json.loads(row[0]))
         found = find(column, rho, delta)
-        self._add("INSERT INTO names VALUES (?, ?)", (column, json.dumps(found)))
+        self._add("INSERT INTO names VALUES (?, ?, ?, ?)", (column, rho, delta, json.dumps(found)))
         return found
+
+    def misfit(self, name: str) -> UserError:
+        """A kept sum answers only the query that it was drawn for, and costs what it cost then."""
+        return UserError(
+            f"{self.path}: this run was begun with other code, which asked for “{name}” otherwise; start a new run"
+        )
 
     def _add(self, statement: str, row: tuple[object, ...]) -> None:
         try:

@@ -1,6 +1,7 @@
 """The one door: the server asks a query, pays for it, and gets a noisy sum."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +21,7 @@ from fedmoji.server.sums import Account, NoisySum, Spent
 from fedmoji.server.troubles import Lost
 
 _DISTORTED = "distorted"
+_same = partial(math.isclose, rel_tol=accounting.ROUNDING)
 
 
 class PrivateSum(Account):
@@ -39,11 +41,7 @@ class PrivateSum(Account):
     def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
         self.require_budget(Spent(name, query.audience, rho))
         index = len(self.spent)
-        entry = self.journal.entry(index) if self.journal else None
-        if entry and (entry.name != name or (entry.total is not None and len(entry.total) != query.dimension)):
-            assert self.journal
-            raise UserError(f"{self.journal.path}: the checkpoint does not fit this installation; start a new run")
-        entry = entry or self._released(name, index, query, rho)
+        entry = self._kept(name, index, query, rho) or self._released(name, index, query, rho)
         values = 0 if entry.total is None else len(entry.total)
         self.spent.append(Spent(name, query.audience, rho, values, entry.nodes))
         if entry.total is None:
@@ -60,11 +58,35 @@ class PrivateSum(Account):
                 f"“{release.name}” asks for a ρ of {release.rho:g}; a task must stay within the ρ that it is given"
             )
 
+    def _kept(self, name: str, index: int, query: Query, rho: float) -> Entry | None:
+        """The finished release of a resumed run. It, or the one under way, must be the one that is asked for now."""
+        if not self.journal:
+            return None
+        if entry := self.journal.entry(index):
+            fits = entry.asked == self._described(name, query) and _same(entry.rho, rho)
+        elif ask := self.inbox.asked(index):
+            begun = ask.request
+            fits = (begun.kind, begun.dimension) == (type(query).__name__, query.dimension)
+            fits &= _same(begun.noise_multiplier, self.plan.noise_multiplier(rho))
+        else:
+            return None
+        if not fits:
+            raise self.journal.misfit(name)
+        return entry
+
+    def _described(self, name: str, query: Query) -> str:
+        """A deployment may resume on another processor, where a model's last bits differ. A simulation does not."""
+        is_exact = self.journal and self.journal.begun.rehearsed
+        digest = hashlib.sha256(query.encode()).hexdigest() if is_exact else ""
+        return f"{type(query).__name__} {query.audience} {query.dimension} {digest} {name}"
+
     def _released(self, name: str, index: int, query: Query, rho: float) -> Entry:
+        asked = self._described(name, query)
         try:
-            entry = Entry(name, *self._summed(self.inbox.asked(index) or self._opened(index, query, rho), query))
+            ask = self.inbox.asked(index) or self._opened(index, query, rho)
+            entry = Entry(asked, rho, *self._summed(ask, query))
         except Lost as lost:
-            entry = Entry(name, None, 0, 0, str(lost))
+            entry = Entry(asked, rho, None, 0, 0, str(lost))
         if self.journal:
             self.journal.finish(index, entry)
         self.inbox.erase()

@@ -300,14 +300,18 @@ class Synthetic(Phones):
 
 
 def digest_of(phones: Sequence[Hosted], *more: np.ndarray) -> str:
-    """Changes with any id, history or label."""
+    """Changes with any id, history or label, and with what is kept of words."""
     digest, arrays = hashlib.sha256(), list(more)
     for part in phones:
         digest.update(json.dumps({name: each.values for name, each in part.shared.items()}).encode())
         arrays += [part.ids, *(getattr(part.histories, each.name) for each in fields(part.histories))]
         arrays += [each.codes for each in part.shared.values()]
+        if phrases := part.phrases:
+            spots = phrases.spots
+            arrays += [phrases.spot, phrases.slang, phrases.plain_slang, spots.row, spots.vectors]
+            arrays += [each for side in (spots.before, spots.after) for each in (side.indptr, side.indices, side.data)]
     for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
+        digest.update(array.ravel().data)
     return digest.hexdigest()
 
 

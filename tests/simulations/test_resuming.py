@@ -109,6 +109,26 @@ def test_other_options_are_refused_by_name_unless_it_is_to_start_anew(tmp_path):
     assert not checkpoint.exists()
 
 
+@pytest.mark.parametrize(("cheaper", "update"), [(2, {}), (1, {"clip_norm": 7.0})], ids=["cost", "query"])
+def test_a_kept_sum_is_not_taken_for_one_that_edited_code_asks_for(tmp_path, cheaper, update):
+    def edited(self, name, query, rho, ask=PrivateSum.ask):
+        return ask(self, name, query.model_copy(update=update) if "clip_norm" in dict(query) else query, rho / cheaper)
+
+    with stopping(4), pytest.raises(KeyboardInterrupt):
+        simulate(tmp_path / "run", task=fm.Trait("pet", rounds=4))
+    with patch.object(PrivateSum, "ask", edited), pytest.raises(fm.UserError, match="begun with other code"):
+        simulate(tmp_path / "run", task=fm.Trait("pet", rounds=4))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_other_words_are_other_data():
+    def digest(text):
+        table = pa.table({"user": [1], "time": ["2024-01-01"], "text": [text]})
+        return fm.Phones.from_frames(table, words="counts").digest
+
+    assert digest("my diagnosis 🐈") == digest("my diagnosis 🐈") != digest("hot pizza 🐈")
+
+
 def test_a_fault_leaves_no_checkpoint_and_a_file_of_that_name_is_left_alone(tmp_path):
     with stopping(0, lambda: 1 / 0), pytest.raises(ZeroDivisionError):
         simulate(tmp_path / "run")
