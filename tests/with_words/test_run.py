@@ -8,6 +8,7 @@ import pytest
 import fedmoji as fm
 from fedmoji.client.words.spots import SLANG
 from fedmoji.common.word_list import word_list
+from fedmoji.common.words_model import CENTRED, FILE_NAME, NAMED
 from tests.people import stand_in_encoder
 from tests.with_words.conftest import CUES, SECRETS
 
@@ -168,7 +169,15 @@ def test_a_replay_gives_the_rows_that_were_offered_and_sees_no_later_word(comman
         for day, (before, *_) in typed.items()
     ]
     assert [line["suggested"] for line in command("suggest", run.folder, "--replay", table)] == offered
-    assert "🍕" in offered[2]  # which nobody typed, but the word names
+    assert offered[0][0] == "🚀"
+
+
+def test_a_word_offers_the_emoji_that_it_names_unless_people_never_type_those(command, run, tmp_path):
+    model = run["words"].stored
+    assert model.layer[CENTRED, NAMED] < 0  # on this forum, "moon" is never followed by a moon
+    untrained = model.model_copy(update={"weights": bytes(len(model.weights))})
+    (tmp_path / FILE_NAME).write_bytes(untrained.encode_file())
+    assert "🍕" in command("suggest", tmp_path, "--text", "pizza ", "--at", "2024-03-01")[0]["suggested"]
 
 
 def test_similar_and_sense_use_the_words_of_a_run(cli, command, run, tmp_path):
