@@ -39,6 +39,10 @@ CREATE TABLE names (label TEXT PRIMARY KEY, rho REAL, delta REAL, found TEXT);
 """
 
 
+class Misfit(UserError):
+    """A kept sum answers only the query that it was drawn for, and costs what it cost then."""
+
+
 class Rehearsed(Record):
     """What only a simulation needs in order to go on. It is no less secret than the data."""
 
@@ -140,10 +144,11 @@ class Journal:
         self._add("INSERT INTO names VALUES (?, ?, ?, ?)", (column, rho, delta, json.dumps(found)))
         return found
 
-    def misfit(self, name: str) -> UserError:
-        """A kept sum answers only the query that it was drawn for, and costs what it cost then."""
-        return UserError(
-            f"{self.path}: this run was begun with other code, which asked for “{name}” otherwise; start a new run"
+    def misfit(self, name: str) -> Misfit:
+        anew = ", on the same machine, or start anew with `overwrite=True`" if self.begun.rehearsed else ""
+        return Misfit(
+            f"{self.path}: when this run was begun, it asked for “{name}” otherwise; resume it with the code that "
+            f"began it{anew}"
         )
 
     def _add(self, statement: str, row: tuple[object, ...]) -> None:

@@ -68,6 +68,7 @@ class PrivateSum(Account):
             begun = ask.request
             fits = (begun.kind, begun.dimension) == (type(query).__name__, query.dimension)
             fits &= _same(begun.noise_multiplier, self.plan.noise_multiplier(rho))
+            fits = fits and _same(type(query).decode(ask.query).clip_norm, query.clip_norm)
         else:
             return None
         if not fits:

@@ -3,10 +3,8 @@
 Its checkpoint lies beside the run folder, only its owner can read it, and it is deleted when the run ends.
 """
 
-import hashlib
-import inspect
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
@@ -20,7 +18,8 @@ from fedmoji.common.files import CannotWrite, beside, claimed
 from fedmoji.common.progress import Display, Progress, silent
 from fedmoji.common.version import VERSION
 from fedmoji.server.job import Job
-from fedmoji.server.journal import SUFFIX, Begun, Journal, Rehearsed, checkpoint_of
+from fedmoji.server.journal import SUFFIX, Begun, Journal, Misfit, Rehearsed, checkpoint_of
+from fedmoji.simulations.code_digest import code_digest
 from fedmoji.simulations.simulation import Simulation, check_outputs
 from fedmoji.simulations.staging import Staging
 
@@ -67,6 +66,14 @@ def kept(simulation: Simulation, shown: Display) -> Iterator[Simulation]:
     except (KeyboardInterrupt, MemoryError, CannotWrite, Ended):
         if path.exists():
             shown.tell(f"What is finished is kept in {path}, which is not private. Repeat the same to go on.")
+        raise
+    except Misfit:
+        if simulation.overwrite:
+            _delete(path)
+            raise UserError(
+                f"{simulation.out}: the unfinished simulation there was begun with other code, and is now deleted; "
+                "repeat the same to start anew"
+            ) from None
         raise
     except Exception:  # it would fail again, and whatever mends it makes another run
         _delete(path)
@@ -117,18 +124,10 @@ def _rehearsed(simulation: Simulation) -> Rehearsed:
     given: dict[str, JsonValue] = {
         "another version of fedmoji or of `emoji`": f"{VERSION} {vocabulary.DIGEST.hex()}",
         "other phones or other data": f"{simulation.phones.digest} {simulation.phones.words}",
-        "other code": [_source(each) for each in simulation.agenda.code.values()],
+        "other code": [code_digest(each) for each in simulation.agenda.code.values()],
         **{name: getattr(simulation, name) for name in ("nodes", "helpers", "dropout", "split_seed")},
     }
     return Rehearsed(secret=simulation.secret.hex(), given=given)
-
-
-def _source(code: Callable[..., Any]) -> str:
-    """A digest of it, where it can be had."""
-    try:
-        return hashlib.sha256(inspect.getsource(code if inspect.isroutine(code) else type(code)).encode()).hexdigest()
-    except (OSError, TypeError):
-        return ""
 
 
 def _delete(path: Path) -> None:

@@ -116,9 +116,30 @@ def test_a_kept_sum_is_not_taken_for_one_that_edited_code_asks_for(tmp_path, che
 
     with stopping(4), pytest.raises(KeyboardInterrupt):
         simulate(tmp_path / "run", task=fm.Trait("pet", rounds=4))
-    with patch.object(PrivateSum, "ask", edited), pytest.raises(fm.UserError, match="begun with other code"):
-        simulate(tmp_path / "run", task=fm.Trait("pet", rounds=4))
-    assert list(tmp_path.iterdir()) == []
+    for overwrite, said in ((False, "resume it with the code that began it"), (True, "is now deleted")):
+        with patch.object(PrivateSum, "ask", edited), pytest.raises(fm.UserError, match=said):
+            simulate(tmp_path / "run", task=fm.Trait("pet", rounds=4), overwrite=overwrite)
+        assert checkpoint_of(tmp_path / "run").exists() != overwrite
+
+
+LATE = {"hours": {22, 23}}
+
+
+def late(hours):
+    return [hour in LATE["hours"] for hour in hours]
+
+
+def at_night(history):
+    return np.mean(late(history.hours))
+
+
+def test_another_value_that_a_function_reads_is_other_code(tmp_path):
+    task = fm.Mean(at_night, bounds=(0, 1))
+    with stopping(1), pytest.raises(KeyboardInterrupt):
+        simulate(tmp_path / "run", task=task)
+    with patch.dict(LATE, hours={0}), pytest.raises(fm.UserError, match="begun with other code"):
+        simulate(tmp_path / "run", task=task)
+    assert task in simulate(tmp_path / "run", task=task)
 
 
 def test_other_words_are_other_data():
