@@ -68,7 +68,8 @@ class PrivateSum(Account):
             begun = ask.request
             fits = (begun.kind, begun.dimension) == (type(query).__name__, query.dimension)
             fits &= _same(begun.noise_multiplier, self.plan.noise_multiplier(rho))
-            fits = fits and _same(type(query).decode(ask.query).clip_norm, query.clip_norm)
+            # The norm only scales the noisy sum, and one from float32 gradients differs between processors.
+            fits = fits and math.isclose(type(query).decode(ask.query).clip_norm, query.clip_norm, rel_tol=1e-4)
         else:
             return None
         if not fits:

@@ -19,6 +19,7 @@ from flwr.simulation import run_simulation
 from fedmoji.common import offline
 from fedmoji.common.errors import UserError
 from fedmoji.common.progress import silent
+from fedmoji.server.journal import Misfit
 from fedmoji.server.report.wording import listed
 from fedmoji.simulations import apps
 from fedmoji.simulations.exact import ExactSums
@@ -40,7 +41,7 @@ def main() -> None:
 
     def fail(error: BaseException) -> None:
         if isinstance(error, UserError):
-            report("failed", str(error))
+            report("misfit" if isinstance(error, Misfit) else "failed", str(error))
             return
         while error.__cause__:
             error = error.__cause__

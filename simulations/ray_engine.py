@@ -15,6 +15,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.processes import kept
 from fedmoji.common.progress import Display
 from fedmoji.server.job import Outcome
+from fedmoji.server.journal import Misfit
 from fedmoji.simulations.resuming import Ended
 from fedmoji.simulations.simulation import Simulation
 
@@ -43,6 +44,8 @@ def run(simulation: Simulation, display: Display, transcript: BinaryIO | None) -
                         display.tell(note)
                     case ["failed", message]:
                         raise UserError(message)
+                    case ["misfit", message]:
+                        raise Misfit(message)
                     case ["done", Outcome() as outcome]:
                         return outcome
         log.seek(0)

@@ -124,7 +124,7 @@ def _rehearsed(simulation: Simulation) -> Rehearsed:
     given: dict[str, JsonValue] = {
         "another version of fedmoji or of `emoji`": f"{VERSION} {vocabulary.DIGEST.hex()}",
         "other phones or other data": f"{simulation.phones.digest} {simulation.phones.words}",
-        "other code": [code_digest(each) for each in simulation.agenda.code.values()],
+        "other code, or other values in what it reads": [code_digest(each) for each in simulation.agenda.code.values()],
         **{name: getattr(simulation, name) for name in ("nodes", "helpers", "dropout", "split_seed")},
     }
     return Rehearsed(secret=simulation.secret.hex(), given=given)
