@@ -15,14 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from safetensors import SafetensorError
-from safetensors.numpy import load, save
+from safetensors.numpy import save
 
 from fedmoji.common.arrays import F, Floats, in_lanes
 from fedmoji.common.choices import DateJoin
 from fedmoji.common.errors import UserError
 from fedmoji.common.history import DAY
 from fedmoji.common.queries.base import Classes, Groups
-from fedmoji.common.trait_model import are_weights, metadata
+from fedmoji.common.weight_files import are_weights, opened_model
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
 
 FORMAT = 1
@@ -158,9 +158,7 @@ class SuggestModel(Wire):
     @classmethod
     def decode_file(cls, content: bytes, source: object) -> Self:
         try:
-            arrays, about = load(content), metadata(content)
-            if int(about["format"]) > FORMAT:
-                raise UserError(f"{source}: this model is from a newer fedmoji; upgrade to open it")
+            arrays, about = opened_model(content, source, FORMAT)
             if not all(values.ndim == 1 and are_weights(values) for values in arrays.values()):
                 raise ValueError("these are no weights of a run")
             layout = json.loads(about["layout"])

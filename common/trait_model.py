@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import numpy as np
 from pydantic import BaseModel, Field, Json
 from safetensors import SafetensorError
-from safetensors.numpy import load, save
+from safetensors.numpy import save
 from scipy import sparse
 
 from fedmoji.common.arrays import Floats
@@ -19,6 +19,7 @@ from fedmoji.common.features import COUNT, NAMES
 from fedmoji.common.networks import layers as standard
 from fedmoji.common.networks.layers import Layer, Layers
 from fedmoji.common.queries.base import Classes
+from fedmoji.common.weight_files import LARGEST, are_weights, opened_model
 from fedmoji.common.wire import WIDEST
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 FORMAT = 2
 FILE_NAME = "trait.safetensors"
 _GRAPH = "onnx graph"
-_LARGEST = 1e12
 
 
 class _About(BaseModel):
@@ -126,10 +126,8 @@ class TraitModel:
     @classmethod
     def decode(cls, content: bytes, source: object) -> Self:
         try:
-            stored = load(content)
-            if int(metadata(content)["format"]) > FORMAT:
-                raise UserError(f"{source}: this model is from a newer fedmoji; upgrade to open it")
-            return cls._checked(stored, _About.model_validate(metadata(content)))
+            stored, about = opened_model(content, source, FORMAT)
+            return cls._checked(stored, _About.model_validate(about))
         except (SafetensorError, KeyError, TypeError, ValueError, IndexError):
             raise UserError(f"{source}: this is not a whole trait model; copy it from the run again") from None
 
@@ -149,7 +147,7 @@ class TraitModel:
         model = replace(model, inputs=about.inputs, remark=about.remark)
         sound = len(order) == len(stored) and about.graph == _digest(graph)
         if layers:  # the weight of a function's tiny input is rightly huge
-            sound &= all(are_weights(values, WIDEST if about.features else _LARGEST) for values in stored.values())
+            sound &= all(are_weights(values, WIDEST if about.features else LARGEST) for values in stored.values())
         else:  # a buffer may hold whole numbers, or a mask's minus infinity
             sound &= all((values < np.inf).all() for values in stored.values())
         sound &= len(set(about.classes)) == len(about.classes)
@@ -177,16 +175,6 @@ def log_odds(logits: Floats) -> Floats:
     """Of each class against the rest."""
     rest = [np.logaddexp.reduce(np.delete(logits, own, axis=1), axis=1) for own in range(logits.shape[1])]
     return logits - np.column_stack(rest)
-
-
-def are_weights(values: np.ndarray, largest: float = _LARGEST) -> bool:
-    """As fedmoji stores them. Larger ones come from no training, and could overflow."""
-    return values.dtype == np.float32 and bool((np.abs(values) <= largest).all())
-
-
-def metadata(content: bytes) -> dict[str, str]:
-    """Of a safetensors file, which the library reads only from a path."""
-    return dict(json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"])
 
 
 def _digest(graph: bytes) -> str:

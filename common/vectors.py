@@ -16,6 +16,7 @@ from fedmoji.common.arrays import Floats
 from fedmoji.common.errors import UserError
 from fedmoji.common.lexicon import SENTIMENT
 from fedmoji.common.vocabulary import EMOJI, name
+from fedmoji.common.weight_files import are_weights, metadata
 
 FORMAT = 1
 _OWN_MARK = "\t\t"  # word2vec text has no place for a remark, but its readers pass over white space after the header
@@ -90,8 +91,6 @@ class Vectors:
 
     @classmethod
     def decode(cls, content: bytes, source: object) -> "Vectors":
-        from fedmoji.common.trait_model import are_weights, metadata  # slow to import, and search does without
-
         try:
             matrix, about = load(content)["vectors"], metadata(content)
             if int(about["format"]) > FORMAT:

@@ -12,13 +12,13 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 from safetensors import SafetensorError
-from safetensors.numpy import load, save
+from safetensors.numpy import save
 
 from fedmoji.common.arrays import Floats
 from fedmoji.common.choices import EncoderName
 from fedmoji.common.errors import UserError
 from fedmoji.common.suggest_model import MAX_WEIGHT, SuggestModel
-from fedmoji.common.trait_model import are_weights, metadata
+from fedmoji.common.weight_files import are_weights, opened_model
 from fedmoji.common.wire import Many, Name, Packed, Wire, pack, unpack
 
 FORMAT = 1
@@ -105,9 +105,7 @@ class WordsModel(Wire):
     @classmethod
     def decode_file(cls, content: bytes, source: object) -> Self:
         try:
-            arrays, about = load(content), metadata(content)
-            if int(about["format"]) > FORMAT:
-                raise UserError(f"{source}: this model is from a newer fedmoji; upgrade to open it")
+            arrays, about = opened_model(content, source, FORMAT)
             if not are_weights(weights := arrays["weights"]):
                 raise ValueError("these are no weights of a run")
             inputs = {

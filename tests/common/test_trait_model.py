@@ -10,7 +10,8 @@ from scipy.special import softmax
 from fedmoji.client.features import inputs
 from fedmoji.common import features
 from fedmoji.common.errors import UserError
-from fedmoji.common.trait_model import FILE_NAME, TraitModel, metadata
+from fedmoji.common.trait_model import FILE_NAME, TraitModel
+from fedmoji.common.weight_files import metadata
 from fedmoji.simulations import synthetic
 from tests.plain_network import stored_model
 

@@ -16,7 +16,8 @@ from safetensors.numpy import load, save
 
 import fedmoji as fm
 from fedmoji.common.networks.exporting import graph_of
-from fedmoji.common.trait_model import TraitModel, metadata
+from fedmoji.common.trait_model import TraitModel
+from fedmoji.common.weight_files import metadata
 from fedmoji.server import transcript
 from fedmoji.server.guarantee import combined
 
