@@ -17,27 +17,31 @@ from fedmoji.common.vocabulary import INDEX
 COARSE = (np.arange(2**16) + 0.5) / 2**16
 
 _ONE = np.float64(1).view(np.uint64)
+_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _GUIDE_BITS = 12
 _UNDECIDED = 2**16 - 1
 
 
 def branch(keys: Words, counters: Integers) -> Words:
     """Output number `counters` of the SplitMix64 generators (Steele et al. 2014) seeded with `keys`."""
-    steps = counters.astype(np.uint64)
-    steps += np.uint64(1)
-    steps *= np.uint64(0x9E3779B97F4A7C15)
-    words = keys + steps
-    words ^= words >> np.uint64(30)
-    words *= np.uint64(0xBF58476D1CE4E5B9)
-    words ^= words >> np.uint64(27)
-    words *= np.uint64(0x94D049BB133111EB)
-    words ^= words >> np.uint64(31)
-    return words
+    steps = counters.astype(np.int64, copy=False).view(np.uint64) + np.uint64(1)
+    steps *= _GAMMA
+    return _mixed(keys + steps)
 
 
 def stream(keys: Words, purpose: str) -> Words:
     """New keys, independent of those for any other purpose."""
     return branch(keys, np.frombuffer(hashlib.sha256(purpose.encode()).digest()[:8], "<u8"))
+
+
+def _mixed(words: Words) -> Words:
+    shifted = words >> np.uint64(30)
+    words ^= shifted
+    words *= np.uint64(0xBF58476D1CE4E5B9)
+    words ^= np.right_shift(words, np.uint64(27), out=shifted)
+    words *= np.uint64(0x94D049BB133111EB)
+    words ^= np.right_shift(words, np.uint64(31), out=shifted)
+    return words
 
 
 def uniform(words: Words) -> Floats:
@@ -79,18 +83,17 @@ class Urns:
         return cls(np.concatenate(ends), np.array([INDEX[emoji] for urn in urns for emoji in urn], np.uint16))
 
     def draw(self, urn: Integers, words: Words) -> Integers:
-        points = urn.astype(np.int64, copy=False) << 32 | (words >> np.uint64(32)).view(np.int64)
-        drawn = self._guide.take(points >> 32 - _GUIDE_BITS)
+        urn = urn.astype(np.int64, copy=False)
+        drawn = self._guide.take(urn << _GUIDE_BITS | (words >> np.uint64(64 - _GUIDE_BITS)).view(np.int64))
         (undecided,) = (drawn == _UNDECIDED).nonzero()
-        drawn[undecided] = self.emoji.take(self._place(points.take(undecided)))
+        points = urn.take(undecided) << 32 | (words.take(undecided) >> np.uint64(32)).view(np.int64)
+        drawn[undecided] = self.emoji.take(np.searchsorted(self.ends, points, side="right"))
         return drawn
 
     @cached_property
     def _guide(self) -> Integers:
         """For each short stretch of points, its emoji if it has only one (Chen and Asau 1974)."""
-        step = 1 << 32 - _GUIDE_BITS
-        first, last = (self._place(np.arange(start, self.ends[-1], step)) for start in (0, step - 1))
-        return np.where(first == last, self.emoji[first], _UNDECIDED)
-
-    def _place(self, points: Integers) -> Integers:
-        return np.searchsorted(self.ends, points, side="right")
+        stretch, within = np.divmod(self.ends, 1 << 32 - _GUIDE_BITS)
+        guide = self.emoji.repeat(np.diff(stretch, prepend=0))
+        guide[stretch[within > 0]] = _UNDECIDED
+        return guide

@@ -75,16 +75,16 @@ def tastes() -> Tastes:
 
     occasions = SEASONS + MOMENTS
     calendar = np.column_stack([MONTH, *(occasion.lasts for occasion in occasions)])
-    situations, situation_of = np.unique(calendar, axis=0, return_inverse=True)
+    codes = np.ravel_multi_index(tuple(calendar.T), calendar.max(axis=0) + 1)
+    _, firsts, situation_of = np.unique(codes, return_index=True, return_inverse=True)
     timely = []
-    for month, *lasting in situations.tolist():
+    for month, *lasting in calendar[firsts].tolist():
         urn = {emoji: first + (last - first) * (month - 1) / 11 for emoji, (first, last) in TRENDS.items()}
         for occasion, lasts in zip(occasions, lasting, strict=True):
             if lasts:
                 urn |= {emoji: urn.get(emoji, 0) + weight for emoji, weight in occasion.weights.items()}
         timely.append(add(urn))
     shares = np.array([sum(urns[number].values()) for number in timely])
-    situation_of = situation_of.ravel()
     return Tastes(Urns.of(urns), everyday, np.array(timely)[situation_of], coarse(shares)[situation_of], company)
 
 

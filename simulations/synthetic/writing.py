@@ -40,10 +40,10 @@ def histories_of(people: People, by_day: bool) -> Histories:
     link[message_start[:-1][counts > 0]] = len(COARSE) - 1
 
     second = _seconds(people, message_start, stream(key, "pause"), link < coarse(_QUICK))
-    lengths = _lengths(length, people.run_on.repeat(counts))
-    emoji_start = offsets(lengths)
-    emoji = _emoji(people, owners(message_start), key, second // _HOUR, link, emoji_start)
-    pattern = _patterns(emoji_start, emoji, wordless < coarse(people.wordless).repeat(counts), layout)
+    phone = owners(message_start)
+    long, more = _run_ons(people, phone, length)
+    emoji_start, emoji = _emoji(people, phone, key, second, link, long, more)
+    pattern = _patterns(emoji_start, emoji, long, more, wordless < coarse(people.wordless).repeat(counts), layout)
     plain = (
         _plain(people) if by_day else (np.arange(len(counts) + 1), FIRST_DAY + people.first_day, people.plain_messages)
     )
@@ -66,18 +66,18 @@ def _seconds(people: People, message_start: Integers, key: Words, quick: Mask) -
     return second_after(first.repeat(counts) + (elapsed[1:] - before[:-1].repeat(counts)) * pace)
 
 
-def _lengths(draw: Integers, run_on: Floats) -> Integers:
-    """One emoji where the draw is over the chance to run on, and a geometric number more where it is under."""
-    chance, lengths = COARSE.take(draw) / run_on, np.ones(len(draw), np.int64)
-    (long,) = (chance < 1).nonzero()
-    lengths[long] = 1 + np.minimum(np.ceil(np.log(chance.take(long)) / np.log(_RUN_ON_AGAIN)), _LONGEST - 1)
-    return lengths
+def _run_ons(people: People, phone: Integers, draw: Integers) -> tuple[Integers, Integers]:
+    """The messages whose draw is under the chance to run on, and for each a geometric number of later emoji."""
+    (long,) = (draw < coarse(people.run_on).repeat(people.emoji_messages)).nonzero()
+    chance = COARSE.take(draw.take(long)) / people.run_on.take(phone.take(long))
+    return long, np.minimum(np.ceil(np.log(chance) / np.log(_RUN_ON_AGAIN)), _LONGEST - 1).astype(np.int64)
 
 
 def _emoji(
-    people: People, phone: Integers, key: Words, hour: Integers, link: Integers, emoji_start: Integers
-) -> Integers:
-    taste = tastes()
+    people: People, phone: Integers, key: Words, second: Integers, link: Integers, long: Integers, more: Integers
+) -> tuple[Integers, Integers]:
+    """Where each message's emoji start, and all of them."""
+    taste, hour = tastes(), second // _HOUR
     everyday = taste.everyday[people.gender, people.language]
     favourites, breadth = stream(people.key, "favourites"), people.breadth * 2.4
 
@@ -85,8 +85,9 @@ def _emoji(
         # Each person has an endless list of fixed draws from each urn, and mostly picks near its top.
         # So people differ and repeat themselves, while the population keeps to the urn's weights.
         urn = everyday.take(owner)
-        urn += from_other * (other - urn)
-        place = (breadth.take(owner) * _DEPTH.take(pick)).astype(np.int64)
+        (others,) = from_other.nonzero()
+        urn[others] = other.take(others)
+        place = (breadth.take(owner) * _DEPTH.take(pick)).astype(np.int32)
         return taste.urns.draw(urn, branch(favourites.take(owner), urn << 32 | place))
 
     is_fresh = link >= coarse(_SAME_SUBJECT)
@@ -96,41 +97,47 @@ def _emoji(
     subjects = favourite(phone.take(fresh), pick, taste.timely.take(when), timely < taste.timely_below.take(when))
     subject = subjects.take(np.cumsum(is_fresh) - 1)
 
-    message = owners(emoji_start)
-    emoji, is_open = subject.take(message), np.ones(len(message), bool)
-    is_open[emoji_start[:-1]] = ~is_fresh & (link >= coarse(_SAME_OPENING))
-    (open_to_choice,) = is_open.nonzero()
-    message = message.take(open_to_choice)
-    position = open_to_choice - emoji_start.take(message)
+    def following(message: Integers, pick: Integers, accompanies: Mask | bool) -> Integers:
+        owner, (_, months, kinds) = phone.take(message), taste.company.shape
+        setting = people.gender.take(owner) * months + MONTH.take(hour.take(message))
+        company = taste.company.take(setting * kinds + subject.take(message))
+        return favourite(owner, pick, company, accompanies & (company != ALONE))
+
+    lengths = np.ones(len(phone), np.int64)
+    lengths[long] += more
+    emoji_start = offsets(lengths)
+    emoji = np.empty(emoji_start[-1], subject.dtype)
+    emoji[emoji_start[:-1]] = subject
+    (varied,) = (~is_fresh & (link >= coarse(_SAME_OPENING))).nonzero()
+    _, pick, _, _ = quarters(branch(key.take(varied), np.zeros(1, np.int64)))
+    emoji[emoji_start.take(varied)] = following(varied, pick, True)
+
+    message = long.take(owners(offsets(more)))
+    at = np.arange(1, len(message) + 1) + message
+    position = at - emoji_start.take(message)
     move, pick, _, _ = quarters(branch(key.take(message), position))
-    repeats = (move < coarse(_REPEAT)) & (position > 0)
-    (drawn,) = (~repeats).nonzero()
-    accompanies = ((move < coarse(_REPEAT + _COMPANION)) | (position == 0)).take(drawn)
-    message = message.take(drawn)
-    owner = phone.take(message)
-    _, months, kinds = taste.company.shape
-    setting = people.gender.take(owner) * months + MONTH.take(hour.take(message))
-    company = taste.company.take(setting * kinds + subject.take(message))
-    emoji[open_to_choice.take(drawn)] = favourite(owner, pick[drawn], company, accompanies & (company != ALONE))
-
-    source = np.arange(len(emoji))
-    source[open_to_choice.compress(repeats)] = 0
-    return emoji.take(np.maximum.accumulate(source))
+    is_drawn = move >= coarse(_REPEAT)
+    (drawn,) = is_drawn.nonzero()
+    emoji[at.take(drawn)] = following(message.take(drawn), pick[drawn], move[drawn] < coarse(_REPEAT + _COMPANION))
+    emoji[at] = emoji.take(np.maximum.accumulate(at - position * ~is_drawn))  # the last drawn, or the opening
+    return emoji_start, emoji
 
 
-def _patterns(emoji_start: Integers, emoji: Integers, wordless: Mask, layout: Integers) -> Integers:
-    gaps, spaced = (np.diff(emoji_start) - 1).astype(np.uint8), ~wordless
-    worded = np.maximum(gaps * (layout < coarse(_EVERY_GAP)), (gaps > 0) & (layout < coarse(_EVERY_GAP + _FIRST_GAP)))
-    worded *= spaced
-    twins = offsets(np.append(emoji[1:] == emoji[:-1], False))
+def _patterns(
+    emoji_start: Integers, emoji: Integers, long: Integers, more: Integers, wordless: Mask, layout: Integers
+) -> Integers:
+    patterns = wordless * np.uint8(Pattern.ONLY) | ~wordless * np.uint8(Pattern.SINGLE)
+    first, wordless, layout = emoji_start.take(long), wordless.take(long), layout.take(long)
+    worded = np.maximum(more * (layout < coarse(_EVERY_GAP)), layout < coarse(_EVERY_GAP + _FIRST_GAP)) * ~wordless
+    twins = offsets(emoji[1:] == emoji[:-1])
     holds = {
         Pattern.ONLY: wordless,
-        Pattern.SINGLE: spaced & (gaps == 0),
         Pattern.APART: worded > 0,
-        Pattern.IN_A_ROW: worded < gaps,
-        Pattern.REPEATED: twins.take(emoji_start[1:] - 1) > twins.take(emoji_start[:-1] + worded),
+        Pattern.IN_A_ROW: worded < more,
+        Pattern.REPEATED: twins.take(first + more) > twins.take(first + worded),
     }
-    return np.bitwise_or.reduce([mask * np.uint8(flag) for flag, mask in holds.items()])
+    patterns[long] = np.bitwise_or.reduce([mask * np.uint8(flag) for flag, mask in holds.items()])
+    return patterns
 
 
 def _plain(people: People) -> tuple[Integers, Integers, Integers]:
