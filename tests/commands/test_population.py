@@ -1,11 +1,15 @@
 import errno
+import re
 import shlex
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from fedmoji.client.readers import ReadOptions, read
+from fedmoji.common import progress
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.synthetic import tables
 
@@ -13,7 +17,7 @@ from fedmoji.simulations.synthetic import tables
 def test_read_back_it_gives_the_same_phones(cli, tmp_path):
     out = tmp_path / "new" / "my folder"
     outcome = cli("population", "--phones", 130, "--out", out)
-    assert (outcome.status, outcome.err) == (0, "")
+    assert outcome.status == 0
     assert sorted(path.name for path in out.iterdir()) == ["messages.csv", "users.csv"]
 
     columns = {synthetic.LABEL: synthetic.CLASSES, synthetic.GROUP: synthetic.GROUPS}
@@ -27,6 +31,12 @@ def test_read_back_it_gives_the_same_phones(cli, tmp_path):
     assert "synthetic" in outcome.out
     assert f"{expected.histories.messages.sum():,}" in outcome.out
     assert str(out / "messages.csv") in shlex.split(outcome.out.splitlines()[-1])
+
+
+def test_a_long_wait_has_an_estimate_off_a_terminal_too(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=count(0, 2).__next__))
+    monkeypatch.setattr(tables, "rows_of", lambda indices: tables.Rows(b"", b"", 0))
+    assert re.search(r"Writing synthetic phones: \d+%, about \d+ s left", cli("population", "--out", tmp_path).err)
 
 
 def test_one_phone_is_enough(cli, tmp_path):
@@ -94,11 +104,12 @@ def test_something_in_the_way_is_named(cli, tmp_path, out, cause):
 
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
 def test_a_failure_midway_leaves_things_as_they_were(cli, tmp_path, monkeypatch, failure):
-    def fail(indices, messages, users):
-        messages.write(b"half a row")
-        raise failure
+    def fail(indices):
+        if indices[0]:
+            raise failure
+        return tables.Rows(b"", b"half a row", 1)
 
-    monkeypatch.setattr(tables, "write_rows", fail)
+    monkeypatch.setattr(tables, "rows_of", fail)
     (tmp_path / "users.csv").write_text(earlier := "user,gender\nsynthetic-000000,\n")
     outcome = cli("population", "--out", tmp_path, "--overwrite")
     assert outcome.status != 0

@@ -1,11 +1,10 @@
 """The generator's contract: a phone depends on its index alone, and is a valid history."""
 
 import hashlib
-import io
 import subprocess
 import sys
 from dataclasses import fields
-from datetime import date
+from datetime import UTC, date, datetime
 
 import numpy as np
 import pytest
@@ -21,7 +20,7 @@ from fedmoji.simulations import synthetic
 from fedmoji.simulations.synthetic import chance, tables
 from fedmoji.simulations.synthetic.chance import branch, uniform
 from fedmoji.simulations.synthetic.tastes import tastes
-from fedmoji.simulations.synthetic.year import EMOJI_MESSAGES_BEFORE_HOUR, second_after
+from fedmoji.simulations.synthetic.year import EMOJI_MESSAGES_BEFORE_HOUR, MESSAGES_BY_HOUR, second_after
 
 FROZEN = "ac597f82725efa3d"
 
@@ -79,12 +78,28 @@ def test_any_index_gives_a_valid_history(indices):
 
 
 def test_the_written_text_has_each_messages_emoji_and_pattern(phones):
-    messages, histories = io.BytesIO(), phones.histories.take(np.arange(100))
-    tables.write_rows(np.arange(100), messages, io.BytesIO())
-    texts = [row.split(",")[2] for row in messages.getvalue().decode().splitlines() if not row.isascii()]
+    messages, histories = tables.rows_of(np.arange(100)).messages, phones.histories.take(np.arange(100))
+    texts = [row.split(",")[2] for row in messages.to_pybytes().decode().splitlines() if not row.isascii()]
     emoji = np.split(histories.emoji, histories.emoji_start[1:-1])
     expected = [(typed.tolist(), pattern) for typed, pattern in zip(emoji, histories.pattern, strict=True)]
     assert [scan(text) for text in texts] == expected
+
+
+def test_the_rows_are_those_that_a_plain_loop_writes():
+    indices, expected = np.array([1_000_000, 7, 3, 11]), []
+    phones = synthetic.generate(indices)
+    knots = np.concatenate(([0], np.cumsum(MESSAGES_BY_HOUR))) / MESSAGES_BY_HOUR.sum()
+    for at, index in enumerate(indices):
+        history = phones.histories.take(np.array([at]))
+        days = history.plain_day.astype(int).repeat(history.plain_count)
+        seconds = np.interp(uniform(branch(phones.ids[[at]], np.arange(len(days)))), knots, 3600 * np.arange(25))
+        times = [(time, False) for time in history.time.tolist()] + [(t, True) for t in days * DAY + seconds // 1]
+        for time, is_plain in sorted(times):
+            expected.append((synthetic.user_id(index), f"{datetime.fromtimestamp(time, UTC):%F %T}", is_plain, ""))
+    rows = tables.rows_of(indices)
+    cells = (row.split(",") for row in rows.messages.to_pybytes().decode().splitlines())
+    assert [(user, time, text == "lorem ipsum", mark) for user, time, text, mark in cells] == expected
+    assert rows.message_count == len(expected) > 1000
 
 
 def test_every_emoji_that_can_be_drawn_reads_back_beside_itself():

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import typer
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import check_file, output_file
+from fedmoji.common.progress import if_slow
 
 app = typer.Typer(add_completion=False)
 
@@ -62,28 +64,24 @@ def _is_ours(head: bytes) -> bool:
 
 def _write(out: Path, phones: int, overwrite: bool) -> tuple[int, tuple[Path, Path]]:
     import numpy as np
-    from rich.console import Console
-    from rich.progress import track
 
-    from fedmoji.simulations.synthetic.tables import MESSAGES_HEADER, USERS_HEADER, write_rows
+    from fedmoji.simulations.cores import side_by_side
+    from fedmoji.simulations.synthetic.tables import MESSAGES_HEADER, USERS_HEADER, rows_of
 
-    console = Console(stderr=True)
-    starts = track(
-        range(0, phones, _PHONES_AT_A_TIME),
-        "Writing synthetic phones",
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
+    parts, count = np.split(np.arange(phones), range(_PHONES_AT_A_TIME, phones, _PHONES_AT_A_TIME)), 0
     with (
+        if_slow() as progress,
         output_file(out / _USERS, overwrite, _is_ours) as of_users,
         output_file(out / _MESSAGES, overwrite, _is_ours) as of_messages,
         of_users.draft.open("wb") as users,
         of_messages.draft.open("wb") as messages,
+        closing(side_by_side(rows_of, parts)) as made,  # type: ignore[type-var]
     ):
         messages.write(MESSAGES_HEADER)
         users.write(USERS_HEADER)
-        rows = sum(
-            write_rows(np.arange(start, min(start + _PHONES_AT_A_TIME, phones)), messages, users) for start in starts
-        )
-    return rows, (of_messages.path, of_users.path)
+        for part, rows in zip(parts, made, strict=True):
+            users.write(rows.users)
+            messages.write(rows.messages)
+            count += rows.message_count
+            progress("Writing synthetic phones", int(part[-1]) + 1, phones)
+    return count, (of_messages.path, of_users.path)
