@@ -67,6 +67,9 @@ class _Spread(Question[Distribution, Q]):
     def check(self, settings: Settings) -> None:
         self.question.check(settings)
 
+    def personal(self, study: Study) -> questions.Question | None:
+        return self.question.personal(study)
+
     def obstacle(self, study: Study) -> str | None:
         if math.prod(len(axis.classes) for axis in self.question.axes(study)) > _MAX_CELLS:
             return f"The classes that were found cross into more than {_MAX_CELLS} cells. Name fewer with `classes=`."

@@ -191,9 +191,10 @@ class Measured(Question[Answer, QuestionMoments]):
         )
 
     def cautions(self, study: Study) -> Iterator[str]:
-        days = study.settings.days
-        for name in (*self.joined, *self.periods) if days else ():
-            if days and (times.days_of(name)[0] < days[0] or times.days_of(name)[1] > days[1]):
+        if (days := study.settings.days) is None:
+            return
+        for name in (*self.joined, *self.periods):
+            if times.days_of(name)[0] < days[0] or times.days_of(name)[1] > days[1]:
                 yield f"The run reads only {_period(study.settings)}, so {name} stands for its days within that."
 
     def query(self, study: Study) -> QuestionMoments:

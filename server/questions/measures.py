@@ -71,7 +71,7 @@ class _OfEmoji(Measured):
     @property
     def _who(self) -> str:
         who = f"Those with {'a message' if self._among == 'messages' else 'an emoji'} in the period count."
-        return who + _capped(self.limits) * (self.limits != (0, 1))
+        return who + _share_capped(self.limits)
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Slang(Measured):
     def measure(self, study: Study) -> Measure:
         return Measure(kind="slang", low=self.bounds[0], high=self.bounds[1])
 
-    def personal(self, study: Study) -> None:  # type: ignore[override]
+    def personal(self, study: Study) -> None:
         """A volunteer's own figures are drawn from emoji alone."""
 
     @property
@@ -183,9 +183,7 @@ class Slang(Measured):
     @property
     def meaning(self) -> str:
         who = "Those who share their words and have a message in the period count."
-        return f"A person's value is the share of their messages with slang. {who}" + _capped(self.bounds) * (
-            self.bounds != (0, 1)
-        )
+        return f"A person's value is the share of their messages with slang. {who}{_share_capped(self.bounds)}"
 
 
 @dataclass(frozen=True)
@@ -233,6 +231,10 @@ class Mean(Measured):
 
 def _capped(bounds: tuple[float, float]) -> str:
     return " A value outside {:g} to {:g} counts as the nearer of those.".format(*bounds)
+
+
+def _share_capped(bounds: tuple[float, float]) -> str:
+    return _capped(bounds) * (bounds != (0, 1))
 
 
 def _require_emoji(emoji: object, among: str) -> None:

@@ -103,7 +103,7 @@ class Question(Task[A], Spelled, Generic[A, Q]):
     def in_advance(self, study: Study, rho: float) -> Claims:
         return {self.query(study): rho}
 
-    def personal(self, study: Study) -> Q:
+    def personal(self, study: Study) -> questions.Question | None:
         return self.query(study)
 
     def run(self, study: Study, rho: float) -> A:

@@ -12,7 +12,18 @@ from fedmoji.server.report.blocks import Block, figure, folded, table
 from fedmoji.server.report.charts import bars, paired_bars, timeline
 from fedmoji.server.report.omissions import MORE, Omission
 from fedmoji.server.report.page import Section
-from fedmoji.server.report.wording import UNKNOWN, by_label, counted, listed, percent, quoted, shown, whole, written
+from fedmoji.server.report.wording import (
+    UNKNOWN,
+    by_label,
+    capitalised,
+    counted,
+    listed,
+    percent,
+    quoted,
+    shown,
+    whole,
+    written,
+)
 
 if TYPE_CHECKING:
     from fedmoji.server.questions.result import Compared, Tabled
@@ -47,7 +58,7 @@ def summary(answer: "Tabled", tests: Sequence["Compared"]) -> list[Line]:
 
 
 def section(key: str, answer: "Tabled", tests: Sequence["Compared"], family: int) -> Section:
-    title = answer.question[0].upper() + answer.question[1:]
+    title = capitalised(answer.question)
     if not any(each.estimate for each in (*answer.cells, *tests)):
         return Section(key, title, "Too few phones gave a value for anything to be known at this ε.")
     rows = [

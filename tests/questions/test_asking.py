@@ -8,6 +8,9 @@ from fedmoji.common import lexicon
 from fedmoji.common.queries.questions import QuestionMoments
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.server.questions.sets import members
+from fedmoji.server.settings import Settings
+from fedmoji.server.study import Study
+from fedmoji.simulations.exact import ExactSums
 from tests.queries.questions import EXAMPLES
 
 PET, AGE = fm.Label("pet", ["cat", "dog"]), fm.Label("age", bins=[18, 30, 50, 80])
@@ -193,3 +196,10 @@ def test_a_forecast_tells_the_epsilon_that_an_error_takes():
     ]
     assert errors[0] > 0.0105
     assert errors[1] == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize("spread", [fm.Histogram, fm.Quantiles])
+def test_a_volunteer_is_offered_no_own_value_of_slang_since_their_page_reads_no_words(spread):
+    study = Study(ExactSums([]), Settings(), 1000, {}, {})
+    assert spread(fm.Slang()).personal(study) is None
+    assert spread(fm.Rate()).personal(study).measure.kind == "rate"
