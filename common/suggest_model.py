@@ -193,7 +193,7 @@ def weight_count(date: DateJoin) -> int:
     return sum(map(math.prod, layer_shapes(date)))
 
 
-def adjustments(layers: Sequence[Floats], inputs: Floats, log_evidence: Floats) -> Floats:
+def adjustments(layers: Sequence[NDArray[F]], inputs: NDArray[F], log_evidence: NDArray[F]) -> NDArray[F]:
     """What the network adds to the logarithm of each expert's trust. The arrays have a column for each position."""
     shared, (inputs, padded) = [layer[..., None] for layer in layers], map(in_lanes, (inputs, log_evidence))
     return adjustments_from(shared, inputs, hidden_units(shared, inputs), padded)[:, : log_evidence.shape[1]]

@@ -95,9 +95,10 @@ def _hits(model: SuggestModel, batch: Batch) -> Floats:
     population, layers = Population.of(model.tables), model.layers
     layout = population.layout
     label, group = batch.among(layout.label, layout.classes), batch.among(layout.group, layout.groups)
-    most = np.minimum(SCORED, SCORED_OFFERS // np.maximum(np.diff(batch.histories.emoji_counts.indptr), 1))
+    kinds, asked = np.diff(batch.histories.emoji_counts.indptr), np.flatnonzero(batch.active)
+    most = np.minimum(SCORED, SCORED_OFFERS // np.maximum(kinds, 1))
     shares = np.zeros((len(batch), len(PARTS), len(ROWS), len(OUTCOMES)))
-    for phones, typed in in_groups(batch.histories, np.flatnonzero(batch.active)):
+    for phones, typed in in_groups(batch.histories, asked[np.argsort(kinds[asked])]):
         shares[phones] = _outcomes(Experts(population, typed, label[phones], group[phones]), layers, most[phones])
     return shares
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fedmoji.client.history import Histories
 from fedmoji.client.keyboard.experts import Experts
+from fedmoji.client.keyboard.memory import Singles
 from fedmoji.client.keyboard.population import Population
 from fedmoji.client.keyboard.ranking import best, probabilities
 from fedmoji.client.keyboard.typed import Typed, in_groups
@@ -25,7 +26,7 @@ class Chances:
     """The keyboard's probabilities at some positions."""
 
     place: Integers  # of each position in `Histories.emoji`
-    values: Floats  # by position and column
+    values: Singles | Floats  # by position and column
     emoji_in: Callable[[Integers], Integers]  # from each position's columns, to indices into `Keyboard.emoji`
 
     def rows(self) -> Integers:
@@ -60,7 +61,7 @@ class Keyboard:
             np.concatenate([past.time, np.full(ahead, time)]),
         )
         experts, now = Experts(self._population, typed, np.array([label]), np.array([group])), typed.start[1:] - 1
-        return Chances(now, probabilities(self._layers, experts.offers_now()), partial(experts.emoji_in, now))
+        return Chances(now, probabilities(self._layers, experts.offers(now)), partial(experts.emoji_in, now))
 
     def next_rows(self, histories: Histories, label: Integers, group: Integers) -> Integers:
         """Each phone's row for a new message, a second after its latest, as indices into `emoji`."""

@@ -1,193 +1,165 @@
-"""A phone's own counts, fading with use and with time, as they stood before any position of its history.
+"""A phone's own counts, fading with use and with time, as they stood before some positions of its history.
 
-Counts are worked out in full only at a mark, every so many events. Any other moment is its last mark, faded, and the
-few events since. Nothing here is summed across phones, so a phone's counts are the same to the last bit in any company.
+The counts at a position are those at the last one asked for in its context, faded, and the emoji typed since. Nothing
+here is summed across phones, so a phone's counts are the same to the last bit in any company.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
-from scipy.linalg.blas import dtbsv
 
 from fedmoji.client.history import DAY
-from fedmoji.common.arrays import Floats, Integers, Mask, select
+from fedmoji.common.arrays import Integers, Mask, offsets
 from fedmoji.common.suggest_model import HALF_LIVES
 
-STRIDE = 32  # events of a context from one mark to the next
+Singles = NDArray[np.float32]
 
+STRIDE = 256  # turns of a context from one mark to the next
+
+_LIVES = len(HALF_LIVES)
 _PER_USE, _PER_SECOND = (np.log(0.5) / (HALF_LIVES * [1, DAY])).T[..., None].astype(np.float32)
-_LEAST_LOGARITHM = -80  # less would be a subnormal number, which is slow
+# Subnormal numbers are slow. So no factor is under 1e-18, and _FLUSH is added to each count and taken off again,
+# which leaves it 0 or at least 1e-19.
+_LEAST_LOGARITHM, _FLUSH = -41, np.float32(1e-12)
 
 
 @dataclass(frozen=True, eq=False)
-class Recalled:
-    """The counts in the contexts of some events, just before each."""
+class Counts:
+    """Just before some positions, in each of their contexts."""
 
-    marked: Floats  # by half-life, mark and kind
-    marked_totals: Floats  # by half-life and mark
-    mark: Integers  # per event
-    kept: Floats  # by half-life and event: how much is left of its mark's counts
-    event: Integers  # per emoji typed since a mark: the event that recalls it,
-    kind: Integers  # its kind,
-    left: Floats  # and by half-life, how much is left of it
+    table: Singles  # by row and half-life: the total, and then the count of each kind
+    rows: Integers  # by context, half-life and position: where it lies in the table's first two axes together
 
-    def totals(self) -> Floats:
-        """By half-life and event."""
-        return self.kept * self.marked_totals.take(self.mark, 1) + _sums(self.event, self.left, len(self.mark))
+    def totals(self) -> Singles:
+        """By context, half-life and position."""
+        return self.table.take(self.rows * self.table.shape[2])
 
-    def of(self, kind: Integers) -> Floats:
-        """By half-life and event, the count of one kind for each event."""
-        (same,) = (self.kind == kind.take(self.event)).nonzero()
-        return self.kept * self.marked[:, self.mark, kind] + _sums(self.event[same], self.left.take(same, 1), len(kind))
+    def of(self, kind: Integers, which: tuple[int, ...] = ()) -> Singles:
+        """The count of one kind for each position: by context and half-life, or for `which` of them."""
+        return self.table.take(self.rows[which] * self.table.shape[2] + (kind + 1))
 
-    def longest(self) -> Floats:
-        """By event and kind, the counts that fade the slowest."""
-        counts = self.marked[-1].take(self.mark, 0)
-        counts *= self.kept[-1, :, None]
-        return self._with_recent(counts, self.left[-1])
+    def longest(self) -> Singles:
+        """By position and kind, the counts in the first context that fade the slowest."""
+        return self.table.reshape(-1, self.table.shape[2]).take(self.rows[0, -1], 0)[:, 1:]
 
-    def blended(self, factors: Floats) -> Floats:
-        """By event and kind, the sum of the counts, each times its factor: by half-life and event."""
-        lives, marks, kinds = self.marked.shape
-        rows = self.mark + marks * np.arange(lives)[:, None]
-        counts = mixed(self.marked.reshape(-1, kinds), rows, factors * self.kept)
-        return self._with_recent(counts, (factors.take(self.event, 1) * self.left).sum(axis=0))
-
-    def _with_recent(self, counts: Floats, weights: Floats) -> Floats:
-        np.add.at(counts.reshape(-1), self.event * counts.shape[1] + self.kind, weights)
-        return counts
-
-
-@dataclass(frozen=True, eq=False)
-class Counted:
-    """What `Recalled` gives, for one event. For so little, marks are not worth their making."""
-
-    counts: Floats  # by half-life, the one event, and kind
-
-    @classmethod
-    def before_last(cls, context: Integers, kind: Integers, time: Integers, kinds: int) -> "Counted":
-        """Faded until the event before it."""
-        (then,) = (context[:-1] == context[-1]).nonzero()
-        left = fading(np.arange(len(then), 0, -1), time[len(time) - 2] - time[then])
-        return cls(_sums(kind[then], left, kinds)[:, None])
-
-    def totals(self) -> Floats:
-        return np.asarray(self.counts.sum(axis=2))
-
-    def of(self, kind: Integers) -> Floats:
-        return self.counts[:, :, kind[0]]
-
-    def longest(self) -> Floats:
-        return self.counts[-1]
-
-    def blended(self, factors: Floats) -> Floats:
-        return factors.T @ self.counts[:, 0]
+    def blended(self, factors: Singles) -> Singles:
+        """By position and kind, the sum of the counts, each times its factor: by expert and position."""
+        return mixed(self.table.reshape(-1, self.table.shape[2]), self.rows.reshape(factors.shape), factors)[:, 1:]
 
 
 class Memory:
-    """Of events, each an emoji of some kind typed in some context. Those of a context are given in the order typed."""
+    """Of positions in the order typed, each in several contexts. A turn is a place in the contexts laid end to end."""
 
-    def __init__(self, context: Integers, kind: Integers, time: Integers) -> None:
-        # An event's turn is its place when the contexts are laid end to end.
-        contexts, order = in_order(context)
-        self._turn = np.empty_like(order)
-        self._turn[order] = np.arange(len(order))
-        self._kind, self._time = kind[order], time[order]
-        self._first = np.maximum.accumulate(np.arange(len(order)) * changes(contexts))  # of each turn's context
+    def __init__(self, contexts: list[Integers], kind: Integers, time: Integers, until: Integers) -> None:
+        """For each position, `time` is when it was typed, and the counts before it are faded `until` some moment."""
+        keys, orders = zip(*map(in_order, contexts), strict=True)
+        turns = np.arange(len(contexts) * len(kind)).reshape(len(contexts), -1)
+        self._turn = np.empty_like(turns)
+        for own, order, laid in zip(self._turn, orders, turns, strict=True):
+            own[order] = laid
+        self._position, self._kind, self._time, self._until = np.concatenate(orders), kind, time, until
+        (self._first,) = np.concatenate([changes(each) for each in keys]).nonzero()  # the turn that opens each context
 
-    def before(self, events: Integers, time: Integers, kinds: int, stride: int = STRIDE) -> Recalled:
-        """The counts in each event's context, faded until its `time`. They hold only the first so many `kinds`."""
-        turn = self._turn[events]
-        since = (turn - self._first[turn]) % stride
-        last_mark = turn - since
-        last_mark[last_mark == self._first[turn]] = 0  # nothing stands before either
-        marks, mark = np.unique(last_mark, return_inverse=True)
-        kept = fading(since, (time - self._time[last_mark - 1]) * (last_mark > 0))
+    def before(self, positions: Integers, kinds: int, from_marks: bool = False) -> Counts:
+        """No position may stand twice, and their contexts hold only the first so many `kinds`.
 
-        marked, totals = np.zeros((len(HALF_LIVES), len(marks), kinds)), np.zeros((len(HALF_LIVES), len(marks)))
-        if marks[-1]:
-            which, kind, counts = self._runs.before(marks, self._first[marks])
-            cells = which * kinds + kind
-            for table, own in zip(marked.reshape(len(HALF_LIVES), -1), counts, strict=True):
-                table[cells] = own
-            totals = _sums(which, counts, len(marks))
+        This goes over all of their past, or only `from_marks`: counts that are made once, for every so many turns.
+        """
+        turns, order = in_order(self._turn.take(positions, 1).ravel())
+        table, in_table = self._counted(turns, kinds, from_marks)
+        row = np.empty_like(order)
+        row[order] = in_table
+        return Counts(table, row.reshape(-1, 1, len(positions)) * _LIVES + np.arange(_LIVES)[:, None])
 
-        event = np.repeat(np.arange(len(events)), since)
-        uses = np.cumsum(since).take(event) - np.arange(len(event))
-        then = turn.take(event) - uses
-        left = fading(uses, time.take(event) - self._time.take(then))
-        return Recalled(marked, totals, mark, kept, event, self._kind.take(then), left)
+    def _counted(self, turns: Integers, kinds: int, from_marks: bool) -> tuple[Singles, Integers]:
+        """A table as `Counts` has it, and the row of each of these ascending turns."""
+        first = self._first.take(self._first.searchsorted(turns, "right") - 1)
+        leads = changes(first)
+        (lead,) = leads.nonzero()
+        since = np.append(0, turns[:-1])
+        since[lead] = first[lead] + from_marks * ((turns[lead] - first[lead]) // STRIDE * STRIDE)
+        row, steps = _side_by_side(leads)
+        until = self._until.take(self._position.take(turns))
+        kept = np.empty((len(turns), _LIVES, 1), np.float32)
+        kept[row, :, 0] = fading(turns - since, until - self._until.take(self._position.take(since))).T
+
+        table = np.full((len(turns), _LIVES, 1 + kinds), _FLUSH)
+        self._add_typed(table, row, since, turns, until)
+        if len(marked := lead[since[lead] > first[lead]]):
+            marks, counts, of_mark = self._marks
+            own = counts[of_mark[marks.searchsorted(since[marked])], :, : 1 + kinds]
+            table[row[marked], :, : own.shape[2]] += own * kept[row[marked]]
+        table[: steps[1]] -= _FLUSH
+        for earlier, start, end in zip(steps, steps[1:], steps[2:], strict=False):
+            rows = table[start:end]
+            rows += table[earlier : earlier + end - start] * kept[start:end]
+            rows -= _FLUSH
+        return table, row
+
+    def _add_typed(self, table: Singles, row: Integers, since: Integers, turns: Integers, until: Integers) -> None:
+        """To each row, the emoji from the turn `since` up to its own."""
+        (some,) = (since < turns).nonzero()
+        lengths, width, cells = (turns - since).take(some), table.shape[2], table.reshape(-1)
+        ends, row = lengths.cumsum(), row.take(some)
+        which = np.arange(len(some)).repeat(lengths)
+        uses = ends.take(which) - np.arange(len(which))
+        position = self._position.take(turns.take(some).take(which) - uses)
+        left = fading(uses, until.take(some).take(which) - self._time.take(position))
+        table[row, :, 0] = np.add.reduceat(left, ends - lengths, axis=1).T + _FLUSH
+        cell = (row * (_LIVES * width) + 1).take(which) + self._kind.take(position)
+        for life, own in enumerate(left):
+            np.add.at(cells[life * width :], cell, own)
 
     @cached_property
-    def _runs(self) -> "_Runs":
-        return _Runs(self._first, self._kind, self._time)
+    def _marks(self) -> tuple[Integers, Singles, Integers]:
+        """Their turns, table and rows."""
+        ends = np.append(self._first[1:], len(self._position))
+        long = ends - self._first > STRIDE
+        bounds = zip(self._first[long], ends[long], strict=True)
+        turns = np.concatenate([np.arange(first + STRIDE, end, STRIDE) for first, end in bounds])
+        return turns, *self._counted(turns, int(self._kind.max()) + 1, from_marks=False)
 
 
-class _Runs:
-    """A run is the turns of one kind in one context. Each turn has the count that it leaves."""
+def _side_by_side(leads: Mask) -> tuple[Integers, list[int]]:
+    """For lists end to end: a row for each element, and where the rows of all first ones start, all second ones, ...
 
-    def __init__(self, first: Integers, kind: Integers, time: Integers) -> None:
-        kinds, self._time = int(kind.max()) + 1, time
-        run, self._turns = in_order(first * kinds + kind)
-        starts = changes(run)
-        self._keys = (np.cumsum(starts) - 1) * len(first) + self._turns
-        self._first_turn = self._turns[starts]
-        self._kind, self._context = kind[self._first_turn], first[self._first_turn]
-
-        # x[i + 1] = 1 + carried[i] * x[i], where nothing is carried into a run: a bidiagonal system, for BLAS.
-        goes_on = ~starts[1:]
-        carried = fading(np.diff(self._turns) * goes_on, np.diff(time.take(self._turns)) * goes_on)
-        bands = np.zeros((len(HALF_LIVES), len(first), 2))
-        np.multiply(carried, -1.0 * goes_on, out=bands[:, :-1, 1])
-        counts = dtbsv(1, bands.reshape(-1, 2).T, np.ones(bands.size // 2), lower=1, diag=1, overwrite_x=1)
-        self._counts = counts.reshape(len(HALF_LIVES), -1)
-
-    def before(self, turns: Integers, first: Integers) -> tuple[Integers, Integers, Floats]:
-        """For each kind typed between a context's `first` and one of `turns`: which turn, the kind, and its counts."""
-        bounds = np.searchsorted(self._context, first[:, None] + [0, 1]).ravel()
-        starts, run = select(bounds, 2 * np.arange(len(turns)))
-        which = np.repeat(np.arange(len(turns)), np.diff(starts))
-        (seen,) = (self._first_turn.take(run) < turns.take(which)).nonzero()
-        run, which = run.take(seen), which.take(seen)
-        now = turns.take(which)
-        latest = np.searchsorted(self._keys, run * len(self._keys) + now) - 1
-        then = self._turns.take(latest)
-        left = fading(now - then, self._time.take(now - 1) - self._time.take(then))
-        return which, self._kind.take(run), self._counts.take(latest, 1) * left
+    Within each of those the longest list comes first, so that one step along all the lists is a step between slices.
+    """
+    (first,), own = leads.nonzero(), leads.cumsum() - 1
+    step = np.arange(len(leads)) - first.take(own)
+    starts, place = offsets(np.bincount(step)), np.empty_like(first)
+    place[np.argsort(-np.bincount(own))] = np.arange(len(first))
+    return starts.take(step) + place.take(own), starts.tolist()
 
 
-def fading(uses: Integers, seconds: Integers) -> Floats:
-    """By half-life, what is left of a count: in single precision, in which the exponential is four times as fast."""
+def fading(uses: Integers, seconds: Integers) -> Singles:
+    """By half-life, what is left of a count."""
     logarithm = uses.astype(np.float32) * _PER_USE
     logarithm += seconds.astype(np.float32) * _PER_SECOND
     np.maximum(logarithm, _LEAST_LOGARITHM, out=logarithm)
-    return np.asarray(np.exp(logarithm, out=logarithm), float)
+    return np.exp(logarithm, out=logarithm)
 
 
-def mixed(table: Floats, rows: Integers, factors: Floats) -> Floats:
+def mixed(table: Singles, rows: Integers, factors: Singles) -> Singles:
     """For each column of `rows`, their sum, each times its factor. Unlike BLAS, this rounds every sum alike."""
     terms, sums = rows.shape
     starts = np.arange(0, rows.size + 1, terms)
-    return np.asarray(sparse.csr_array((factors.T.ravel(), rows.T.ravel(), starts), (sums, len(table))) @ table)
-
-
-def mixed_once(table: Floats, rows: Integers, factors: Floats) -> Floats:
-    """`mixed` for one sum, where a sparse matrix would take longer to make than to apply."""
-    return factors.T @ table[rows[:, 0]]
+    matrix = sparse.csr_array((factors.T.flatten(), rows.T.flatten(), starts), (sums, len(table)))
+    matrix.eliminate_zeros()
+    return np.asarray(matrix @ table)
 
 
 def in_order(keys: Integers) -> tuple[Integers, Integers]:
     """The keys sorted, and where each stood; equal ones keep their order. Many times quicker than a stable argsort."""
     bits = len(keys).bit_length()
-    both = np.sort(keys << bits | np.arange(len(keys)))
+    both = keys << bits
+    both |= np.arange(len(keys))
+    both.sort()
     return both >> bits, both & (1 << bits) - 1
 
 
 def changes(values: Integers) -> Mask:
     return np.concatenate(([True], values[1:] != values[:-1]))
-
-
-def _sums(index: Integers, values: Floats, count: int) -> Floats:
-    return np.array([np.bincount(index, row, count) for row in values], float)

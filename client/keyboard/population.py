@@ -7,6 +7,7 @@ import numpy as np
 
 from fedmoji.client.counting import parted
 from fedmoji.client.history import DAY
+from fedmoji.client.keyboard.memory import Singles
 from fedmoji.common.arrays import Floats, Integers, Mask
 from fedmoji.common.suggest_model import DATE_ROWS, IN_SEASON, THURSDAY, Layout, Tables
 from fedmoji.common.vocabulary import EMOJI, INDEX
@@ -39,20 +40,22 @@ class Population:
         return self.lifts["month"] > IN_SEASON
 
     @cached_property
-    def excess(self) -> Floats:
+    def excess(self) -> Singles:
         """What a row adds to each frequent emoji's share: after each emoji, in each month, and at each moment."""
         after, month, weekday, hour = (
             self.shares[:-1] * np.maximum(self.lifts[name][:, :-1] - 1, 0) for name in ("after", *DATE_ROWS)
         )
-        return np.vstack([after, month, _by_moment(np.add, month, weekday, hour)])
+        return np.vstack([after, month, _by_moment(np.add, month, weekday, hour)], dtype=np.float32)
 
     @cached_property
-    def excess_sums(self) -> Floats:
+    def excess_sums(self) -> Singles:
         return np.asarray(self.excess.sum(axis=1))
 
     @cached_property
-    def _timely(self) -> Floats:
-        return _by_moment(np.multiply, *(self.lifts[name] for name in DATE_ROWS))
+    def _factors(self) -> tuple[Singles, ...]:
+        """By moment and column, the lift of the date; by opener and column, its lift; and by column, the share."""
+        timely = _by_moment(np.multiply, *(self.lifts[name] for name in DATE_ROWS))
+        return tuple(table.astype(np.float32) for table in (timely, self.lifts["after"], self.shares))
 
     def rows(self, last: Integers, opener: Integers, dates: dict[str, Integers]) -> Integers:
         """In `excess`: what goes with each of these columns, suits the date, and is in season with the opener."""
@@ -61,26 +64,30 @@ class Population:
         season = np.where(self.in_season[dates["month"], opener], months + dates["month"], nothing)
         return np.array([last, opener, months + len(self.lifts["month"]) + _moment(dates), season])
 
-    def products(self, counts: Floats, columns: Integers, opener: Integers, dates: dict[str, Integers]) -> Floats:
+    def products(self, counts: Singles, columns: Integers, opener: Integers, dates: dict[str, Integers]) -> Singles:
         """Own counts weighted by popularity at this date, by the opener's row of the tables, and by the date alone."""
         columns, width = np.minimum(columns, len(self.layout.emoji)), len(self.shares)
-        popular, with_opener, timely = products = np.empty((3, *counts.shape))
-        np.multiply(counts, self._timely.take(columns + width * _moment(dates)[:, None]), out=timely)
-        np.multiply(counts, self.lifts["after"].take(columns + width * self._in_tables(opener)[:, None]), with_opener)
-        np.sqrt(timely * self.shares.take(columns), out=popular)
+        of_date, after, shares = self._factors
+        popular, with_opener, timely = products = np.empty((3, *counts.shape), np.float32)
+        np.multiply(counts, of_date.take(columns + width * _moment(dates)[:, None]), out=timely)
+        np.multiply(counts, after.take(columns + width * self._in_tables(opener)[:, None]), out=with_opener)
+        np.sqrt(timely * shares.take(columns), out=popular)
         return products
 
     def _in_tables(self, column: Integers) -> Integers:
         return np.where(column == RARE, len(self.layout.emoji), np.minimum(column, len(self.layout.emoji)))
 
-    def popular(self, label: Integers, group: Integers) -> Floats:
+    def popular(self, label: Integers, group: Integers, columns: int) -> Singles:
         """For each phone, the frequent emoji's shares among people of its class and group, and then their squares.
 
         The tables come from square roots of counts, so the truth lies between the two, and the network finds where.
+        Zeros fill the rows up to so many `columns`.
         """
         shares = (self.shares * self.lifts["class"][label] * self.lifts["group"][group])[:, :-1]
-        both = np.array([shares, shares * shares])
-        return np.asarray(both / both.sum(axis=2, keepdims=True))
+        both = np.zeros((2, len(shares), max(columns, shares.shape[1])), np.float32)
+        for rows, values in zip(both, (shares, shares * shares), strict=True):
+            rows[:, : shares.shape[1]] = values * (1 / values.sum(axis=1, keepdims=True))
+        return both.reshape(-1, both.shape[2])
 
 
 def columns_of(layout: Layout) -> Integers:

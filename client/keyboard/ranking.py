@@ -5,15 +5,16 @@ from functools import reduce
 import numpy as np
 
 from fedmoji.client.keyboard.experts import Offers
+from fedmoji.client.keyboard.memory import Singles
 from fedmoji.common.arrays import Floats, Integers
 from fedmoji.common.suggest_model import EXPERTS, INPUTS, LEAST_EVIDENCE, SHOWN, adjustments
 
-_OPENING, _LATER, _POWER = np.array(list(EXPERTS.values())).T
+_OPENING, _LATER, _POWER = np.array(list(EXPERTS.values()), np.float32).T
 _LOG_FACTORS = np.log([_LATER, _OPENING]).T
 _OPENS = INPUTS.index("opens the message")
 
 
-def standing(inputs: Floats, evidence: Floats) -> tuple[Floats, Floats]:
+def standing(inputs: Singles, evidence: Singles) -> tuple[Singles, Singles]:
     """By expert and position: the logarithms of its evidence, and of its trust before the network adjusts it."""
     speaks = evidence > LEAST_EVIDENCE
     log_evidence = np.log(np.where(speaks, evidence, 1))
@@ -21,19 +22,19 @@ def standing(inputs: Floats, evidence: Floats) -> tuple[Floats, Floats]:
     return log_evidence, np.where(speaks, log_trust, -np.inf)
 
 
-def probabilities(layers: list[Floats], offers: Offers) -> Floats:
+def probabilities(layers: list[Floats], offers: Offers) -> Singles:
     """By position and column."""
     log_evidence, log_trust = standing(offers.inputs, offers.evidence)
-    log_trust += adjustments(layers, offers.inputs, log_evidence)
+    log_trust += adjustments([layer.astype(np.float32) for layer in layers], offers.inputs, log_evidence)
     trust = np.exp(log_trust - log_trust.max(axis=0))
     total = reduce(np.add, trust)  # NumPy's own sum takes another order where there is one position
     return offers.blended(trust / (total * np.maximum(offers.evidence, LEAST_EVIDENCE)))
 
 
-def best(scores: Floats) -> Integers:
+def best(scores: Singles | Floats) -> Integers:
     """For each position, the columns to show, best first. A tie goes to the more frequent emoji."""
     position, columns = np.arange(len(scores)), np.empty((SHOWN, len(scores)), np.int64)
-    taken = np.empty(columns.shape)
+    taken = np.empty(columns.shape, scores.dtype)
     for place in range(SHOWN):
         columns[place] = column = scores.argmax(axis=1)
         taken[place], scores[position, column] = scores[position, column], -np.inf

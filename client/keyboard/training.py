@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fedmoji.client.batch import Batch
 from fedmoji.client.keyboard.experts import Experts
+from fedmoji.client.keyboard.memory import Singles
 from fedmoji.client.keyboard.population import Population
 from fedmoji.client.keyboard.ranking import standing
 from fedmoji.client.keyboard.typed import in_groups
@@ -27,8 +27,6 @@ from fedmoji.common.suggest_model import (
     hidden_units,
     through,
 )
-
-Singles = NDArray[np.float32]
 
 _READ = 1024  # a phone trains on its latest emoji only, which bounds its work
 _AT_ONCE = 2**14  # examples

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmoji.client.history import DAY
+from fedmoji.client.keyboard import experts, memory
 from fedmoji.client.keyboard.experts import Experts
 from fedmoji.client.keyboard.keyboard import Keyboard
 from fedmoji.client.keyboard.population import Population, date_rows
@@ -87,23 +88,29 @@ def test_a_replay_shows_what_the_keyboard_offered_at_the_time(person):
 @pytest.mark.parametrize("date", ["none", "early", "late"])
 def test_the_blend_is_a_distribution(date):
     model, typed = random_model(date), Typed.of(synthetic.generate(np.arange(8)).histories, most=60)
-    experts = Experts(Population.of(model.tables), typed, np.arange(8) % 3 - 1, np.arange(8) % 2)
-    chances = probabilities(model.layers, experts.offers(np.arange(len(typed.emoji))))
+    eight = Experts(Population.of(model.tables), typed, np.arange(8) % 3 - 1, np.arange(8) % 2)
+    chances = probabilities(model.layers, eight.offers(np.arange(len(typed.emoji))))
     assert chances.min() >= 0
-    np.testing.assert_allclose(chances.sum(axis=1), 1)
+    np.testing.assert_allclose(chances.sum(axis=1), 1, rtol=1e-5)
 
 
-def test_a_phones_probabilities_are_the_same_to_the_last_bit_in_any_company():
-    histories = synthetic.generate(np.arange(12)).histories
+def likeliest(histories):
+    found, given = np.zeros((len(histories.emoji), 5)), np.zeros(len(histories), int)
+    for chances in KEYBOARD.chances(histories, given, given, np.ones(len(found), bool)):
+        found[chances.place] = np.sort(chances.values)[:, -5:]
+    return found
 
-    def likeliest(histories):
-        found, given = np.zeros((len(histories.emoji), 5)), np.zeros(len(histories), int)
-        for chances in KEYBOARD.chances(histories, given, given, np.ones(len(found), bool)):
-            found[chances.place] = np.sort(chances.values)[:, -5:]
-        return found
 
-    alone = [likeliest(histories.take(np.array([phone]))) for phone in range(len(histories))]
-    np.testing.assert_array_equal(likeliest(histories), np.vstack(alone))
+def test_a_phones_probabilities_are_the_same_to_the_last_bit_in_any_company_and_nearly_so_in_parts(monkeypatch):
+    histories, found = synthetic.generate(np.arange(12)).histories, []
+    monkeypatch.setattr(memory, "STRIDE", 16)
+    for at_once in (experts._AT_ONCE, 2**12):
+        monkeypatch.setattr(experts, "_AT_ONCE", at_once)
+        found.append(likeliest(histories))
+        alone = [likeliest(histories.take(np.array([phone]))) for phone in range(len(histories))]
+        np.testing.assert_array_equal(found[-1], np.vstack(alone))
+    assert not np.array_equal(*found)
+    np.testing.assert_allclose(*found, rtol=1e-4)
 
 
 def test_an_empty_history_gets_the_order_of_the_population_or_of_the_owners_class_or_group():

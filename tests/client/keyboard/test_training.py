@@ -50,20 +50,19 @@ def test_two_steps_follow_the_slope_of_the_keyboards_own_surprise(date):
 
         def surprise(weights):
             layers = SuggestModel(tables=model.tables, weights=pack(weights)).layers
-            chances = np.pad(probabilities(layers, offers), ((0, 0), (0, 2)))
+            chances = probabilities(layers, offers).astype(float)
             return -np.log(chances[np.arange(len(positions)), experts.column[positions]] + 1e-4).mean()
 
-        nudges = 0.001 * np.eye(len(weights))
+        nudges = 0.01 * np.eye(len(weights))
         return (
-            weights
-            - 0.5 * np.array([surprise(weights + nudge) - surprise(weights - nudge) for nudge in nudges]) / 0.002
+            weights - 0.5 * np.array([surprise(weights + nudge) - surprise(weights - nudge) for nudge in nudges]) / 0.02
         )
 
     start = unpack(model.weights)
     expected = descended(descended(start, np.arange(0, 12, 2)), np.arange(1, 12, 2)) - start
     query = SuggestUpdate(model=model, examples=12, local_steps=2, learning_rate=0.5)
     assert np.abs(expected).max() > 0.01
-    np.testing.assert_allclose(changes(query, batch_of(phones))[0], expected, atol=5e-5)
+    np.testing.assert_allclose(changes(query, batch_of(phones))[0], expected, atol=1.5e-4)
 
 
 def test_examples_are_not_kept_across_other_tables_labels_or_roles():
