@@ -6,7 +6,6 @@ taken on those coefficients, through the inputs' products with each other, and t
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fedmoji.client.batch import Batch
-from fedmoji.client.history import Histories
+from fedmoji.client.memo import Latest
 from fedmoji.client.phrases.examples import Examples, examples_of
 from fedmoji.client.phrases.layer import Layer, own_emoji
 from fedmoji.common.arrays import Floats, Integers, offsets, owners
@@ -56,23 +55,13 @@ class Changes:
         return np.concatenate([self.block.dense.T @ rows, self.block.words.T @ rows], axis=None)
 
 
-_BLOCKS: WeakKeyDictionary[Histories, tuple[object, list[_Block]]] = WeakKeyDictionary()
+_BLOCKS = Latest[list[_Block]]()
 
 
 def changes(query: WordsUpdate, batch: Batch) -> Iterator[tuple[Integers, Changes]]:
     layer, model = Layer(query.model), query.model
-    # Labels compare by identity: if their values decided on the work, its time would tell of them.
-    made_from = (
-        model.keyboard,
-        model.inputs,
-        model.common,
-        batch.phrases,
-        *batch.labels.values(),
-        batch.active.tobytes(),
-    )
-    if _BLOCKS.get(batch.histories, (None,))[0] != made_from:
-        _BLOCKS[batch.histories] = made_from, list(_blocks(layer, batch))
-    for block in _BLOCKS[batch.histories][1]:
+    key = model.keyboard, model.inputs, model.common, batch.phrases, batch.setting
+    for block in _BLOCKS.of(batch.histories, key, lambda: list(_blocks(layer, batch))):
         start = torch.from_numpy(layer.logits(block.dense, block.words)).view_as(block.offered)
         yield block.phones, Changes(block, _descend(query, block, start))
 
