@@ -33,7 +33,8 @@ class Comparing(ComparingOptions, Task[F], Spelled, Generic[F]):
     """A task that sets the company of emoji in one period against another."""
 
     def check(self, settings: Settings) -> None:
-        for name in self.periods or () if (days := settings.days) else ():
+        days = settings.days
+        for name in self.periods or ():
             if days and (days_of(name)[1] < days[0] or days_of(name)[0] > days[1]):
                 raise UserError(f"`periods=`: {name} lies outside the run's `period=`; choose days within that")
 

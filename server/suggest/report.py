@@ -7,7 +7,7 @@ from fedmoji.server.report.charts import paired_bars
 from fedmoji.server.report.omissions import MORE, Omission
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import counted, percent, shown, together
-from fedmoji.server.suggest.scores import FirstRows, Scored, Trained
+from fedmoji.server.suggest.scores import FirstRows, Hits, Trained
 
 _RECENT = "recent"
 _PARTS = {"first_of_message": "The first emoji of a message", "first_20": "A person's first 20 emoji"}
@@ -26,7 +26,7 @@ def section(suggest: Trained) -> Section:
         return Section("suggestions", "Suggestions", f"A model of the next emoji was trained, but {cause}.", [about])
     parts = {"Every emoji typed": suggest, **{_PARTS.get(name, name): each for name, each in suggest.parts.items()}}
     blocks = [
-        beside(_chart("The first suggestion is right", parts, "top_1"), _chart("One of five is right", parts, "top_5")),
+        charts({name: {"model": each, _RECENT: each.recent} for name, each in parts.items()}, _RECENT),
         f"“{_RECENT.capitalize()}” is the row of recently used emoji that keyboards have today. Each held-out person "
         "replayed their own history in order, and counts once.",
         _first_rows(suggest.first_row),
@@ -51,6 +51,16 @@ def methods(suggest: Trained) -> str:
     )
 
 
+def charts(parts: Mapping[str, Mapping[str, Hits]], baseline: str) -> Block:
+    """For each part, how often each row of suggestions is right."""
+
+    def chart(title: str, metric: str) -> Block:
+        bars = {part: {row: getattr(hits, metric) for row, hits in rows.items()} for part, rows in parts.items()}
+        return figure(title, paired_bars(bars, most=1, baseline=baseline))
+
+    return beside(chart("The first suggestion is right", "top_1"), chart("One of five is right", "top_5"))
+
+
 def _lead(suggest: Trained) -> str:
     metric, place = ("top_5", "among five suggestions") if suggest.top_5 else ("top_1", "the first suggestion")
     ours, recent = getattr(suggest, metric), getattr(suggest.recent, metric)
@@ -60,14 +70,6 @@ def _lead(suggest: Trained) -> str:
     lead += f", against {percent(recent.value)} for the recently used row"
     apart = ours.low > recent.high or ours.high < recent.low
     return lead + ("." if apart else "; the noise leaves open which is better.")
-
-
-def _chart(title: str, parts: Mapping[str, Scored], metric: str) -> Block:
-    rows = {
-        name: {"model": getattr(scores, metric), _RECENT: getattr(scores.recent, metric)}
-        for name, scores in parts.items()
-    }
-    return figure(title, paired_bars(rows, most=1, baseline=_RECENT))
 
 
 def _first_rows(offered: FirstRows) -> Block:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from fedmoji.server.findings import Figure, Line
 from fedmoji.server.report.blocks import Block, beside, figure, folded, table
 from fedmoji.server.report.cards import CardRow, Cards
-from fedmoji.server.report.charts import paired_bars, timeline
+from fedmoji.server.report.charts import timeline
 from fedmoji.server.report.omissions import MORE
 from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import counted, hundredths, listed, percent, points, quoted, shown
-from fedmoji.server.words.evaluation import Compared, TextToEmoji
+from fedmoji.server.suggest.report import charts
+from fedmoji.server.words.evaluation import TextToEmoji
 from fedmoji.server.words.nearest import Near
 from fedmoji.server.words.slang import OverTime, Series
 
@@ -93,19 +94,9 @@ def _model(scores: TextToEmoji) -> Section:
         f"{percent(plain.top_5.value)} without them{'.' if apart else '; the noise leaves open which is better.'}"
     )
     parts = {"Any emoji after words": scores, "A message's first, after words": scores.first_of_message}
-    charts = _chart("The first suggestion is right", parts, "top_1"), _chart("One of five is right", parts, "top_5")
+    compared = charts({name: {"with words": each, _PLAIN: each.without_words} for name, each in parts.items()}, _PLAIN)
     f1 = f" The first suggestion's macro-F1 over the commonest emoji is {shown(scores.macro_f1, hundredths)}."
-    return Section(
-        "text-to-emoji", "Text to emoji", lead, [beside(*charts), f"{about} Each held-out person counts once.{f1}"]
-    )
-
-
-def _chart(title: str, parts: dict[str, Compared], metric: str) -> Block:
-    rows = {
-        name: {"with words": getattr(each, metric), _PLAIN: getattr(each.without_words, metric)}
-        for name, each in parts.items()
-    }
-    return figure(title, paired_bars(rows, most=1, baseline=_PLAIN))
+    return Section("text-to-emoji", "Text to emoji", lead, [compared, f"{about} Each held-out person counts once.{f1}"])
 
 
 def _nearest(nearest: dict[str, list[Near]]) -> Section:
@@ -135,8 +126,8 @@ def _slang(rate: Figure, series: OverTime | None) -> Section:
     blocks: list[Block] = [_lines("Everyone", series.all), about]
     if series.by_joining:
         rows = [(name, shown(each.correlation, hundredths)) for name, each in series.by_joining.items()]
-        charts = (_lines(f"First wrote in {name}", each) for name, each in series.by_joining.items())
-        blocks += [table(("First wrote in", "Correlation"), rows), folded("Each cohort over time", beside(*charts))]
+        lines = (_lines(f"First wrote in {name}", each) for name, each in series.by_joining.items())
+        blocks += [table(("First wrote in", "Correlation"), rows), folded("Each cohort over time", beside(*lines))]
     gap = "Lines by when people joined take more people, a larger ε, or a longer time." * (not series.by_joining)
     return Section("slang", "Slang and emoji", f"{lead} {_correlation(series.all)}", blocks, gap=gap)
 
