@@ -27,19 +27,25 @@ def correlation(x: Floats, y: Floats, x_noise: Floats, y_noise: Floats) -> Estim
     def unbiased(form: Floats) -> float:
         return float(both @ form @ both - np.diag(form) @ noise)
 
-    def scatter(form: Floats) -> tuple[float, float]:
-        """Its variance: from the noise alone, and from the noise times the series."""
-        alone = 2 * float(noise @ form**2 @ noise)
-        return alone, max(4 * float((form @ both) ** 2 @ noise) - 2 * alone, 0)
-
-    squares = unbiased(xx), unbiased(yy)
-    if any(each <= max(_VARIES * scatter(form)[0] ** 0.5, 1e-18) for each, form in zip(squares, (xx, yy), strict=True)):
+    squares, (alone, _) = (unbiased(xx), unbiased(yy)), scatter(np.array([xx, yy]), np.eye(2), both, noise)
+    if np.any(squares <= np.maximum(_VARIES * np.sqrt(alone), 1e-18)):
         return None
     ratio, root = np.sqrt(squares[1] / squares[0]), np.sqrt(squares[0] * squares[1])
     value = unbiased(xy) / root
-    reaches = [Z * np.sqrt(sum(scatter(xy - r / 2 * (ratio * xx + yy / ratio)))) / root for r in _CANDIDATES]
+    mixes = np.column_stack([np.ones(len(_CANDIDATES)), -_CANDIDATES / 2])
+    reaches = Z * np.sqrt(np.add(*scatter(np.array([xy, ratio * xx + yy / ratio]), mixes, both, noise))) / root
     value, held = float(np.clip(value, -1, 1)), _CANDIDATES[np.abs(_CANDIDATES - np.clip(value, -1, 1)) <= reaches]
     step = (_CANDIDATES[1] - _CANDIDATES[0]) * bool(noise.any())
     return Estimate(
         value, max(float(held.min(initial=value) - step), -1), min(float(held.max(initial=value) + step), 1)
     )
+
+
+def scatter(forms: Floats, mixes: Floats, series: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """The variance of each mix of some quadratic forms: from the noise alone, and from the noise times the series."""
+
+    def of_mixes(products: Floats) -> Floats:
+        return np.asarray(np.maximum((mixes @ products * mixes).sum(axis=1), 0))
+
+    alone, slopes = 2 * of_mixes(forms[:, None] * forms @ noise @ noise), forms @ series
+    return alone, np.maximum(4 * of_mixes(slopes * noise @ slopes.T) - 2 * alone, 0)

@@ -6,7 +6,7 @@ import pytest
 from fedmoji.common.queries.words import Company
 from fedmoji.server.meaning.company import Excess
 from fedmoji.server.sums import NoisySum
-from fedmoji.server.words.correlation import correlation
+from fedmoji.server.words.correlation import correlation, scatter
 
 
 def test_without_noise_the_correlation_is_the_plain_one():
@@ -25,6 +25,15 @@ def test_the_interval_of_a_correlation_holds(slope, sigma):
     held = [each.low <= np.corrcoef(x, y)[0, 1] <= each.high for each in found if each]
     assert len(held) > 80
     assert np.mean(held) > 0.88
+
+
+def test_the_scatter_of_a_mix_of_forms_is_that_of_the_one_form():
+    random = np.random.default_rng(3)
+    forms, mixes = random.normal(size=(2, 6, 6)), random.normal(size=(20, 2))
+    series, noise = random.normal(size=6), random.random(6)
+    for form, alone, more in zip(np.tensordot(mixes, forms, 1), *scatter(forms, mixes, series, noise), strict=True):
+        assert alone == pytest.approx(2 * noise @ form**2 @ noise)
+        assert more == pytest.approx(max(4 * (form @ series) ** 2 @ noise - 2 * alone, 0))
 
 
 def test_a_flat_series_seldom_gets_a_correlation():
