@@ -27,10 +27,15 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
 
 class Wire(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    """No field of one can change: each is a number, text, bytes, a tuple or another of these."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    __slots__ = ("_encoded",)  # not in `__dict__`, from where a copy with other values would take it along
 
     def encode(self) -> bytes:
-        return bytes(msgpack.packb(self.model_dump()))
+        if (encoded := getattr(self, "_encoded", None)) is None:
+            object.__setattr__(self, "_encoded", encoded := bytes(msgpack.packb(self.model_dump())))
+        return encoded
 
     @classmethod
     def decode(cls, body: bytes) -> Self:

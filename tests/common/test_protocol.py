@@ -1,11 +1,15 @@
+import pickle
+
 import msgpack
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from fedmoji.common import protocol
+from fedmoji.common.plan import Plan
 from fedmoji.common.protocol import Hello, Probe, Reason, Refused
+from fedmoji.common.wire import Wire
 from tests.federation import Federation
 from tests.queries.core import EXAMPLES
 
@@ -38,6 +42,27 @@ def test_refusing_a_long_list_stops_at_its_first_fault_or_at_the_limit():
     assert refusal.value.error_count() == 3  # one for each field
     with pytest.raises(ValueError, match="too many items"):
         Probe.decode(msgpack.packb({"coins": [[{}] * 1000] * 3000}))
+
+
+@pytest.mark.parametrize("deep", [False, True])
+def test_a_changed_copy_has_its_own_bytes(federation, deep):
+    plan = federation.plan()
+    before, changed = plan.encode(), plan.model_copy(update={"epsilon": plan.epsilon + 1}, deep=deep)
+    assert Plan.decode(changed.encode()) == changed != plan
+    assert Plan.decode(before) == plan == pickle.loads(pickle.dumps(plan))
+
+
+def test_nothing_in_a_message_can_change_once_it_is_encoded():
+    def kinds(schema):
+        children = schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
+        own = [schema["type"]] if isinstance(schema, dict) and isinstance(schema.get("type"), str) else []
+        return {*own, *(kind for child in children for kind in kinds(child))}
+
+    def descendants(kind):
+        return [each for child in kind.__subclasses__() for each in (child, *descendants(child))]
+
+    for kind in descendants(Wire):
+        assert not kinds(TypeAdapter(tuple[kind]).core_schema) & {"list", "dict", "set", "any"}, kind
 
 
 def test_an_oversized_message_is_refused(federation, monkeypatch):
