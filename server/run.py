@@ -31,6 +31,7 @@ from fedmoji.server.report.wording import counted, listed, quoted
 from fedmoji.server.result import Result
 from fedmoji.server.schedule import Schedule
 from fedmoji.server.study import Study
+from fedmoji.server.sums import Account
 from fedmoji.server.task import Task
 
 _NAMED = 5  # nodes, in a note
@@ -56,12 +57,13 @@ def conduct(grid: Grid, job: Job) -> Outcome:
             job.volunteers.begin(link.plan, job)
             least = 1 if job.settings.insist else max(fewest(sums, job), 1)
             sums.inbox, sums.gather = job.volunteers.inbox, partial(job.volunteers.collect, job=job, fewest=least)
-        return _investigate(sums, job)
+        study, cohort, found = investigate(sums, job)
+        return Outcome(_result(job, sums, study, cohort, found), study, link.plan)
 
 
-def _investigate(sums: PrivateSum, job: Job) -> Outcome:
-    """Spends the plan's budget on the tasks."""
-    plan, settings, agenda = sums.link.plan, job.settings, job.agenda
+def investigate(sums: Account, job: Job) -> tuple[Study, Cohort, dict[str, Findings]]:
+    """Spends the plan's budget on the tasks, and gives their findings by key."""
+    plan, settings, agenda = sums.plan, job.settings, job.agenda
     job.progress("Counting the phones", 0, 1)
     cohort = survey(sums, job)
     job.progress("Counting the phones", 1, 1)
@@ -84,8 +86,7 @@ def _investigate(sums: PrivateSum, job: Job) -> Outcome:
     found: dict[str, Findings] = {}
     for item, rho in schedule.turns():
         found[item.key] = item.task.run(replace(schedule.for_task(rho), findings=dict(found)), rho)
-    cohort = replace(cohort, size=schedule.size(cohort.size))
-    return Outcome(_result(job, sums, study, cohort, found), study, plan)
+    return study, replace(cohort, size=schedule.size(cohort.size)), found
 
 
 def _result(job: Job, sums: PrivateSum, study: Study, cohort: Cohort, found: Mapping[str, Findings]) -> Result:

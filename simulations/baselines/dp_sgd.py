@@ -16,6 +16,7 @@ from opacus.grad_sample import GradSampleModuleFastGradientClipping
 from opacus.optimizers import DPOptimizerFastGradientClipping
 from opacus.utils.fast_gradient_clipping_utils import DPLossFastGradientClipping
 from opacus.utils.uniform_sampler import UniformWithReplacementSampler
+from scipy import sparse
 
 from fedmoji.simulations.baselines.examples import Examples, Model
 
@@ -59,12 +60,13 @@ def dp_sgd(trainers: Examples, epsilon: float, delta: float) -> Model:
     batches = UniformWithReplacementSampler(
         num_samples=len(trainers), sample_rate=chosen.sample_rate, steps=chosen.steps
     )
-    inputs = trainers.inputs.astype(np.float32)
+    constant = np.full((len(trainers), 1), _CONSTANT_INPUT)
+    inputs = sparse.hstack([trainers.inputs, sparse.csr_array(constant)], "csr", np.float32)
     kept: deque[np.ndarray] = deque(maxlen=chosen.steps // 4)  # the mean of the last steps averages their noise
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Full backward hook")  # Opacus's hooks on a first layer
         for batch in batches:
-            rows = torch.nn.functional.pad(torch.from_numpy(inputs[batch].toarray()), (0, 1), value=_CONSTANT_INPUT)
+            rows = torch.from_numpy(inputs[batch].toarray())
             optimizer.zero_grad()
             loss(module(rows), torch.from_numpy(trainers.labels[batch]).long()).backward()
             optimizer.step()

@@ -271,7 +271,10 @@ def _method(results: Results) -> Section:
         f"Models are scored exactly, on the {scored}. A smaller cohort is a part of the larger.",
         "Every run is told its classes and groups, as a real federation is.",
     ]
-    lead = "Each point is a whole run through the real pipeline: clipping, noise, masks and accounting."
+    lead = (
+        "Each point is a whole run, with its clipping, noise and budget. The first repeat goes through the real "
+        "protocol, and the others draw the same noise at once."
+    )
     return Section("method", "How it was measured", lead, [bullets(facts), terms(meanings)])
 
 

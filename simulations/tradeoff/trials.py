@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -14,7 +14,9 @@ from fedmoji.client.node import Node
 from fedmoji.client.phones import NOT_GIVEN, Hosted
 from fedmoji.common.plan import Plan, Trust
 from fedmoji.common.privacy.stream import derive
+from fedmoji.server.findings import Findings
 from fedmoji.server.job import Job
+from fedmoji.server.run import investigate
 from fedmoji.server.trait.metrics import metrics
 from fedmoji.simulations.baselines import DP_SGD, TEXT_MODEL, UNPROTECTED, central, dp_sgd
 from fedmoji.simulations.engine import serve
@@ -22,6 +24,7 @@ from fedmoji.simulations.exact import ExactSums
 from fedmoji.simulations.nodes import Cast
 from fedmoji.simulations.populations import spread
 from fedmoji.simulations.staging import DEFAULT_HELPERS
+from fedmoji.simulations.tradeoff.drawn import DrawnSum
 from fedmoji.simulations.tradeoff.people import People
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
 
@@ -65,7 +68,7 @@ class Cohort:
     def measure(self, trial: Trial) -> Measured:
         point, split = trial.point, derive(self.secret, b"split %d" % trial.repeat)
         if point.model == FEDERATED:
-            return self._federated(point, split)
+            return self._federated(point, split, trial.repeat)
         trainers, held_out = self.people.split(self.size, split)
         if not len(trainers) or not len(held_out):
             return {}
@@ -75,7 +78,8 @@ class Cohort:
             model = central.MODELS[point.model](trainers)
         return {BASELINE: metrics(model(trainers), trainers.labels, model(held_out), held_out.labels)}
 
-    def _federated(self, point: Point, split: bytes) -> Measured:
+    def _federated(self, point: Point, split: bytes, repeat: int) -> Measured:
+        """The first repeat goes through the whole protocol, and so shows what that costs a phone."""
         people, agenda = self.people, self.people.agenda
         settings = replace(
             people.settings,
@@ -86,15 +90,19 @@ class Cohort:
         )
         cast = _Timed(len(self._hosted), os.urandom(32), split, code=agenda.code)
         job = Job(settings, agenda, cast.roster, self.sweep.phones.source, scored_only=True)
-        outcome = serve(job, cast, self._hosted)
-        found, measured = outcome.result.findings, {COST: dict(cast.costs)}
-        own = ExactSums(
-            batches_for(outcome.plan, [part for each in self._hosted for part in each or ()], split, agenda.code)
-        )
+        nodes = [phones for phones in self._hosted if phones is not None]
+        batches = batches_for(plan := job.plan(), [part for phones in nodes for part in phones], split, agenda.code)
+        found: Mapping[str, Findings]
+        if repeat:
+            study, _, found = investigate(DrawnSum(plan, len(cast.roster), len(nodes), batches=batches), job)
+            measured: Measured = {}
+        else:
+            outcome = serve(job, cast, self._hosted)
+            study, found, measured = outcome.study, outcome.result.findings, {COST: dict(cast.costs)}
         for item in (item for item in agenda.items if item.key in found):
             beside_baselines = people.examples is not None and item.key == people.examples.task
-            sums = self._as_baselines(outcome.plan, split) if beside_baselines else own
-            measured[item.key] = item.task.score(replace(outcome.study, sums=sums), sums, found[item.key])
+            sums = self._as_baselines(plan, split) if beside_baselines else ExactSums(batches)
+            measured[item.key] = item.task.score(replace(study, sums=sums), sums, found[item.key])
         return measured
 
     def _as_baselines(self, plan: Plan, split: bytes) -> ExactSums:

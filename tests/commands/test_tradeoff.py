@@ -19,6 +19,11 @@ def rows_of(folder):
         return list(csv.DictReader(file))
 
 
+def repeats_of(rows):
+    """By whether a row is of what the protocol costs, which only the first repeat measures."""
+    return {(row["task"] == "cost", row["repeats"]) for row in rows if not row["metric"].endswith("rate_error")}
+
+
 def mean_of(rows, **wanted):
     (row,) = (row for row in rows if all(row[name] == str(value) for name, value in wanted.items()))
     return float(row["mean"])
@@ -48,7 +53,7 @@ def test_the_table_has_every_point_once(swept):
         assert sorted(found) == sorted((*point, phones) for point in points for phones in ("200", "1500"))
     assert all(float(row["low"]) <= float(row["mean"]) <= float(row["high"]) for row in rows)
     assert {row["data"] for row in rows} == {"synthetic"}
-    assert {row["repeats"] for row in rows if not row["metric"].endswith("rate_error")} == {"2"}
+    assert repeats_of(rows) == {(True, "1"), (False, "2")}
     assert {row["model"] for row in rows if row["task"] == "baseline"} == {
         "majority guess",
         "ridge",
@@ -174,7 +179,7 @@ def test_the_same_command_resumes_on_the_same_splits(cli, tmp_path, interrupted)
     outcome = cli("tradeoff", *TINY, "--repeats", 2, "--out", tmp_path / "out")
     assert "4 of 6 trials" in outcome.err
     assert (len(interrupted), len(set(interrupted)), len({secret for _, secret in interrupted})) == (7, 6, 1)
-    assert {row["repeats"] for row in rows_of(tmp_path / "out") if not row["metric"].endswith("rate_error")} == {"2"}
+    assert repeats_of(rows_of(tmp_path / "out")) == {(True, "1"), (False, "2")}
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     assert "--overwrite" in cli("tradeoff", *TINY, "--out", tmp_path / "out").err
 
