@@ -1,6 +1,5 @@
 """The result of a run: what it cost, and each task's findings."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from pydantic import JsonValue, PrivateAttr
+from pydantic_core import to_json
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import claimed
@@ -70,7 +70,7 @@ class _ByTask(Record):
         """The text of result.json."""
         found = {each.key: self._found.get(each.key) for each in self.tasks}
         dumped = {key: each and each.model_dump(mode="json", exclude_unset=True) for key, each in found.items()}
-        return json.dumps(self.model_dump(mode="json") | dumped, ensure_ascii=False, indent=1, allow_nan=False) + "\n"
+        return to_json(self.model_dump(mode="json") | dumped, indent=1).decode() + "\n"
 
     def to_frame(self) -> "pandas.DataFrame":
         """The main figures of all tasks, a row each. A task's own `to_frame` has more."""

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from fedmoji.common import files
 from fedmoji.common.errors import UserError
 from fedmoji.server.csv_table import is_table
@@ -28,7 +30,7 @@ def check(folder: Path, overwrite: bool, exact: bool = False) -> None:
 
 def write(folder: Path, overwrite: bool, result: str, others: Mapping[str, bytes], report: Callable[[], str]) -> Path:
     """The report comes last, so that a fault in it loses nothing that was paid for."""
-    new = json.loads(result)
+    new = from_json(result, allow_inf_nan=False)
 
     def replaceable(earlier: Mapping[str, Any]) -> bool:
         if new.get("exact"):

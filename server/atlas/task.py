@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 from fedmoji.common.labels import MAX_CLASSES
@@ -20,6 +21,7 @@ from fedmoji.server.atlas.tables import Chapter, Fields
 from fedmoji.server.atlas.telling import telling
 from fedmoji.server.atlas.timeline import time
 from fedmoji.server.atlas.vectors import from_use
+from fedmoji.server.deferred import Deferred
 from fedmoji.server.discoveries import FALSE_DISCOVERIES
 from fedmoji.server.study import Study, key_of
 from fedmoji.server.sums import Exact, StandIn
@@ -78,8 +80,8 @@ class Atlas(AtlasOptions, Task[AtlasResult]):
         if study.scored_only:
             return found
         said = (*study.dropped(self.by, MAX_CLASSES), *notes(study, survey, found, picked=bool(self.analyses)))
-        files = {f"stats/{table.statistic}.csv": table.csv(study.remark) for table in atlas.tables}
-        return found.model_copy(update={"notes": said}).with_files(files | atlas.files)
+        files = {f"stats/{table.statistic}.csv": partial(table.csv, study.remark) for table in atlas.tables}
+        return found.model_copy(update={"notes": said}).with_files(Deferred({**files, **atlas.files}))
 
     def forecast(self, study: Study, sums: StandIn, rho: float) -> Outlook:
         return forecast(self.scale(study, rho), sums, rho, dated=bool(study.settings.period))

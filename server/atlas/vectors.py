@@ -1,5 +1,7 @@
 """Vectors from use, by factorising the positive PMI (Levy and Goldberg 2014), and their drift between seasons."""
 
+from functools import cache
+
 import numpy as np
 
 from fedmoji.common.arrays import Floats, Mask
@@ -32,7 +34,7 @@ def from_use(survey: Survey) -> Chapter:
         result={"vectors": {name: len(space.emoji) for name, space in spaces.items()}} if counts else {},
         files={file_name(None if name == "all" else name): space.encode() for name, space in spaces.items()},
     )
-    return chapter + _drift(seasonal, counts["all"], weights) if seasonal and overall else chapter
+    return chapter + _drift(seasonal, counts, spaces, weights) if seasonal and overall else chapter
 
 
 def factorise(counts: Counts, remark: str) -> Vectors | None:
@@ -53,19 +55,18 @@ def factorise(counts: Counts, remark: str) -> Vectors | None:
     return Vectors(tuple(counts.emoji[at] for at in kept[placed]), rows[placed], remark)
 
 
-def _drift(seasonal: Tallies, overall: Counts, weights: Floats) -> Chapter:
+def _drift(seasonal: Tallies, counts: dict[str, Counts], spaces: dict[str, Vectors], weights: Floats) -> Chapter:
     """An emoji drifts if a companion has more of its pairs in one season than in the other three together."""
-    every = range(len(SEASONS))
-    within = [Counts.of(seasonal, 0, weights, [at]) for at in every]
+    every, within = range(len(SEASONS)), [counts[season] for season in SEASONS]
     outside = [Counts.of(seasonal, 0, weights, [other for other in every if other != at]) for at in every]
     emoji = within[0].emoji
-    figures = _changes(_company(within), _company(outside), _seen_together(overall, emoji))
+    figures = _changes(_company(within), _company(outside), _seen_together(counts["all"], emoji))
     table = Table("drift", [Axis.of("season", SEASONS), Axis.of("emoji", emoji), Axis.of("companion", emoji)], figures)
 
-    spaces = [(factorise(own, ""), factorise(rest, "")) for own, rest in zip(within, outside, strict=True)]
+    rest = cache(lambda at: factorise(outside[at], ""))
     drift = []
     for (at, _, _), (season, sequence, companion), estimate in table.ranked():
-        near, otherwise = (_neighbours(space, sequence) for space in spaces[at])
+        near, otherwise = (_neighbours(space, sequence) for space in (spaces.get(season), rest(at)))
         shared = len(set(near) & set(otherwise))
         drift.append(
             Drift(
