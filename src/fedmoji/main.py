@@ -1,11 +1,8 @@
 """The entry point: finds the command, and turns a `UserError` into one message."""
 
 import ast
-import atexit
-import gc
 import importlib.util
 import io
-import os
 import pkgutil
 import sys
 from collections import Counter
@@ -17,7 +14,7 @@ import click
 import typer
 from typer.core import TyperGroup
 
-from fedmoji import commands
+from fedmoji import commands, startup
 from fedmoji.common import offline
 from fedmoji.common.errors import UserError
 from fedmoji.common.processes import terminate_as_interrupt
@@ -45,6 +42,8 @@ class _Commands(TyperGroup):
             return None
         if self._listing and (described := _described(cmd_name)):
             return described
+        if not self._listing:
+            startup.defer_numpy_tools()
         command = typer.main.get_command(importlib.import_module(f"{commands.__name__}.{cmd_name}").app)
         command.name = cmd_name
         for each in (command, *getattr(command, "commands", {}).values()):
@@ -91,19 +90,9 @@ def fedmoji(
     """
 
 
-def _collect_seldom() -> None:
-    """Most of our objects are modules and classes, and looking among them for garbage took a fifth of a start."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
 def main() -> None:
     offline.switch_off()
-    _collect_seldom()
-    # As `common/threads.py` does for a call, but also for the processes that a command starts. Torch goes by MKL's.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if "OMP_NUM_THREADS" not in os.environ:
-        os.environ.setdefault("MKL_NUM_THREADS", "1")
+    startup.settle()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     before = wording.set(worded)

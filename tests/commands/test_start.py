@@ -95,7 +95,7 @@ def test_predicting_and_planning_load_no_framework(tmp_path):
     assert not loaded & {*FRAMEWORKS, "cryptography", "jinja2", "rich", "scipy.special"}
     endings, loaded = run(["plan", "--phones", "500", "--tasks", "trait"])
     assert endings == [0]
-    assert not loaded & FRAMEWORKS
+    assert not loaded & {*FRAMEWORKS, "numpy.f2py.f2py2e", "unittest"}
 
 
 def test_the_commands_offer_each_task_its_own_options():
