@@ -1,7 +1,8 @@
 """Phone updates per CPU second on synthetic phones: fedmoji beside jax-privacy, pfl and stock Flower.
 
-All train a user's network (1,400 inputs, 32 tanh units, 2 classes) on the same phones, with clipping and noise; fedmoji
-also masks. It gets the network twice: as standard layers, and as a module of raw parameters that Opacus does not cover.
+All train two models of two classes on the same phones, with clipping and noise; fedmoji also masks. One is the built-in
+linear model. The other is a user's network of 1,400 inputs and 32 tanh units, which fedmoji gets twice: as standard
+layers, and as a module of raw parameters that Opacus does not cover.
 Each rival shows that, without noise, it computes fedmoji's update. Start-up is not timed, and the fastest lap counts.
 
 The first run installs pfl and jax-privacy, whose pins conflict with ours, each in an environment of its own.
@@ -33,8 +34,7 @@ offline.switch_off()
 
 import numpy as np
 
-from benchmarks.rivals.workload import Workload
-from benchmarks.speed_product import HIDDEN, INPUTS, KINDS, Product
+from benchmarks.speed_product import KINDS, Product
 from fedmoji.common.arrays import Floats
 from fedmoji.common.choices import MAX_LOCAL_STEPS
 from fedmoji.common.processes import kept
@@ -62,28 +62,25 @@ def main() -> None:
         "flower": Path(sys.executable),
     }
     tell(f"Generating {options.phones:,} synthetic phones")
-    product, runs = Product(options.phones), {}
-    for kind in KINDS:
-        tell(f"Timing fedmoji: {kind}")
-        runs[kind] = [Run(rate(*product.timed(kind, steps))) for steps in options.local_steps]
-    for name, python in pythons.items():
-        tell(f"Timing {name}")
-        runs[name] = rival(python, name, product, product.workload(RIVALS_PHONES), options.local_steps)
-
-    rows = []
-    for at, steps in enumerate(options.local_steps):
-        rates = {name: each[at].rate for name, each in runs.items()}
-        row = {"local_steps": steps, "updates_per_cpu_second": {"fedmoji": round(rates["stack"])}}
-        row["updates_per_cpu_second"] |= {name: round(each, 1) for name, each in rates.items() if name != "stack"}
-        for prefix, kind in (("", "stack"), ("custom_", "custom")):
-            row |= {f"{prefix}ratio_to_{name}": round(rates[kind] / rates[name], 1) for name in pythons}
-        rows.append(row | {"jax_privacy_setting": runs["jax_privacy"][at].setting})
+    product, rows = Product(options.phones), []
+    for model in options.models:
+        runs = {}
+        for kind in KINDS[model]:
+            tell(f"Timing fedmoji: {model}, {kind}")
+            runs[kind] = [Run(rate(*product.timed(kind, steps))) for steps in options.local_steps]
+        for name, python in pythons.items():
+            tell(f"Timing {name}: {model}")
+            runs[name] = rival(python, name, product, model, options.local_steps)
+        for at, steps in enumerate(options.local_steps):
+            rates = {name: round(each[at].rate, 1) for name, each in runs.items()}
+            row = {"model": model, "local_steps": steps, "updates_per_cpu_second": rates}
+            row |= {f"ratio_to_{name}": round(rates[KINDS[model][0]] / rates[name], 1) for name in pythons}
+            rows.append(row | {"jax_privacy_setting": runs["jax_privacy"][at].setting})
     if not options.json:
         show(rows, product.trainers)
         return
     about = {"data": "synthetic", "phones": options.phones, "training_phones": product.trainers}
-    about |= {"inputs": INPUTS, "hidden": HIDDEN, **RELEASES, "flower": version("flwr")}
-    print(json.dumps(rows[0] | about | {"by_local_steps": rows}))
+    print(json.dumps(rows[0] | about | RELEASES | {"flower": version("flwr"), "all": rows}))
 
 
 def parse() -> argparse.Namespace:
@@ -95,6 +92,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument(
         "--local-steps", type=int, nargs="+", default=[1, 5], metavar="N", help="the first is the headline"
     )
+    parser.add_argument("--models", nargs="+", choices=list(KINDS), default=list(KINDS), help="likewise")
     for package, release in RELEASES.items():
         parser.add_argument(
             f"--{package}-env",
@@ -139,11 +137,11 @@ def environment(package: str, folder: Path) -> Path:
     return python
 
 
-def rival(python: Path, name: str, product: Product, workload: Workload, local_steps: Sequence[int]) -> list[Run]:
+def rival(python: Path, name: str, product: Product, model: str, local_steps: Sequence[int]) -> list[Run]:
     """For each number of local steps."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+", errors="replace") as log:
         source, result = Path(folder, "workload.npz"), Path(folder, "result.json")
-        workload.save(source)
+        product.workload(model, RIVALS_PHONES).save(source)
         command = [python, "-P", "-m", f"benchmarks.rivals.with_{name}", source, result, *map(str, local_steps)]
         # Naming the device spares pfl a search for one at every step, and JAX its search for a cloud's accelerators.
         variables = {
@@ -158,7 +156,7 @@ def rival(python: Path, name: str, product: Product, workload: Workload, local_s
             sys.exit(f"{log.read()}\n{name} gave no result; its log is above")
         runs = json.loads(result.read_text())
     for steps, run in zip(local_steps, runs, strict=True):
-        for kind in ("stack", "custom"):
+        for kind in KINDS[model]:
             require_same(name, np.array(run["change"]), product.change(kind, steps))
     return [Run(rate(run["phones"], run["clock"]), run.get("setting")) for run in runs]
 
@@ -175,16 +173,13 @@ def rate(phones: int, clock: Sequence[float]) -> float:
 
 
 def show(rows: list[dict[str, Any]], phones: int) -> None:
-    print(f"Phone updates per CPU second; {phones:,} synthetic phones train in each of fedmoji's rounds.\n")
-    print("| Local steps | " + " | ".join(str(row["local_steps"]) for row in rows) + " |")
-    print("| --- " * (1 + len(rows)) + "|")
-    for name in rows[0]["updates_per_cpu_second"]:
-        print(f"| {name} | " + " | ".join(f"{row['updates_per_cpu_second'][name]:,.0f}" for row in rows) + " |")
-    for name in (name for name in rows[0] if "ratio" in name):
-        print(f"| {name} | " + " | ".join(f"{row[name]:,.1f}" for row in rows) + " |")
-    print("\n`fedmoji` has standard layers, `custom` raw parameters, and `built_in` is the linear model.")
+    print(f"Phone updates per CPU second; {phones:,} synthetic phones train in each of fedmoji's rounds.")
     for row in rows:
-        print(f"jax-privacy's best setting at {row['local_steps']} local steps: {row['jax_privacy_setting']}")
+        print(f"\n{row['model']}, {row['local_steps']} local steps")
+        for name, each in row["updates_per_cpu_second"].items():
+            ratio = row.get(f"ratio_to_{name}")
+            print(f"  {name:<16} {each:>10,.0f}" + (f"  fedmoji is {ratio:,} times as fast" if ratio else ""))
+        print(f"  jax-privacy's best setting: {row['jax_privacy_setting']}")
 
 
 def tell(stage: str) -> None:

@@ -1,4 +1,4 @@
-"""fedmoji's side of benchmarks/speed.py: a user's module on synthetic phones, in timed rounds of `fedmoji.simulate`."""
+"""fedmoji's side of benchmarks/speed.py: each model on synthetic phones, in timed rounds of `fedmoji.simulate`."""
 
 import time
 from collections.abc import Callable
@@ -14,20 +14,25 @@ from benchmarks.own_models import Raw, stack
 from benchmarks.rivals.workload import CHECKED, Workload
 from fedmoji.client.batch import Batch
 from fedmoji.client.contribution import rounded_sum
+from fedmoji.client.features import inputs
 from fedmoji.client.functions import inputs_of
 from fedmoji.client.phones import NOT_GIVEN, Hosted
+from fedmoji.common import features
 from fedmoji.common.arrays import Floats
+from fedmoji.common.code import Code
 from fedmoji.common.networks.modules import as_neural
 from fedmoji.common.privacy import grid
-from fedmoji.common.queries.trait import CONSTANT_INPUT, Entry, NeuralUpdate, Scaling, Update
+from fedmoji.common.queries.trait import CONSTANT_INPUT, Entry, Linear, LinearUpdate, NeuralUpdate, Scaling, Update
 from fedmoji.common.vocabulary import EMOJI
+from fedmoji.common.wire import pack
 from fedmoji.server.study import Study
 from fedmoji.simulations import synthetic
 
 INPUTS = 1400  # the study has 1,384
 HIDDEN = 32
-CLIP_NORM = 1.5  # of the round that the rivals repeat: it clips some phones and not others
-KINDS = ("stack", "custom", "built_in")
+# The models that the rivals train, each with the ways in which fedmoji is given it.
+KINDS = {"linear": ("built-in",), "network": ("standard layers", "raw parameters")}
+CLIP_NORMS = {"linear": 0.75, "network": 1.5}  # of the round that the rivals repeat: they clip only some phones
 _LAP = 4  # rounds that are timed together, since the server tries the module anew once in so many
 _LAPS = 3
 _HABITS = 14  # inputs that nearly every phone has, as among the built-in ones
@@ -76,6 +81,7 @@ class Product:
         self._stack = stack(INPUTS, len(synthetic.CLASSES), HIDDEN)
         for own, same in zip(self._stack.parameters(), self._custom.parameters(), strict=True):
             own.data = same.data.t().clone(memory_format=torch.contiguous_format)
+        self._linear = 0.2 * torch.randn(features.COUNT + 1, len(synthetic.CLASSES)).numpy()
 
     @cached_property
     def trainers(self) -> int:
@@ -84,7 +90,7 @@ class Product:
 
     def timed(self, kind: str, steps: int) -> tuple[int, list[float]]:
         """The updates in a lap, and the CPU time of the nodes and the server together at the end of each."""
-        own = {} if kind == "built_in" else {"model": self._module(kind), "features": self._features}
+        own = {} if kind in KINDS["linear"] else {"model": self._module(kind), "features": self._features}
         trait = _Timed(LABEL, rounds=1 + _LAP * _LAPS, local_steps=steps, **own)
         fm.simulate(self._phones, [trait], holdout=0, progress=False)
         return _LAP * self.trainers, trait.clock[::_LAP]
@@ -92,40 +98,50 @@ class Product:
     def change(self, kind: str, steps: int) -> Floats:
         """The mean clipped change of the first phones with no noise, in the rivals' order.
 
-        With this scale and gain, the coordinates are the weights themselves. A timed round has other numbers there.
+        With these scales and gains, the coordinates are the weights themselves. A timed round has other numbers there.
         """
-        module, classes = self._module(kind), len(synthetic.CLASSES)
+        classes = len(synthetic.CLASSES)
+        lesson = {"label": LABEL.name, "classes": synthetic.CLASSES, "min_emoji_messages": 1}
+        lesson |= {"local_steps": steps, "learning_rate": 1 / steps}
+        if kind in KINDS["linear"]:
+            scaling = Scaling.of(np.zeros(features.COUNT), np.ones(features.COUNT))
+            model = Linear(scaling=scaling, outputs=classes, weights=pack(self._linear))
+            return self._mean(LinearUpdate(**lesson, model=model, clip_norm=CLIP_NORMS["linear"]), {})
+        module, stacked = self._module(kind), self._module(kind) is self._stack
         scaling = Scaling.of(np.zeros(INPUTS), np.full(INPUTS, CONSTANT_INPUT))
         query = NeuralUpdate(
-            label=LABEL.name,
-            classes=synthetic.CLASSES,
-            min_emoji_messages=1,
-            model=as_neural(module, INPUTS, classes, "module" if kind == "custom" else None, "features"),
-            local_steps=steps,
-            learning_rate=1 / steps,
-            entries=(Entry(weight=0, bias=1, by_output=kind == "stack", scaling=scaling),),
+            **lesson,
+            model=as_neural(module, INPUTS, classes, None if stacked else "module", "features"),
+            entries=(Entry(weight=0, bias=1, by_output=stacked, scaling=scaling),),
             gains=(1 / CONSTANT_INPUT, 1, 1),
             seed=0,
             size=sum(each.numel() for each in module.parameters()),
-            clip_norm=CLIP_NORM,
+            clip_norm=CLIP_NORMS["network"],
         )
-        few, code = self._sample.take(np.arange(CHECKED)), {"module": module, "features": self._features}
-        batch = Batch(few.ids, few.histories, few.shared, np.zeros(CHECKED, bool), code)
-        change = grid.from_grid(rounded_sum(query, [batch]), CLIP_NORM) / CHECKED
-        if kind == "stack":
+        change = self._mean(query, {"module": module, "features": self._features})
+        if stacked:
             top = slice((INPUTS + 1) * HIDDEN, -classes)
             change[top] = change[top].reshape(classes, HIDDEN).T.flatten()
         return change
 
-    def workload(self, phones: int) -> Workload:
-        """The same network and the first of the same phones, for the rivals."""
+    def workload(self, model: str, phones: int) -> Workload:
+        """The same model and the first of the same phones, for the rivals."""
         some = self._sample.take(np.arange(min(phones, len(self._sample))))
-        rows = inputs_of(self._features, some.histories, INPUTS)[0].toarray().astype(np.float32)
-        weights = (each.detach().numpy() for each in self._custom.parameters())
-        return Workload(rows, some.among(LABEL.name, synthetic.CLASSES), *weights, CLIP_NORM, noise_multiplier=1.0)
+        if model == "linear":
+            rows = np.column_stack([inputs(some.histories).toarray(), np.full(len(some), CONSTANT_INPUT)])
+            weights = [self._linear]
+        else:
+            rows = inputs_of(self._features, some.histories, INPUTS)[0].toarray()
+            weights = [each.detach().numpy() for each in self._custom.parameters()]
+        return Workload(rows.astype(np.float32), some.among(LABEL.name, synthetic.CLASSES), weights, CLIP_NORMS[model])
+
+    def _mean(self, query: Update, code: Code) -> Floats:
+        few = self._sample.take(np.arange(CHECKED))
+        batch = Batch(few.ids, few.histories, few.shared, np.zeros(CHECKED, bool), code)
+        return grid.from_grid(rounded_sum(query, [batch]), query.clip_norm) / CHECKED
 
     def _module(self, kind: str) -> torch.nn.Module:
-        return self._custom if kind == "custom" else self._stack
+        return self._custom if kind == "raw parameters" else self._stack
 
 
 def _trains(phones: Hosted) -> np.ndarray:
@@ -135,7 +151,7 @@ def _trains(phones: Hosted) -> np.ndarray:
 def _features(emoji: list[str]) -> Callable[[fm.History], Floats]:
     column = {each: at for at, each in enumerate(emoji, _HABITS)}
 
-    def features(history: fm.History) -> Floats:
+    def row_of(history: fm.History) -> Floats:
         row, total = np.zeros(INPUTS), history.lengths.sum()
         row[: _HABITS - 2] = np.bincount(history.hours // 2, minlength=12) / len(history.times)
         row[_HABITS - 2 : _HABITS] = len(history.times) / history.messages, len(history.times) / total
@@ -144,4 +160,4 @@ def _features(emoji: list[str]) -> Callable[[fm.History], Floats]:
                 row[column[each]] = (count / total) ** 0.5
         return row
 
-    return features
+    return row_of

@@ -1,4 +1,4 @@
-"""The network for the rivals that take PyTorch, in as few calls as it can be written."""
+"""The model for the rivals that take PyTorch, in as few calls as it can be written."""
 
 import numpy as np
 import torch
@@ -9,12 +9,16 @@ from benchmarks.rivals.workload import Workload
 class Network(torch.nn.Module):
     def __init__(self, workload: Workload) -> None:
         super().__init__()
-        parameters = (torch.nn.Parameter(torch.tensor(part)) for part in workload.weights)
-        self.first, self.first_bias, self.top, self.top_bias = parameters
+        self._weights = [torch.nn.Parameter(torch.tensor(part)) for part in workload.weights]
+        for at, part in enumerate(self._weights):
+            self.register_parameter(f"part_{at}", part)
 
     def loss(self, inputs: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        hidden = torch.addmm(self.first_bias, inputs, self.first).tanh()
-        return torch.nn.functional.cross_entropy(torch.addmm(self.top_bias, hidden, self.top), labels)
+        if len(self._weights) == 1:
+            return torch.nn.functional.cross_entropy(inputs @ self._weights[0], labels)
+        first, first_bias, top, top_bias = self._weights
+        hidden = torch.addmm(first_bias, inputs, first).tanh()
+        return torch.nn.functional.cross_entropy(torch.addmm(top_bias, hidden, top), labels)
 
     def metrics(self, inputs: torch.Tensor, labels: torch.Tensor) -> dict[str, float]:
         """pfl asks for these; no timed round evaluates."""

@@ -1,4 +1,6 @@
-"""Flower's FedAvg in its DP wrapper, on Ray, a node a phone: `python -m rivals.with_flower WORKLOAD RESULT STEPS...`.
+"""Flower's FedAvg in its DP wrapper, on Ray, a node a phone.
+
+    python -m benchmarks.rivals.with_flower WORKLOAD RESULT STEPS...
 
 It needs the environment of `fedmoji.common.processes.kept`, which keeps Flower and Ray offline. Each worker builds
 the network once, nothing evaluates, and the log of each clipped update is off.

@@ -1,14 +1,15 @@
-"""Clipping and noise with jax-privacy: `python -m rivals.with_jax_privacy WORKLOAD RESULT STEPS...`.
+"""Clipping and noise with jax-privacy: `python -m benchmarks.rivals.with_jax_privacy WORKLOAD RESULT STEPS...`.
 
-A whole round is one compiled call, and compiling is not timed. Each setting is tried, and the fastest is timed again.
+A whole round is one compiled call, and compiling is not timed. Its settings are tuned one at a time, in two passes, and
+the fastest is timed again.
 """
 
-import itertools
 import json
 import os
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,20 +27,20 @@ _TRIAL_COHORT, _TRIAL_ROUNDS = 1280, 3
 
 
 class Setting(NamedTuple):
-    microbatch_size: int | None
-    nan_safe: bool
-    by_output: bool  # the matrices have a row for each output
+    microbatch_size: int | None = 4
+    nan_safe: bool = False
+    by_output: bool = False  # the matrices have a row for each output
 
 
-SETTINGS = [Setting(*each) for each in itertools.product((1, 2, 4, 10, 20, 64, 256, None), *[(False, True)] * 2)]
+CHOICES = {"by_output": (False, True), "microbatch_size": (1, 2, 4, 10, 20, 64, 256, None), "nan_safe": (False, True)}
 
 
 def round_of(workload: Workload, setting: Setting, steps: int, noise: float) -> tuple[Callable, object]:
     """The compiled round, and its first state."""
 
     def loss(weights: Weights, row: jax.Array, label: jax.Array) -> jax.Array:
-        first, first_bias, top, top_bias = (each.T for each in weights) if setting.by_output else weights
-        logits = jnp.tanh(row @ first + first_bias) @ top + top_bias
+        first, *rest = (each.T for each in weights) if setting.by_output else weights
+        logits = jnp.tanh(row @ first + rest[0]) @ rest[1] + rest[2] if rest else row @ first
         return optax.softmax_cross_entropy_with_integer_labels(logits, label)
 
     def descent(weights: Weights, row: jax.Array, label: jax.Array) -> Weights:
@@ -83,12 +84,15 @@ def train(
 
 
 def measure(workload: Workload, steps: int) -> dict[str, object]:
+    @cache
     def seconds(setting: Setting) -> float:
         return np.diff(
             train(workload, setting, steps, _TRIAL_COHORT, _TRIAL_ROUNDS, workload.noise_multiplier)[1]
         ).min()
 
-    best = min(SETTINGS, key=seconds)
+    best = Setting()
+    for name, values in 2 * list(CHOICES.items()):
+        best = min([best._replace(**{name: value}) for value in values], key=seconds)
     # The same few phones again and again have the same mean change.
     few = Workload(**vars(workload) | {"inputs": workload.inputs[:CHECKED], "labels": workload.labels[:CHECKED]})
     checked, _ = train(few, best, steps, _TRIAL_COHORT, 1, noise=0)

@@ -1,4 +1,4 @@
-"""Federated averaging with central DP in pfl: `python -m rivals.with_pfl WORKLOAD RESULT STEPS...`.
+"""Federated averaging with central DP in pfl: `python -m benchmarks.rivals.with_pfl WORKLOAD RESULT STEPS...`.
 
 One process, since more would share the work but add to the CPU time. The data are tensors in memory, the optimizer
 steps all layers in one call, and no timed round evaluates or prints.

@@ -1,6 +1,6 @@
 """The job that every simulator is given. It imports neither PyTorch nor JAX."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,30 +15,21 @@ class Workload:
 
     inputs: np.ndarray  # a row for each phone
     labels: np.ndarray
-    first: np.ndarray  # inputs by hidden units
-    first_bias: np.ndarray
-    top: np.ndarray  # hidden units by classes
-    top_bias: np.ndarray
+    # A linear model's one matrix, or a network's matrix and bias for each of two layers. A matrix has a row an input.
+    weights: list[np.ndarray]
     clip_norm: float
-    noise_multiplier: float
+    noise_multiplier: float = 1.0
 
     def save(self, path: Path) -> None:
-        np.savez(path, **vars(self))
+        np.savez(path, self.inputs, self.labels, self.clip_norm, self.noise_multiplier, *self.weights)
 
     @classmethod
     def load(cls, path: Path) -> "Workload":
         with np.load(path) as stored:
-            return cls(**{field.name: _plain(stored[field.name]) for field in fields(cls)})
-
-    @property
-    def weights(self) -> list[np.ndarray]:
-        return [self.first, self.first_bias, self.top, self.top_bias]
+            inputs, labels, clip_norm, noise_multiplier, *weights = stored.values()
+        return cls(inputs, labels, weights, float(clip_norm), float(noise_multiplier))
 
     def change_to(self, weights: list[np.ndarray]) -> list[float]:
         """As one vector."""
         changes = [(after - before).ravel() for after, before in zip(weights, self.weights, strict=True)]
         return list(np.concatenate(changes).tolist())
-
-
-def _plain(stored: np.ndarray) -> np.ndarray | float:
-    return stored if stored.ndim else float(stored)

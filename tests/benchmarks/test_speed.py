@@ -6,7 +6,7 @@ import torch
 
 from benchmarks.rivals.network import Network
 from benchmarks.rivals.workload import CHECKED, Workload
-from benchmarks.speed_product import Product
+from benchmarks.speed_product import KINDS, Product
 
 pytestmark = pytest.mark.slow
 
@@ -17,8 +17,9 @@ def product():
 
 
 @pytest.mark.parametrize("steps", [1, 3])
-def test_the_rivals_network_and_data_give_the_products_update(product, tmp_path, steps):
-    product.workload(CHECKED).save(tmp_path / "workload.npz")
+@pytest.mark.parametrize("model", KINDS)
+def test_the_rivals_model_and_data_give_the_products_update(product, tmp_path, model, steps):
+    product.workload(model, CHECKED).save(tmp_path / "workload.npz")
     workload, changes = Workload.load(tmp_path / "workload.npz"), []
     for inputs, label in zip(torch.tensor(workload.inputs), torch.tensor(workload.labels), strict=True):
         network = Network(workload)
@@ -31,10 +32,10 @@ def test_the_rivals_network_and_data_give_the_products_update(product, tmp_path,
     norms = np.linalg.norm(changes, axis=1)
     assert steps > 1 or norms.min() < workload.clip_norm < norms.max()
     clipped = np.minimum(1, workload.clip_norm / norms) @ np.array(changes) / len(changes)
-    for kind in ("stack", "custom"):
+    for kind in KINDS[model]:
         np.testing.assert_allclose(product.change(kind, steps), clipped, atol=1e-5)
 
 
 def test_a_lap_counts_the_updates_of_its_rounds(product):
-    updates, clock = product.timed("built_in", 1)
+    updates, clock = product.timed("built-in", 1)
     assert (updates, len(clock)) == (4 * product.trainers, 4)
