@@ -24,9 +24,9 @@ from fedmoji.server.app import server_app
 from fedmoji.server.job import Outcome
 from fedmoji.server.result import Result
 from fedmoji.simulations.simulation import Simulation
+from fedmoji.simulations.staging import STARTING
 
 _STATE = "node"
-_STARTING = "Starting the nodes on Ray"
 
 
 @dataclass
@@ -75,9 +75,9 @@ def components(
 def serve(
     simulation: Simulation, grid: Grid, context: Context, progress: Progress, transcript: BinaryIO | None
 ) -> Outcome:
-    progress(_STARTING, 0, 1)
+    progress(STARTING, 0, 1)
     job, outcomes = _on(simulation, _roll_call(grid)).job(progress, transcript), list[Outcome]()
-    progress(_STARTING, 1, 1)
+    progress(STARTING, 1, 1)
     server_app(lambda *_: replace(job, finished=outcomes.append))(grid, context)
     return outcomes[0]
 
@@ -91,11 +91,15 @@ def _roll_call(grid: Grid) -> int:
     while (nodes := set(grid.get_node_ids())) != answered or not nodes:
         for reply in grid.send_and_receive([Message(RecordDict(), node, MESSAGE_TYPE) for node in nodes - answered]):
             if reply.has_error():
-                end_of_traceback = str(reply.error.reason).removesuffix("'>").strip().rpartition("\n")[2]
-                raise UserError(f"a node could not start on its Ray worker: {end_of_traceback}")
+                raise not_started(str(reply.error.reason).removesuffix("'>"))
         answered = nodes
         time.sleep(0.05)
     return len(answered)
+
+
+def not_started(traceback: str) -> UserError:
+    last_line = traceback.strip().rpartition("\n")[2]
+    return UserError(f"a node could not start on its Ray worker: {last_line}")
 
 
 def _handle(simulation_for: Callable[[Context], Simulation], body: bytes, context: Context) -> bytes | None:

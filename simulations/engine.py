@@ -1,6 +1,6 @@
 """Runs a simulation on the engine that it names. The embedded one is here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -8,14 +8,24 @@ from fedmoji.client.phones import Hosted
 from fedmoji.common.progress import Display
 from fedmoji.server.job import Job, Outcome
 from fedmoji.server.result import Result
-from fedmoji.simulations import ray_engine, resuming
+from fedmoji.simulations import resuming
 from fedmoji.simulations.nodes import Cast
 from fedmoji.simulations.simulation import Simulation
 from fedmoji.simulations.staging import Engine
 
 
-def run(simulation: Simulation) -> Result:
-    return simulation.on(ray_engine.run if simulation.engine is Engine.FLOWER else _embedded, resuming.kept)
+def run(simulation: Simulation, any_folder: bool = False) -> Result:
+    """With `any_folder`, it takes that of the same simulation, if one beside its own has stopped."""
+
+    def on(engine: Callable[[Simulation, Display, BinaryIO | None], Outcome], simulation: Simulation) -> Result:
+        return (resuming.like_unfinished(simulation) if any_folder else simulation).on(engine, resuming.kept)
+
+    if simulation.engine is not Engine.FLOWER:
+        return on(_embedded, simulation)
+    from fedmoji.simulations.ray_engine import Driver  # which brings the readers
+
+    with Driver() as driver:
+        return on(driver.run, driver.with_data(simulation))
 
 
 def _embedded(simulation: Simulation, display: Display, transcript: BinaryIO | None) -> Outcome:

@@ -1,9 +1,7 @@
 """The phones of a simulation: from a file, from data frames, or synthetic."""
 
-import hashlib
-import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -31,6 +29,7 @@ from fedmoji.server.record import Source
 from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.cores import side_by_side
+from fedmoji.simulations.data_digest import digest_of
 from fedmoji.simulations.staging import DEFAULT_PHONES, MAX_SYNTHETIC_PHONES
 
 if TYPE_CHECKING:
@@ -53,7 +52,6 @@ class Phones:
     users: Sequence[str]
     labels: Collection[str]  # the columns that a `Label` can name
     source: Source
-    digest: str  # of all that a run can read of them, so it is for no result
     words: WordsKept | None = None
 
     def __init__(self) -> None:
@@ -117,6 +115,11 @@ class Phones:
 
     # What a run and its results ask of the phones.
 
+    @cached_property
+    def digest(self) -> str:
+        """Of all that a run can read of them, so it is for no result."""
+        return digest_of(self.parts())
+
     @property
     def known(self) -> Mapping[str, tuple[str, ...]]:
         """The classes that are public, by folded label."""
@@ -140,7 +143,13 @@ class Phones:
                     f"“{label.name}” is a number with many values, which too few people share to compare. Cut it into "
                     "bins, such as `bins=18,30,50,100` (for a group, `group_bins=`), or name its `classes=`"
                 )
-        return iter(())
+        return (note for label in labels for note in self._unused_classes(label))
+
+    def _unused_classes(self, label: Label) -> Iterator[str]:
+        """A declared class that nobody has is most often mistyped. It is no error, which would depend on one user."""
+        found = {code for part in self.labelled() for code in np.unique(part.among(label.name, label.classes or ()))}
+        absent = (name for code, name in enumerate(label.classes or ()) if code not in found)
+        return (f"Nobody has “{name}” in the column “{label.name}”." for name in absent)
 
     def require_words(self, wanted: WordsKept | None) -> None:
         if wanted and self.source == "synthetic" and not self.words:
@@ -151,7 +160,7 @@ class Phones:
             )
 
     def _is_number(self, label: str) -> bool:
-        attributes = [part.shared[label] for part in self.parts()]
+        attributes = [part.shared[label] for part in self.labelled()]
         numbers = np.concatenate([[], *(each.numbers[each.codes != NOT_GIVEN] for each in attributes)])
         known = numbers[np.isfinite(numbers)]
         return len(known) > len(numbers) / 2 and len(np.unique(known)) > _FEW_NUMBERS
@@ -170,6 +179,10 @@ class Phones:
         if not self._parts:
             self.hosted(1, progress)
         return self._parts
+
+    def labelled(self) -> Sequence[Hosted]:
+        """For what only counts the values of their labels."""
+        return self.parts()
 
     @single_threaded()
     def probabilities(self, model: TraitModel) -> "pandas.DataFrame":
@@ -206,7 +219,7 @@ class Table(Phones):
         if words not in (False, True, "counts", *get_args(EncoderName)):
             raise UserError(f"`words=`: give True, False, 'multilingual' or 'counts', not {words!r:.40}")
         self.options, self.words = ReadOptions.named(how), "english" if words is True else words or None
-        listening = replace(self.options, listener=_listener(self.words))
+        listening = replace(self.options, listener=listener_for(self.words))
         reading = read(data, listening, users=users, columns=[columns] if isinstance(columns, str) else columns)
         for note in reading.notes:
             tell(note)
@@ -214,21 +227,15 @@ class Table(Phones):
         self.users, self.labels, self._unusable = reading.messages.users, list(reading.shared), reading.unusable
         self.source = "synthetic" if reading.synthetic else "table"
         self._parts = [reading.phones(listening.listener)]
-        self.digest = digest_of(self._parts)
 
     def check(self, labels: Sequence[Label]) -> Iterator[str]:
-        """A declared class that nobody has is most often mistyped. It is no error, which would depend on one user."""
         for label in labels:
             if fold(label.name) in self._unusable:
                 raise UserError(self._unusable[fold(label.name)])
-        super().check(labels)
-        for label in labels:
-            found = {code for part in self._parts for code in np.unique(part.among(label.name, label.classes or ()))}
-            absent = (name for code, name in enumerate(label.classes or ()) if code not in found)
-            yield from (f"Nobody has “{name}” in the column “{label.name}”." for name in absent)
+        return super().check(labels)
 
 
-def _listener(words: WordsKept | None) -> Listener | None:
+def listener_for(words: WordsKept | None) -> Listener | None:
     if not words:
         return None
     from fedmoji.client.words.reduction import Reduction
@@ -245,7 +252,6 @@ class Synthetic(Phones):
             raise UserError(f"`phones=`: must be a whole number from 1 to {MAX_SYNTHETIC_PHONES:,}, not {phones}")
         super().__init__()
         self._count = int(phones)
-        self.digest = f"{self._count} synthetic"
 
     def __len__(self) -> int:
         return self._count
@@ -258,11 +264,18 @@ class Synthetic(Phones):
         return tuple(map(synthetic.user_id, range(self._count)))
 
     @property
+    def digest(self) -> str:
+        return f"{self._count} synthetic"
+
+    @property
     def known(self) -> Mapping[str, tuple[str, ...]]:
         return {synthetic.LABEL: synthetic.CLASSES, synthetic.GROUP: synthetic.GROUPS}
 
     def _is_number(self, label: str) -> bool:
         return label == synthetic.NUMBER
+
+    def _unused_classes(self, label: Label) -> Iterator[str]:
+        return iter(())
 
     def declaring(self, settings: S) -> S:
         size = settings.expected_phones or self._count
@@ -297,22 +310,6 @@ class Synthetic(Phones):
                 own += parts
             progress("Generating synthetic phones", done, self._count)
         return hosted
-
-
-def digest_of(phones: Sequence[Hosted], *more: np.ndarray) -> str:
-    """Changes with any id, history or label, and with what is kept of words."""
-    digest, arrays = hashlib.sha256(), list(more)
-    for part in phones:
-        digest.update(json.dumps({name: each.values for name, each in part.shared.items()}).encode())
-        arrays += [part.ids, *(getattr(part.histories, each.name) for each in fields(part.histories))]
-        arrays += [each.codes for each in part.shared.values()]
-        if phrases := part.phrases:
-            spots = phrases.spots
-            arrays += [phrases.spot, phrases.slang, phrases.plain_slang, spots.row, spots.vectors]
-            arrays += [each for side in (spots.before, spots.after) for each in (side.indptr, side.indices, side.data)]
-    for array in arrays:
-        digest.update(array.ravel().data)
-    return digest.hexdigest()
 
 
 def homes(ids: Words, nodes: int) -> Integers:

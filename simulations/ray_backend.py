@@ -3,6 +3,7 @@
 Flower's own gives a node's messages to any free worker, so that each comes to hold all the phones.
 """
 
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -15,18 +16,36 @@ from flwr.server.superlink.fleet.vce.backend import Backend
 
 from fedmoji.client.app import client_app
 from fedmoji.client.phones import Hosted
+from fedmoji.common.errors import UserError
+from fedmoji.simulations.apps import not_started
 from fedmoji.simulations.nodes import Cast
+from fedmoji.simulations.parts import Elsewhere, Facts, Unread
 from fedmoji.simulations.populations import Synthetic
 from fedmoji.simulations.simulation import Simulation
 
-Source = Callable[[], Sequence[Hosted]]
+Source = Callable[[], list[Hosted]]
 
 
 class _Host:
-    def __init__(self, cast: Cast, sources: Mapping[int, Source]) -> None:
-        phones = {partition: source() for partition, source in sources.items()}
-        nodes = {partition: cast.node(partition, cast.hosting(partition, own)) for partition, own in phones.items()}
-        self._count = sum(len(part) for own in phones.values() for part in own)
+    def __init__(self, partitions: Sequence[int], nodes: int) -> None:
+        self._partitions, self._nodes = partitions, nodes
+        self._phones: dict[int, list[Hosted]] = {}
+
+    def sees(self, table: Unread, environment: Mapping[str, str]) -> bool:
+        os.environ.update(environment)
+        return table.is_here()
+
+    def read(self, table: Unread) -> Facts | str:
+        """Or why the table is refused."""
+        try:
+            self._phones, facts = table.part([at for at in self._partitions if at < self._nodes], self._nodes)
+        except UserError as error:
+            return str(error)
+        return facts
+
+    def start(self, cast: Cast, sources: Mapping[int, Source]) -> None:
+        self._phones |= {partition: source() for partition, source in sources.items()}
+        nodes = {at: cast.node(at, cast.hosting(at, self._phones.get(at, []))) for at in self._partitions}
 
         def handle(body: bytes, context: Context) -> bytes | None:
             partition = _partition(context)
@@ -38,19 +57,36 @@ class _Host:
         return self._app(message, context)
 
     def census(self) -> tuple[str, int]:
-        return ray.get_runtime_context().get_node_id(), self._count
+        phones = sum(len(part) for own in self._phones.values() for part in own)
+        return ray.get_runtime_context().get_node_id(), phones
 
 
 class Pinned(Backend):
-    """It starts a worker on each CPU that Ray has, up to one for each node."""
+    """It starts a worker on each CPU that Ray has, up to one for each node with phones."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        cast, count = simulation.cast, min(int(ray.cluster_resources().get("CPU", 1)), simulation.nodes)
+    def __init__(self, nodes: int, helpers: int) -> None:
+        count = min(int(ray.cluster_resources().get("CPU", 1)), nodes)
         host: Any = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(_Host)
-        self._hosts = [
-            host.remote(cast, {at: _source(simulation, at) for at in range(first, len(cast), count)})
-            for first in range(count)
+        self._hosts = [host.remote(range(first, max(nodes, helpers), count), nodes) for first in range(count)]
+
+    def read(self, table: Unread, environment: Mapping[str, str]) -> list[Facts] | None:
+        """Has each worker read its own part. None if one of them cannot."""
+        if not all(ray.get([host.sees.remote(table, environment) for host in self._hosts])):
+            return None
+        parts = ray.get([host.read.remote(table) for host in self._hosts])
+        for refusal in (part for part in parts if isinstance(part, str)):
+            raise UserError(refusal)
+        return parts
+
+    def start(self, simulation: Simulation) -> None:
+        started = [
+            host.start.remote(simulation.cast, _sources(simulation, range(first, simulation.nodes, len(self._hosts))))
+            for first, host in enumerate(self._hosts)
         ]
+        try:
+            ray.get(started)
+        except ray.exceptions.RayError as error:
+            raise not_started(str(error)) from None
 
     def census(self) -> list[int]:
         """How many phones each machine holds."""
@@ -76,13 +112,14 @@ class Pinned(Backend):
         ray.shutdown()
 
 
-def _source(simulation: Simulation, partition: int) -> Source:
-    """Synthetic phones are generated where they are needed."""
-    if partition >= simulation.nodes:
-        return list
-    if isinstance(simulation.phones, Synthetic):
-        return partial(simulation.phones.on_node, partition, simulation.nodes)
-    return partial(list, simulation.phones.on_node(partition, simulation.nodes))
+def _sources(simulation: Simulation, partitions: Sequence[int]) -> dict[int, Source]:
+    """Synthetic phones are generated where they are needed, and those that the head has read are sent."""
+    phones, nodes = simulation.phones, simulation.nodes
+    if isinstance(phones, Synthetic):
+        return {at: partial(phones.on_node, at, nodes) for at in partitions}
+    if isinstance(phones, Elsewhere):
+        return {}
+    return {at: partial(list, phones.on_node(at, nodes)) for at in partitions}
 
 
 def _partition(context: Context) -> int:

@@ -16,6 +16,7 @@ from flwr.server.superlink.fleet.vce.backend import raybackend
 from flwr.serverapp import Grid, ServerApp
 from flwr.simulation import run_simulation
 
+from fedmoji.client.readers.archives import READING
 from fedmoji.common import offline
 from fedmoji.common.errors import UserError
 from fedmoji.common.progress import silent
@@ -24,6 +25,7 @@ from fedmoji.server.report.wording import listed
 from fedmoji.simulations import apps
 from fedmoji.simulations.exact import ExactSums
 from fedmoji.simulations.ray_backend import Pinned
+from fedmoji.simulations.simulation import Simulation
 
 
 def main() -> None:
@@ -32,8 +34,7 @@ def main() -> None:
     # Ray and its processes print what they like, so the reports get standard output to themselves.
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    with os.fdopen(int(sys.argv[1]), "rb") as order:
-        simulation, transcript = pickle.load(order)
+    orders = os.fdopen(int(sys.argv[1]), "rb")
 
     def report(*fields: object) -> None:
         cloudpickle.dump(fields, reports)
@@ -48,10 +49,7 @@ def main() -> None:
         where = f" on the Ray cluster at {cluster}" if cluster else ""
         report("failed", f"Flower's simulation failed{where}: {type(error).__name__}: {error}")
 
-    server, cluster = ServerApp(), offline.ray_cluster()
-
-    @server.main()
-    def serve(grid: Grid, context: Context) -> None:
+    def serve(simulation: Simulation, transcript: Path | None, grid: Grid, context: Context) -> None:
         try:
             with transcript.open("ab") if transcript else contextlib.nullcontext() as record:
                 outcome = apps.serve(simulation, grid, context, partial(report, "progress"), record)
@@ -59,13 +57,20 @@ def main() -> None:
         except Exception as error:
             fail(error)
 
+    server, cluster = ServerApp(), offline.ray_cluster()
     try:
-        own = {} if cluster else {"num_cpus": min(simulation.nodes, os.cpu_count() or 1), "include_dashboard": False}
-        ray.init(**own)
-        backend = Pinned(simulation)
+        nodes, helpers = pickle.load(orders)
+        ray.init(**{} if cluster else {"num_cpus": min(nodes, os.cpu_count() or 1), "include_dashboard": False})
+        backend = Pinned(nodes, helpers)
+        while (order := pickle.load(orders))[0] == "read":
+            report("progress", READING, 0, 1)
+            report("done", backend.read(*order[1:]))
+        _, simulation, transcript = order
+        backend.start(simulation)
         if cluster:
             held = listed(f"{count:,}" for count in backend.census())
             report("note", f"On the Ray cluster at {cluster}, as RAY_ADDRESS says. Its machines hold {held} phones.")
+        server.main()(partial(serve, simulation, transcript))
         # Flower has no way to name another backend, and this process is ours alone.
         raybackend.RayBackend = lambda config: backend  # type: ignore[assignment, misc, return-value]
         run_simulation(server, ClientApp(), len(simulation.cast))

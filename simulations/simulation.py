@@ -78,7 +78,7 @@ class Simulation(Staging):
             limits=_LIMITS,
             expected=len(self.cast),
             progress=progress,
-            find_names=partial(find_names, self.phones.parts, self.cast.seed),
+            find_names=partial(find_names, self.phones.labelled, self.cast.seed),
             after=self.after,
             about=self.about,
         )

@@ -15,6 +15,7 @@ DEFAULT_PHONES = 20_000
 MAX_SYNTHETIC_PHONES = 5_000_000
 DEFAULT_NODES = 5
 MAX_NODES = 20_000
+STARTING = "Starting the nodes on Ray"
 
 SplitSeed = Annotated[int | None, Option("S", "Fix who is held out. Never the noise.")]
 Helpers = Annotated[int, within(1, MAX_HELPERS), Option("N", "Nodes that add the noise, beside the server.", "5")]

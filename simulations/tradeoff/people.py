@@ -18,7 +18,8 @@ from fedmoji.server.settings import Settings
 from fedmoji.simulations import synthetic
 from fedmoji.simulations.baselines.examples import Examples, examples_for
 from fedmoji.simulations.baselines.text import word_counts
-from fedmoji.simulations.populations import Phones, Synthetic, Table, digest_of
+from fedmoji.simulations.data_digest import digest_of
+from fedmoji.simulations.populations import Phones, Synthetic, Table
 from fedmoji.simulations.tradeoff.grid import FEWEST_PHONES
 from fedmoji.simulations.tradeoff.sweep import Sweep
 

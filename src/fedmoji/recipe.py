@@ -21,7 +21,7 @@ from fedmoji.simulations import synthetic
 from fedmoji.simulations.populations import Phones
 from fedmoji.simulations.resuming import check_early
 from fedmoji.simulations.simulation import Simulation
-from fedmoji.simulations.staging import DEFAULT_PHONES, Staging
+from fedmoji.simulations.staging import DEFAULT_PHONES, Engine, Staging
 
 Options = Mapping[str, Any]  # None stands for "not given"
 TASKS = [KINDS[kind] for kind in TASK_OPTIONS]
@@ -75,7 +75,8 @@ def with_synthetic_labels(options: Options) -> Options:
     }
 
 
-def phones_of(options: Options, tasks: Iterable[Task[Any]], size: int | None) -> Phones:
+def phones_of(options: Options, tasks: Iterable[Task[Any]], size: int | None, in_parts: bool = False) -> Phones:
+    """With `in_parts`, files are left for the engine to have read."""
     source = Data.of(options)
     if source.data is None:
         if source.users:
@@ -83,17 +84,25 @@ def phones_of(options: Options, tasks: Iterable[Task[Any]], size: int | None) ->
         return Phones.synthetic(DEFAULT_PHONES if size is None else size)
     how = {each.field: options[each.name] for each in declared(ReadOptions) if options.get(each.name) is not None}
     columns = [label.name for task in tasks for label in task.labels]
-    return Phones.read(source.data, source.users, columns=columns, words=Agenda.of(tasks).words or False, **how)
+    words = Agenda.of(tasks).words
+    if in_parts:
+        from fedmoji.simulations.parts import Unread  # which brings the readers
+
+        return Unread(source.data, source.users, columns, words, how)
+    return Phones.read(source.data, source.users, columns=columns, words=words or False, **how)
 
 
 def simulation_of(options: Options) -> Simulation:
-    """The synthetic population always gets its exact figures. Outputs are checked before any data is read."""
+    """The synthetic population always gets its exact figures. Outputs are checked before any data is read.
+
+    For Flower's engine that is left to `engine.run`, whose workers each read a part.
+    """
     options, size = with_synthetic_labels(options), Size.of(options).phones
     if size is not None and options.get("data") is not None:
         raise UserError("`phones=` sizes the synthetic population; with `data=`, every user is a phone")
     exact = options.get("exact") or options.get("data") is None
     options = {**options, "out": options.get("out") or new_folder(Path()), "exact": exact}
     options = with_tasks(options)
-    check_early(Staging.of(options))
-    phones = phones_of(options, options["tasks"], size)
+    check_early(staging := Staging.of(options))
+    phones = phones_of(options, options["tasks"], size, in_parts=staging.engine is Engine.FLOWER)
     return Simulation.of(options, phones=phones, tasks=options["tasks"], about=options.get("about"))

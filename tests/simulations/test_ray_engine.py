@@ -3,9 +3,11 @@
 import contextlib
 import io
 import json
+import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -14,6 +16,7 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import httpx
 import numpy as np
@@ -26,7 +29,10 @@ from safetensors.numpy import load_file
 from fedmoji import flower, recipe
 from fedmoji.commands import simulate
 from fedmoji.common.errors import UserError
+from fedmoji.server.journal import checkpoint_of
+from fedmoji.simulations.ray_engine import Driver
 from tests.processes import FEDMOJI, MARKER, PATIENCE, commands, wait_for, write_messages
+from tests.simulations.test_resuming import stopping
 
 ROOT = Path(__file__).parents[2]
 CONFIG = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["flwr"]["app"]["config"]
@@ -96,7 +102,8 @@ def engine_flower(cli, tmp_path_factory):
     data = write_messages(folder / "messages.csv", 400)
     options = ("simulate", "--data", data, "--label", "pet", "--dropout", 0.2, *SMALL)
     assert cli(*options, "--out", folder / "embedded").status == 0
-    (folder / "common.py").write_text("raise SystemExit('a file of the user was imported')")
+    for name in ("common.py", "ftfy.py"):  # the second is imported while a worker reads
+        (folder / name).write_text("raise SystemExit('a file of the user was imported')")
     return watched(folder, FEDMOJI, *options, "--engine", "flower", "--out", "flower", "--transcript", "received")
 
 
@@ -176,11 +183,53 @@ def test_a_signal_ends_all_of_ray(tmp_path, number):
     assert "Traceback" not in process.output
 
 
-def test_bad_input_is_the_same_one_message_on_both_engines(cli, tmp_path):
-    options = ("simulate", "--data", write_messages(tmp_path / "a.csv", 2), "--label", "age", "--out", tmp_path / "o")
+def test_the_workers_read_the_table_each_a_part(engine_flower):
+    assert "Reading all of" not in engine_flower.output
+    if (os.cpu_count() or 1) > 1:
+        counts = re.search("has read its own people's messages: (.*)", engine_flower.output)[1]
+        assert sum(int(each.replace(",", "")) for each in re.findall(r"\d[\d,]*", counts)) == 400 * 8
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--users", "absent.csv"), "absent.csv: No such file"),
+        pytest.param(("--label", "age"), "no column 'age'", marks=pytest.mark.slow),
+    ],
+)
+def test_bad_input_is_the_same_one_message_on_both_engines(cli, tmp_path, monkeypatch, options, cause):
+    monkeypatch.chdir(tmp_path)
+    options = ("simulate", "--data", write_messages(Path("a.csv"), 2), *options, "--out", "run")
+    on_ray, embedded = cli(*options, "--engine", "flower"), cli(*options)
+    assert (on_ray.status, on_ray.err.splitlines()[-1]) == (1, embedded.err)
+    assert cause in embedded.err
+    assert list(tmp_path.iterdir()) == [tmp_path / "a.csv"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [("a.csv", {}, "not every one has the same files"), ("a.csv", {"exact": True}, "exact"), ("a", {}, "usual name")],
+)
+def test_the_command_reads_what_the_workers_cannot_and_says_why(tmp_path, capsys, name, options, cause):
+    options |= {"data": write_messages(tmp_path / name, 6), "out": tmp_path / "run", "engine": "flower"}
+    with patch.object(Driver, "_answer", return_value=None), Driver() as driver:
+        phones = driver.with_data(recipe.simulation_of(options)).phones
+    assert sum(map(len, phones.parts())) == 6
+    assert re.search(f"Reading all of .*{cause}", capsys.readouterr().err)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_of_the_other_engine_that_does_not_fit_is_refused_and_kept(cli, tmp_path):
+    data, out = write_messages(tmp_path / "a.csv", 400), tmp_path / "run"
+    options = ("simulate", "--data", data, "--label", "pet", "--classes", "cat,dog", *SMALL, "--out", out)
+    with stopping(2):
+        assert cli(*options).status == 130
+    with contextlib.closing(sqlite3.connect(checkpoint_of(out), isolation_level=None)) as database:
+        database.execute("UPDATE releases SET rho = rho / 2")
     outcome = cli(*options, "--engine", "flower")
-    assert outcome == cli(*options)
-    assert (outcome.status, outcome.err.count("\n"), "no column 'age'" in outcome.err) == (1, 0, True)
+    assert (outcome.status, "Resuming" in outcome.err) == (1, True)
+    assert "resume it with the code that began it" in outcome.err
+    assert checkpoint_of(out).exists()
 
 
 def test_the_bundle_carries_no_data_and_no_code(tmp_path):

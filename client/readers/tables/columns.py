@@ -36,7 +36,10 @@ class Packed(Protocol):
         """Cells in the order in which they first come, and for each row the place of its own among them."""
 
     def notable(self) -> Integers:
-        """The rows but for those whose text surely has no emoji and no fault."""
+        """The rows but for those whose text surely has no emoji."""
+
+    def faulty(self) -> Integers:
+        """The rows but for those whose text surely has no fault."""
 
     def times(self, epoch: str | None) -> Alike | None:
         """What `parse_alike` would give."""
@@ -135,9 +138,16 @@ class Batch:
 
     def notable(self, name: str) -> tuple[Integers, list[str]]:
         """The rows whose text must be looked at, and these texts."""
+        return self._sifted(name, lambda held: held.notable())
+
+    def faulty(self, name: str) -> tuple[Integers, list[str]]:
+        """The rows whose text may be too long or no text, and these texts."""
+        return self._sifted(name, lambda held: held.faulty())
+
+    def _sifted(self, name: str, sieve: Callable[[Packed], Integers]) -> tuple[Integers, list[str]]:
         if isinstance(held := self._held(name), Sequence):
             return np.arange(len(held)), _texts(held, cell_text)
-        return (rows := held.notable()), _texts(held.take(rows).cells(), cell_text)
+        return (rows := sieve(held)), _texts(held.take(rows).cells(), cell_text)
 
     def times(self, name: str, epoch: str | None) -> Alike | None:
         """Where they can be had without the cells."""

@@ -3,7 +3,7 @@
 Arrays cross from NumPy by their buffers, since Arrow's own ways load pandas.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -53,15 +53,21 @@ class _Column:
         return arrow_cells(values), codes
 
     def notable(self) -> Integers:
+        return self._where(lambda texts: _marked(pc.match_substring_regex(texts, _notable())))
+
+    def faulty(self) -> Integers:
+        def found(texts: pa.Array) -> Integers:
+            long = np.flatnonzero(np.diff(_offsets(texts)) > limits.LINE)
+            return np.union1d(long, _marked(pc.starts_with(texts, NO_TEXT)))
+
+        return self._where(found)
+
+    def _where(self, found: Callable[[pa.Array], Integers]) -> Integers:
+        """The rows that are found among texts. Of anything else, all."""
         if pa.types.is_dictionary(self.array.type):
             values, codes = _distinct(self.array)
-            return np.flatnonzero(np.isin(codes, _Column(values).notable(), kind="table"))
-        if not _is_text(self.array) or not len(self.array):
-            return np.arange(len(self.array))
-        matches = pc.match_substring_regex(self.array, _notable())
-        rows = _numbers(pc.indices_nonzero(matches), np.int64)
-        long = np.flatnonzero(np.diff(_offsets(self.array)) > limits.LINE)
-        return np.union1d(rows, long) if len(long) else rows
+            return np.flatnonzero(np.isin(codes, _Column(values)._where(found), kind="table"))
+        return found(self.array) if _is_text(self.array) and len(self.array) else np.arange(len(self.array))
 
     def times(self, epoch: str | None) -> Alike | None:
         array, kind = self.array, self.array.type
@@ -112,7 +118,11 @@ def _distinct(array: pa.Array) -> tuple[pa.Array, Integers]:
 
 @cache
 def _notable() -> str:
-    return "|".join([scanner.START, NO_TEXT, *escapes.suspects()])
+    return "|".join([scanner.START, *escapes.suspects()])
+
+
+def _marked(marks: pa.Array) -> Integers:
+    return _numbers(pc.indices_nonzero(marks), np.int64)
 
 
 def _is_text(array: pa.Array) -> bool:

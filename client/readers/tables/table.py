@@ -16,7 +16,7 @@ from fedmoji.client.readers import limits
 from fedmoji.client.readers.archives import READING, ZIP, walk
 from fedmoji.client.readers.escapes import repaired
 from fedmoji.client.readers.file import NOT_UTF8, File
-from fedmoji.client.readers.log import Kind, Log
+from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.patterns import pattern
 from fedmoji.client.readers.tables import delimited, frames, records, workbook
 from fedmoji.client.readers.tables.cells import NO_TEXT, id_text, user_id
@@ -24,8 +24,8 @@ from fedmoji.client.readers.tables.clocks import is_clock, time_cells, whole_tim
 from fedmoji.client.readers.tables.columns import SYNTHETIC, Batch, Coded, NoRows, Rows, Wanted, column_name, empty
 from fedmoji.client.readers.tables.frames import Frame
 from fedmoji.client.readers.tables.labels import Labels
+from fedmoji.client.readers.tables.part import PartOptions, PartTimes
 from fedmoji.client.readers.times import Times
-from fedmoji.common.arrays import Integers
 from fedmoji.common.errors import UserError
 from fedmoji.common.progress import Progress, silent
 
@@ -59,40 +59,48 @@ class Tables:
     def messages(self, source: File | Frame) -> Log:
         name, counted, _ = _storage(source)
         log = Log(counted, self._options, name, Kind.TABLE)
-        for batch, users, rows, texts in self._messages(source, log.times, whole=bool(log.words)):
-            log.extend(users.values, users.codes, rows, texts)
-            if source.place:
-                log.key.extend(map(hash, batch.column(self._options.message_columns[2])))
+        if isinstance(self._options, PartOptions):
+            log.times = PartTimes(counted, self._options, self._options.epoch)
+        text = self._options.message_columns[2]
+        for batch, users in self._messages(source, log.times):
             if isinstance(source, Frame) and len(batch.lines):
                 self.progress(READING, batch.lines[-1], len(source.lines))
-        if not len(log) and not source.place:
+            batch, users = self._own(batch, users, log)
+            rows, texts = (np.arange(len(batch.lines)), batch.column(text)) if log.words else batch.notable(text)
+            log.extend(users.values, users.codes, rows, repaired(texts))
+            if source.place:
+                log.key.extend(map(hash, batch.column(text)))
+        if not (len(log) or log.skipped or source.place):
             raise self.first_skipped or empty(source)
         return log
 
     def texts(self, source: File | Frame, times: Times) -> Iterator[tuple[list[str], list[str]]]:
         """The users and the texts of each batch of rows. Their times are added to `times`."""
-        return ((users.of(), texts) for _, users, _, texts in self._messages(source, times, whole=True))
+        text = self._options.message_columns[2]
+        return ((users.of(), repaired(batch.column(text))) for batch, users in self._messages(source, times))
 
-    def _messages(
-        self, source: File | Frame, times: Times, whole: bool
-    ) -> Iterator[tuple[Batch, Coded[str], Integers, list[str]]]:
-        """With each batch its users, the rows whose text matters, and these texts. With `whole`, every text does."""
-        name = self._options.message_columns[2]
-
-        def looked_at(batch: Batch) -> tuple[Integers, list[str]]:
-            return (np.arange(len(batch.lines)), batch.column(name)) if whole else batch.notable(name)
-
+    def _messages(self, source: File | Frame, times: Times) -> Iterator[tuple[Batch, Coded[str]]]:
+        """The rows that have no fault, and their users. Their times and labels are taken."""
         for number, (batch, users) in enumerate(self._batches(source, self._options.message_columns)):
-            count, (rows, texts) = len(batch.lines), looked_at(batch)
+            count, (rows, texts) = len(batch.lines), batch.faulty(self._options.message_columns[2])
             if len(longest := max(texts, key=len, default="")) > limits.LINE:
                 raise batch.wanted.source.too_long(batch.lines[rows[texts.index(longest)]], "cell")
             if NO_TEXT in texts:
                 batch.drop({at: _NO_TEXT for at, text in zip(rows.tolist(), texts, strict=True) if text == NO_TEXT})
             self._add_times(batch, times, is_first=not number)
             if len(batch.lines) < count:
-                users, (rows, texts) = self._users(batch), looked_at(batch)
+                users = self._users(batch)
             self.labels.add(batch, users)
-            yield batch, users, rows, repaired(texts)
+            yield batch, users
+
+    def _own(self, batch: Batch, users: Coded[str], log: Log) -> tuple[Batch, Coded[str]]:
+        """The rows of the part that is read, whose times alone stay in the log."""
+        if not (isinstance(self._options, PartOptions) and isinstance(log.times, PartTimes)):
+            return batch, users
+        log.times.keep_of_last(own := self._options.owns(users.values)[users.codes])
+        if others := len(own) - int(np.count_nonzero(own)):
+            log.skipped[None, Skip.OTHERS] += others
+        return batch.only(np.flatnonzero(own)), Coded(users.values, users.codes[own])
 
     def _add_times(self, batch: Batch, times: Times, is_first: bool) -> None:
         if alike := whole_times(batch, self._options, is_first):

@@ -1,5 +1,7 @@
 """`fedmoji simulate`."""
 
+from dataclasses import replace
+
 import typer
 
 from fedmoji import choices
@@ -28,11 +30,9 @@ def simulate(options: Options) -> None:
     Example: fedmoji simulate --data messages.csv --users users.csv --label gender --epsilon 2 --out first
     """
     from fedmoji import recipe
-    from fedmoji.simulations import engine, resuming
+    from fedmoji.simulations import engine
 
     simulation = recipe.simulation_of(options)
-    if not options["out"]:
-        simulation = resuming.like_unfinished(simulation)
-    show_result(engine.run(simulation))
-    if simulation.exact_out:
-        print(f"{'Not private':<12} {simulation.exact_out / 'report.html'}")
+    show_result(result := engine.run(simulation, any_folder=not options["out"]))
+    if exact_out := replace(simulation, out=result.folder).exact_out:
+        print(f"{'Not private':<12} {exact_out / 'report.html'}")

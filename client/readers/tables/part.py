@@ -1,0 +1,44 @@
+"""Reading some people's part of a table.
+
+Every part checks every row, and settles the order of day and month from all dates. So all refuse a table alike, and
+know the same users and labels. But only its own people's texts are scanned, and only their messages are kept.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import SkipValidation
+
+from fedmoji.client.read_options import ReadOptions
+from fedmoji.client.readers.times import Times
+from fedmoji.common.arrays import Mask
+
+_EQUAL_ROWS = re.compile(r"[\d,]+(?= rows are the same )")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartOptions(ReadOptions):
+    """The other users are read as having no messages. Chat exports are read whole."""
+
+    owns: SkipValidation[Callable[[Sequence[str]], Mask]]  # which of these user ids are in the part
+
+
+class PartTimes(Times):
+    def keep_of_last(self, own: Mask) -> None:
+        """Drops the other times among the last so many. Their dates still count for the order."""
+        for values in (self._day, self._milliseconds):
+            last = values[len(values) - len(own) :]
+            del values[len(values) - len(own) :]
+            values.frombytes(np.asarray(last)[own].tobytes())
+
+
+def notes_of_whole(parts: Sequence[Sequence[str]]) -> list[str]:
+    """Rows that stand in two tables add up. Any other note is true of the whole if it is true of each part."""
+    counts = [sum(int(each[0].replace(",", "")) for each in map(_EQUAL_ROWS.match, notes) if each) for notes in parts]
+    return [
+        _EQUAL_ROWS.sub(f"{sum(counts):,}", note, 1) if _EQUAL_ROWS.match(note) else note
+        for note in parts[counts.index(max(counts))]
+        if _EQUAL_ROWS.match(note) or all(note in notes for notes in parts)
+    ]
