@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,8 +16,8 @@ def digest_of(phones: Sequence[Hosted], *more: np.ndarray) -> str:
 
     It is a sum over the phones, so it is the same in whatever order and wherever they are held.
     """
-    digests = [digest for part in phones for digest in _of_each(part)]
-    return joined(digests + [hashlib.sha256(array.ravel().data).hexdigest() for array in more])
+    batches = (joined(_of_each(batch)) for part in phones for batch in part.batches())
+    return joined([*batches, *(hashlib.sha256(array.ravel().data).hexdigest() for array in more)])
 
 
 def joined(digests: Iterable[str]) -> str:
@@ -27,13 +28,17 @@ def joined(digests: Iterable[str]) -> str:
 def _of_each(part: Hosted) -> Iterator[str]:
     lists = list(_lists(part))
     heads = np.column_stack([part.ids.view(np.int64), *(np.diff(starts) for starts, _ in lists)])
-    pieces: list[Iterable[bytes | memoryview]] = [map(bytes, heads)]
-    for starts, values in lists:
-        pieces.append(map(np.ascontiguousarray(values).data.__getitem__, map(slice, starts[:-1], starts[1:])))
+    lists.insert(0, (np.arange(len(part) + 1) * heads.shape[1], heads.ravel()))
+    pieces = [_cut(starts, values) for starts, values in lists]
     for name, attribute in sorted(part.shared.items()):
         written = [json.dumps([name, value]).encode() for value in (*attribute.values, None)]
         pieces.append(map(written.__getitem__, attribute.codes.tolist()))
     return (hashlib.sha256(b"".join(own)).hexdigest() for own in zip(*pieces, strict=True))
+
+
+def _cut(starts: Integers, values: np.ndarray) -> Iterator[bytes]:
+    content, ends = values.tobytes(), (starts.astype(np.int64) * values.itemsize).tolist()
+    return (content[start:end] for start, end in pairwise(ends))
 
 
 def _lists(part: Hosted) -> Iterator[tuple[Integers, np.ndarray]]:

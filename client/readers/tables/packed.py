@@ -60,6 +60,8 @@ class _Column:
             long = np.flatnonzero(np.diff(_offsets(texts)) > limits.LINE)
             return np.union1d(long, _marked(pc.starts_with(texts, NO_TEXT)))
 
+        if pa.types.is_dictionary(self.array.type) and not len(_Column(self.array.dictionary).faulty()):
+            return np.zeros(0, np.int64)
         return self._where(found)
 
     def _where(self, found: Callable[[pa.Array], Integers]) -> Integers:
