@@ -46,8 +46,8 @@ def _accepted(stream: Stream, sigma: float, candidates: int) -> Words:
     size = remainder + scale * _exponential(stream, candidates).astype(np.int64)
     # One test stands for the paper's two: that of the remainder, and that of the Gaussian's shape.
     hurdle = remainder / scale + (size / sigma - sigma / scale) ** 2 / 2
-    accepted = (_exponential(stream, candidates) > hurdle) & ~(negative & (size == 0))
-    return np.where(negative, -size, size)[accepted].view(np.uint64)
+    (accepted,) = ((_exponential(stream, candidates) > hurdle) & ~(negative & (size == 0))).nonzero()
+    return (size.take(accepted) * (1 - 2 * negative.take(accepted))).view(np.uint64)
 
 
 def _exponential(stream: Stream, count: int) -> Floats:
