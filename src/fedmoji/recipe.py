@@ -10,6 +10,7 @@ from fedmoji.common.errors import UserError
 from fedmoji.common.labels import Label, checked_name
 from fedmoji.common.names import fold
 from fedmoji.common.options import declared
+from fedmoji.common.progress import tell
 from fedmoji.server.agenda import CLASSES_OF, Agenda
 from fedmoji.server.atlas.task import Atlas
 from fedmoji.server.meaning.task import Meaning
@@ -61,6 +62,9 @@ def tasks_of(options: Options) -> list[Task[Any]]:
     for kind in (Meaning, Words):
         for each in (each for each in declared(kind) if options.get(each.name) and each.name not in taken):
             raise UserError(f"`{each.name}=` is for the task `{kind.kind}`; add that to `tasks=`")
+    idle = {each.name for kind in TASKS for each in declared(kind) if options.get(each.name)} - taken - labels.keys()
+    for name in sorted(idle):
+        tell(f"`{name}=` has no effect, since no task in `tasks=` takes it.")
     given = {**options, **labels, "breakdowns": options.get("breakdowns") or "model" in analyses}
     return [kind.of(given) for kind in TASKS if kind.kind in wanted]
 

@@ -272,3 +272,8 @@ def test_a_run_folder_is_not_overwritten_unasked(cli, run, table):
     before = (run / "run" / "result.json").read_bytes()
     assert "--overwrite" in cli("simulate", *table, "--out", run / "run").err
     assert (run / "run" / "result.json").read_bytes() == before
+
+
+def test_an_option_that_no_task_takes_is_named(cli):
+    outcome = cli("plan", "--phones", 500, "--tasks", "stats", "--hidden", 8, "--stats", "sentiment")
+    assert (outcome.status, outcome.err) == (0, "--hidden has no effect, since no task in --tasks takes it.\n")
