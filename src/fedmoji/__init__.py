@@ -7,6 +7,7 @@ result = fm.simulate(fm.Phones.synthetic(5000), [fm.Atlas(), trait], epsilon=4)
 print(result[trait].auc)
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -74,4 +75,10 @@ if not TYPE_CHECKING:
             return import_module("fedmoji.common.version").VERSION
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("fedmoji.api"), name)
+        collecting = gc.isenabled()
+        gc.disable()  # looking for garbage among the new modules would take a fifth of the time
+        try:
+            return getattr(import_module("fedmoji.api"), name)
+        finally:
+            if collecting:
+                gc.enable()
