@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 FORMAT = 2
 FILE_NAME = "trait.safetensors"
 _GRAPH = "onnx graph"
+_BUILT_IN = {"Linear", "Tanh"}
+_AT_ONCE = 2**22  # activations
 
 
 class _About(BaseModel):
@@ -87,18 +89,28 @@ class TraitModel:
         """`inputs` are this release's built-in ones, or those of the model's function."""
         if not self.features and self.inputs != NAMES:
             inputs = inputs @ _columns(self.inputs)
-        if self.layers and len(self.layers) == 1 and self.layers[0].kind == "Linear":
-            weights, *bias = self.state.values()
-            logits = inputs @ weights.T + sum(bias)
-            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-            return np.asarray(odds / odds.sum(axis=1, keepdims=True))
         if not inputs.shape[0]:
             return np.zeros((0, len(self.classes)))
+        if self.layers and self.layers[0].kind == "Linear" and {each.kind for each in self.layers} <= _BUILT_IN:
+            step = max(_AT_ONCE // standard.activations(self.layers, len(self.inputs)), 1)
+            logits = np.concatenate([self._logits(inputs[at : at + step]) for at in range(0, inputs.shape[0], step)])
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+            return np.asarray(odds / odds.sum(axis=1, keepdims=True))
         if self.layers is None and self.own_module is None:
             return self._by_graph(inputs)
         from fedmoji.common.networks import applying
 
         return applying.probabilities(self.module(), inputs)
+
+    def _logits(self, values: Any) -> Floats:
+        """Of the layers that fedmoji's own models have, which so predict without torch."""
+        state = iter(self.state.values())
+        for layer in self.layers or ():
+            if layer.kind == "Tanh":
+                values = np.tanh(values)
+            else:
+                values = values @ next(state).T + (next(state) if layer.bias else 0)
+        return np.asarray(values)
 
     def checked_graph(self) -> "onnx.ModelProto":
         from fedmoji.common.networks import graphs  # onnx takes most of a second to load

@@ -10,8 +10,10 @@ import typer
 import fedmoji as fm
 from fedmoji import choices, recipe
 from fedmoji.client.ledger import FILE_NAME, Ledger
+from fedmoji.common import trait_model
 from fedmoji.common.options import declared
 from fedmoji.main import app
+from tests.plain_network import stored_model
 
 FRAMEWORKS = {
     "flwr",
@@ -88,10 +90,12 @@ def test_a_budget_is_read_without_scipy(tmp_path):
 
 def test_predicting_and_planning_load_no_framework(tmp_path):
     fm.simulate(fm.Phones.synthetic(200), fm.Trait("gender", rounds=1), trust="none", out=tmp_path / "run")
+    (tmp_path / "hidden").mkdir()
+    (tmp_path / "hidden" / trait_model.FILE_NAME).write_bytes(stored_model(("a", "b"), 5).encode())
     chat = tmp_path / "chat.txt"
     chat.write_text("24/03/2024, 10:00 - Ana: hello 😂\n", "utf-8")
-    endings, loaded = run(["predict", tmp_path / "run", chat, "--me", "Ana"])
-    assert endings == [0]
+    endings, loaded = run(*(["predict", tmp_path / name, chat, "--me", "Ana"] for name in ("run", "hidden")))
+    assert endings == [0, 0]
     assert not loaded & {*FRAMEWORKS, "cryptography", "jinja2", "rich", "scipy.special"}
     endings, loaded = run(["plan", "--phones", "500", "--tasks", "trait"])
     assert endings == [0]

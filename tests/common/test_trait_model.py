@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +9,9 @@ from safetensors.torch import load as load_state_dict
 from scipy.special import softmax
 
 from fedmoji.client.features import inputs
-from fedmoji.common import features
+from fedmoji.common import features, trait_model
 from fedmoji.common.errors import UserError
+from fedmoji.common.networks import applying
 from fedmoji.common.trait_model import FILE_NAME, TraitModel
 from fedmoji.common.weight_files import metadata
 from fedmoji.simulations import synthetic
@@ -25,6 +27,15 @@ def test_the_file_is_the_state_dict_of_the_network_that_the_nodes_computed():
     np.testing.assert_allclose(
         MODEL.probabilities(rows), softmax(plain(torch.Tensor(rows.toarray())).detach(), axis=1), atol=1e-5
     )
+
+
+def test_layers_without_a_bias_predict_as_their_module_does_a_few_rows_at_a_time(monkeypatch):
+    monkeypatch.setattr(trait_model, "_AT_ONCE", 40)
+    rows = inputs(synthetic.generate(np.arange(8)).histories)
+    first, *others = MODEL.layers
+    state = {name: values for name, values in MODEL.state.items() if name != "0.bias"}
+    model = replace(MODEL, state=state, layers=(first.model_copy(update={"bias": False}), *others))
+    np.testing.assert_allclose(model.probabilities(rows), applying.probabilities(model.module(), rows), atol=1e-5)
 
 
 def test_a_model_from_before_an_emoji_existed_gives_it_no_weight():
