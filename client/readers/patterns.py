@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
@@ -17,6 +18,33 @@ def pattern(name: str) -> re.Pattern[str]:
 
 def alternatives(name: str) -> list[re.Pattern[str]]:
     return list(map(re.compile, _sources(name)))
+
+
+@cache
+def by_initial(name: str) -> dict[str, list[str]]:
+    """An entry's alternatives by the characters that they can start with. Under "" are those that may with any."""
+    found: dict[str, list[str]] = {}
+    for alternative in _parted("|".join(_sources(name))):
+        for initial in _initials(alternative):
+            found.setdefault(initial, []).append(alternative)
+    return found
+
+
+def _parted(source: str) -> Iterator[str]:
+    depth = start = 0
+    for token in re.finditer(r"\\.|\[(?:\\.|[^\]])*\]|[()|]", source + "|"):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if token[0] == "|" and not depth:
+            yield source[start : token.start()]
+            start = token.end()
+
+
+def _initials(source: str) -> set[str]:
+    if group := re.match(r"\(\?:([^()]*)\)(\??)(?![?*+{])", source):
+        rest = source[group.end() :]
+        return set().union(*(_initials(each + rest) for each in [*_parted(group[1]), *[""] * len(group[2])]))
+    letters = re.match(r"(\w|\[\w+\])(?![?*{])", source)
+    return set(letters[0].strip("[]")) if letters else {""}
 
 
 def _sources(name: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import emoji
 
@@ -31,6 +31,7 @@ _ONLY, _SINGLE, _APART, _IN_A_ROW, _REPEATED = map(
 _PLAIN = {sequence.translate(_BARE): index for sequence, index in INDEX.items()}
 
 
+@cache
 def _two_tone_sequences() -> dict[str, int]:
     """Sequences that exist only with tones, such as two hands for 🤝. Their names tell the plain emoji."""
     by_name = {name(sequence): index for index, sequence in enumerate(EMOJI)}
@@ -40,9 +41,6 @@ def _two_tone_sequences() -> dict[str, int]:
         for sequence in emoji.EMOJI_DATA
         if (bare := sequence.translate(_BARE)) not in _PLAIN and (plain := tones.sub("", name(sequence))) in by_name
     }
-
-
-_TWO_TONE = _two_tone_sequences()
 
 
 def find(text: str, position: int = 0) -> Iterator[tuple[int, int, int]]:
@@ -87,7 +85,7 @@ def _longest(sequence: str) -> tuple[int, int | None]:
     bare = re.sub(f"[{_TAGS}]+$", "", tagged)
     index = _PLAIN.get(tagged, _PLAIN.get(bare))
     if index is None and not SKIN_TONES.isdisjoint(sequence):
-        index = _TWO_TONE.get(bare)
+        index = _two_tone_sequences().get(bare)
     if index is None and _JOINER in sequence:
         return _longest(sequence.rpartition(_JOINER)[0])
     return len(sequence), None if sequence[0] in _TEXT_WHEN_BARE and _AS_EMOJI not in sequence else index

@@ -12,6 +12,7 @@ from fedmoji.client.readers.time_words import meaning, words_of
 EPOCH = datetime(1970, 1, 1)
 _LONGEST, _EXAMPLE = 100, "2024-03-14T21:05:00"
 _CLOCKS, _OFFSET = alternatives("clock"), pattern("offset")
+_DIGITS = re.compile(r"\d+")
 _BUDDHIST_ERA, _MINGUO_ERA = 543, -1911
 
 
@@ -37,15 +38,12 @@ class Day(NamedTuple):
 Moment = tuple[Day, int]  # with the milliseconds from the day's start
 
 
-@lru_cache(maxsize=16)  # a chat has many messages in one minute
+@lru_cache(maxsize=16)  # a table may have many rows in one minute
 def spelled(text: str) -> Moment:
     if len(text) > _LONGEST:
         raise Unreadable
     text = BIDI_MARKS.sub("", text)
-    for spelling in _CLOCKS:
-        if clock := spelling.search(text):
-            break
-    else:
+    if not (clock := clock_in(text)):
         return _around_clock(text, "")[0], 0
     day, hours, offset = _around_clock(text[: clock.start()], text[clock.end() :])
     hour, minute, second = int(clock["hour"]), int(clock["minute"] or 0), int(clock["second"] or 0)
@@ -59,6 +57,13 @@ def spelled(text: str) -> Moment:
     return day, 1000 * (hour * 3600 + minute * 60 + second - offset)
 
 
+def clock_in(text: str) -> re.Match[str] | None:
+    for spelling in _CLOCKS:
+        if clock := spelling.search(text):
+            return clock
+    return None
+
+
 @lru_cache(maxsize=1 << 14)
 def _around_clock(before: str, after: str) -> tuple[Day, set[int], int]:
     offset = 0
@@ -70,8 +75,8 @@ def _around_clock(before: str, after: str) -> tuple[Day, set[int], int]:
         raise Unreadable("the time zone is unknown or, as an abbreviation, ambiguous")
 
     text = f"{before} {after}"
-    numbers = tuple(re.findall(r"\d+", text))
-    found = meaning(words_of(text), len(numbers) == 2) if len(numbers) in (2, 3) else None
+    numbers = tuple(_DIGITS.findall(text))
+    found = meaning(words_of(_DIGITS.sub(" ", text)), len(numbers) == 2) if len(numbers) in (2, 3) else None
     if not found or max(map(len, numbers)) > 4:
         raise Unreadable
     months, hours = found

@@ -27,6 +27,7 @@ def meaning(words: tuple[str, ...], needs_month: bool) -> Meaning | None:
     return set().union(*months), set().union(*(halves or periods))
 
 
+@lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:
     """The runs of letters. Marks count as letters, since Indic scripts write vowels with them."""
     letters = (character if unicodedata.category(character)[0] in "LM" else " " for character in text)

@@ -13,6 +13,7 @@ from fedmoji.client.read_options import DATE_ORDERS, ReadOptions
 from fedmoji.client.readers.file import Source
 from fedmoji.client.readers.moments import END, Alike, parse, parse_alike
 from fedmoji.client.readers.spelling import EPOCH, Day, Unreadable
+from fedmoji.client.readers.stamps import Stamps, distinct
 from fedmoji.common.arrays import Integers, Mask
 
 _QUARTER_HOUR = 900
@@ -41,6 +42,15 @@ class Times:
         day, milliseconds = alike
         self._day.extend(array("i", [self._days[day]]) * len(milliseconds))
         self._milliseconds.frombytes(milliseconds.tobytes())
+
+    def add_stamps(self, stamps: Stamps, which: Integers, lines: Integers, are_messages: Mask) -> None:
+        """Some of the stamps. Those of no message only show how dates are written."""
+        days = stamps.day[which]
+        for at in np.sort(np.unique(days, return_index=True)[1]).tolist():
+            self.first_line.setdefault(stamps.days[days[at]], int(lines[at]))
+        used, day = distinct(days[are_messages].tolist())
+        self._day.frombytes(np.array([self._days[stamps.days[each]] for each in used], np.intc)[day].tobytes())
+        self._milliseconds.frombytes(stamps.milliseconds[which[are_messages]].tobytes())
 
     def extend(self, cells: Sequence[str], lines: Sequence[int]) -> dict[int, str]:
         """Adds the times that can be read, and says what is wrong with each of the others."""

@@ -1,15 +1,18 @@
 """Signal, as the program signal-export writes it: a chat.md for each chat, in which the owner is "Me"."""
 
 import re
+from collections.abc import Iterator
 
 from fedmoji.client.read_options import ReadOptions
-from fedmoji.client.readers.exports.transcripts import entries
+from fedmoji.client.readers.exports.transcripts import blocks
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Kind, Log, Skip
 from fedmoji.client.readers.names import author_name
 from fedmoji.client.readers.patterns import pattern
 
-_START = re.compile(r"^\[(\d{4}-\d\d-\d\d\s\d\d:\d\d(?::\d\d)?)\][ \xa0](.{0,100}?):(?:[ \xa0]|\r?$)", re.MULTILINE)
+_START = re.compile(
+    r"^\[(?P<time>\d{4}-\d\d-\d\d\s\d\d:\d\d(?::\d\d)?)\][ \xa0](?P<name>.{0,100}?):(?:[ \xa0]|\r?$)", re.MULTILINE
+)
 
 
 def recognises(file: File) -> bool:
@@ -25,7 +28,7 @@ def read(file: File, options: ReadOptions) -> Log:
     log = Log(file, options, "Signal", Kind.CHAT, is_transcript=True)
     log.root = file.place[:-1]
     log.attach("media", "data.json")
-    for (line, time, author), body in entries(file, _started):
+    for line, time, author, body in _messages(file):
         text = pattern("signal_additions").sub("", f"{body}\n").strip()
         if author in ("", "No-Sender") or pattern("signal_call").fullmatch(text):
             log.skip(Skip.SYSTEM)
@@ -34,6 +37,7 @@ def read(file: File, options: ReadOptions) -> Log:
     return log
 
 
-def _started(number: int, line: str, *_: object) -> tuple[tuple[int, str, str], str] | None:
-    start = _START.match(line)
-    return ((number, start[1], author_name(start[2])), line[start.end() :]) if start else None
+def _messages(file: File) -> Iterator[tuple[int, str, str, str]]:
+    for block in blocks(file, _START.pattern):
+        lines, texts = block.take([*range(len(block)), *block.end])
+        yield from zip(lines.tolist(), block.cells["time"], map(author_name, block.cells["name"]), texts, strict=False)

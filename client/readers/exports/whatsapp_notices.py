@@ -4,13 +4,23 @@ iOS starts its own words with a direction mark, in every language. Android and t
 angle brackets or in a fixed form, and the rest can only be known by their wording. wordings.toml has all of these.
 """
 
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
 from fedmoji.client.readers.file import File
 from fedmoji.client.readers.log import Log, Skip, notice
-from fedmoji.client.readers.patterns import pattern, plain
+from fedmoji.client.readers.patterns import by_initial, pattern, plain
 
 LRM, RLM = "\u200e", "\u200f"
 _BLANK = f"{LRM}{RLM}\u202a\u202b\u202c \t\n\u00a0"
 _HAS_FORM, _NAMED_FILE = pattern("part_of_a_form"), pattern("named_file")
+_WORDINGS = {Skip.DELETED: "whatsapp_deleted", Skip.SYSTEM: "whatsapp_system", Skip.MEDIA: "whatsapp_media"}
+
+
+def doubtful(texts: Sequence[str]) -> list[int]:
+    """Which of them `typed` must look at. The others were typed as they stand."""
+    return [at for at, text in enumerate(texts) if _HAS_FORM.search(text) or _worded(text)]
 
 
 def typed(text: str, marks: tuple[str, ...], attaches: bool, writer: str | None, log: Log, file: File) -> str | Skip:
@@ -20,7 +30,7 @@ def typed(text: str, marks: tuple[str, ...], attaches: bool, writer: str | None,
     as on iOS that of an attachment does. `writer` is the author, if known to be a person and not a group's title.
     """
     if not _HAS_FORM.search(text):
-        return notice("whatsapp_notice", plain(text)) or text.strip()
+        return _worded(text) or text.strip()
     if text.endswith(">"):
         if (old := pattern("old_ios_file").fullmatch(text)) and (
             old["mark"] or pattern("made_name").fullmatch(old["name"])
@@ -40,11 +50,26 @@ def typed(text: str, marks: tuple[str, ...], attaches: bool, writer: str | None,
     if pattern("whatsapp_forwarded").match(text.lstrip(_BLANK)):
         return Skip.FORWARDED
     bare = caption.replace(LRM, "").replace(RLM, "").strip(_BLANK)
-    if reason := notice("whatsapp_notice", plain(bare)) or notice("whatsapp_form", bare):
+    if reason := _worded(bare) or notice("whatsapp_form", bare):
         return reason
     if caption == text and text.startswith(marks) and not _is_pasted(text, writer):
         return Skip.MEDIA if attaches else Skip.SYSTEM
     return pattern("whatsapp_mention").sub("@name", bare)
+
+
+def _worded(text: str) -> Skip | None:
+    found = _wordings((text := plain(text))[:1]).fullmatch(text)
+    return Skip[found.lastgroup] if found and found.lastgroup else None
+
+
+@lru_cache(maxsize=1 << 14)
+def _wordings(initial: str) -> re.Pattern[str]:
+    """Of the hundreds, the few that can start with this character."""
+    groups = []
+    for reason, entry in _WORDINGS.items():
+        if fitting := [*by_initial(entry).get(initial, ()), *by_initial(entry).get("", ())]:
+            groups.append(f"(?P<{reason.name}>{'|'.join(fitting)})")
+    return re.compile("|".join(groups))
 
 
 def _caption(text: str, marks: tuple[str, ...], attaches: bool, chat: File) -> tuple[str, str]:
