@@ -51,20 +51,22 @@ class Crew:
     def __init__(self, hosted: Sequence[Sequence[Hosted] | None], code: Code) -> None:
         self._nodes = [Direct(phones or (), code) for phones in hosted]
         self._hosts = {node for node, phones in enumerate(hosted) if phones is not None}
-        self._work: Work | None = None
+        self._asked: object = None
         self._sums: dict[int, Words] = {}
 
     def hosting(self, node: int) -> Direct | None:
         return _Member(self._nodes[node], partial(self._sum_of, node)) if node in self._hosts else None
 
     def _sum_of(self, node: int, work: Work) -> Words:
-        if node not in self._sums or work != self._work:
+        assert work.standing.ids is None, "a simulated node's phones do not change"
+        asked = work.plan, work.query, work.standing.role_secret, work.role  # all that a sum follows from
+        if node not in self._sums or asked != self._asked:
             query = work.query
             later = self._nodes[node + 1 : node + _AT_ONCE // query.dimension] if _only_arrays(query) else []
             joining = takewhile(lambda each: _large(each.phones), later)
             own = [each.batches(work) for each in (self._nodes[node], *joining)]
             sums = for_each(query, clipped_sum, [batch for batches in own for batch in batches])
-            self._work = work
+            self._asked = asked
             self._sums = {at: rounded(query, islice(sums, len(batches))) for at, batches in enumerate(own, node)}
         return self._sums.pop(node)
 

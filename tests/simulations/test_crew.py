@@ -33,6 +33,14 @@ def test_threads_change_no_figure(threads, dropout):
         assert figures(tasks, dropout=dropout, epsilon=16) == together
 
 
+def test_each_batch_is_summed_once_a_release(threads, monkeypatch):
+    summed, plain = [], crew.clipped_sum
+    monkeypatch.setattr(crew, "clipped_sum", lambda query, batch: summed.append(len(batch)) or plain(query, batch))
+    threads(2)
+    result = fm.simulate(fm.Phones.synthetic(900), [fm.Trait(GENDER, rounds=3)], nodes=3, progress=False, insist=True)
+    assert sum(summed) == 900 * result.server_saw.sums
+
+
 def test_a_users_function_stays_on_the_callers_thread(threads):
     seen = set()
 
