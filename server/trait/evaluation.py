@@ -19,7 +19,8 @@ from fedmoji.server.trait import auc, metrics, tables
 from fedmoji.server.trait.scores import Evaluation, Scored
 from fedmoji.server.trait.training import Learned, Lesson
 
-_CONFUSION_SHARE = 0.35
+_BREAKDOWN_SHARE = 0.25  # of the budget, for each
+_CONFUSION_SHARE = 0.35  # of what they leave
 _USABLE = 0.05  # a breakdown is asked for where a typical part's accuracy has less noise than this
 _WORTH_FINDING = 10  # bins that a coarse histogram must afford, or the usual spread is the better guide
 _USUAL_SPREAD = 1.3  # of the log-odds: training goes further only as the noise falls, so it varies little
@@ -31,14 +32,14 @@ def evaluate(study: Study, lesson: Lesson, learned: Learned, insisted: bool, rho
     if not study.settings.holdout:
         return Evaluation(**dict(_scored(None, classes)), auc=None, by_activity={}, by_group={})
     breakdowns = _affordable(study, lesson, learned, insisted, rho)
-    rest = rho * (1 - len(breakdowns) / 4)
+    for_matrix, for_histogram, for_breakdown = _split(rho, len(breakdowns))
     study.progress("Evaluating the model", 0, 1)
     confusion = Confusion(**lesson.reads, model=learned.model)
-    cells = study.sums.ask("confusion matrix", confusion, _CONFUSION_SHARE * rest)
-    query, cost = _histogram(study, lesson, learned, (1 - _CONFUSION_SHARE) * rest)
+    cells = study.sums.ask("confusion matrix", confusion, for_matrix)
+    query, cost = _histogram(study, lesson, learned, for_histogram)
     overall, area = _together(cells, study.sums.ask("score histogram", query, cost), query, classes)
     for name, (parts, by_part) in breakdowns.items():
-        by[name] = _by_part(study.sums.ask(f"confusion matrix by {name}", by_part, rho / 4), parts, classes)
+        by[name] = _by_part(study.sums.ask(f"confusion matrix by {name}", by_part, for_breakdown), parts, classes)
     study.progress("Evaluating the model", 1, 1)
     return Evaluation(**dict(overall), auc=area, by_activity=by["activity"], by_group=by["group"])
 
@@ -46,10 +47,15 @@ def evaluate(study: Study, lesson: Lesson, learned: Learned, insisted: bool, rho
 def in_advance(study: Study, lesson: Lesson, learned: Learned, insisted: bool, rho: float) -> Claims:
     """What `evaluate` asks in a study of one visit."""
     breakdowns = _affordable(study, lesson, learned, insisted, rho)
-    rest = rho * (1 - len(breakdowns) / 4)
-    query, cost = _histogram(study, lesson, learned, (1 - _CONFUSION_SHARE) * rest)
-    overall = {Confusion(**lesson.reads, model=learned.model): _CONFUSION_SHARE * rest, query: cost}
-    return overall | {by_part: rho / 4 for _, by_part in breakdowns.values()}
+    for_matrix, for_histogram, for_breakdown = _split(rho, len(breakdowns))
+    query, cost = _histogram(study, lesson, learned, for_histogram)
+    overall = {Confusion(**lesson.reads, model=learned.model): for_matrix, query: cost}
+    return overall | {by_part: for_breakdown for _, by_part in breakdowns.values()}
+
+
+def _split(rho: float, breakdowns: int) -> tuple[float, float, float]:
+    rest = rho * (1 - breakdowns * _BREAKDOWN_SHARE)
+    return _CONFUSION_SHARE * rest, (1 - _CONFUSION_SHARE) * rest, _BREAKDOWN_SHARE * rho
 
 
 def noise_in(study: Study, learned: Learned, rho: float) -> float:
@@ -65,7 +71,7 @@ def _class_sizes(study: Study, learned: Learned) -> Floats:
 def _affordable(
     study: Study, lesson: Lesson, learned: Learned, insisted: bool, rho: float
 ) -> dict[str, tuple[tuple[str, ...], Confusion]]:
-    part_noise = study.sums.sigma(rho / 4) * len(lesson.classes) / 2 / _class_sizes(study, learned).sum()
+    part_noise = study.sums.sigma(_BREAKDOWN_SHARE * rho) * len(lesson.classes) / 2 / _class_sizes(study, learned).sum()
     return {
         name: (parts, query)
         for name, (parts, query) in _breakdowns(lesson, learned.model).items()

@@ -49,8 +49,7 @@ def omissions(trait: Trained) -> list[Omission]:
 
 
 def methods(trait: Trained) -> str:
-    rounds = trait.model.rounds
-    how = f"in {rounds:,} rounds of federated averaging (McMahan et al. 2017)" if rounds > 1 else "in one round"
+    how = _how(trait.model.rounds, " (McMahan et al. 2017)")
     scored = f"scored on phones that were held out (about {100 * trait.holdout:g}%)" if trait.holdout else "not scored"
     return f"A classifier of {quoted(trait.label)} was trained {how}, and {scored}."
 
@@ -121,6 +120,11 @@ def _about(trait: Trained) -> str:
         shape = f"is the study's own ({model.module})"
     return (
         f"The model {shape}, with {model.weights:,} weights on {model.inputs:,} features of a phone's emoji, "
-        f"and was trained in {counted(model.rounds, 'round')} of federated averaging. A model that guesses a "
-        "trait can be used against people, however privately it was trained."
+        f"and was trained {_how(model.rounds)}. A model that guesses a trait can be used against people, however "
+        "privately it was trained."
     )
+
+
+def _how(rounds: int, source: str = "") -> str:
+    """The model of one visit is a linear discriminant, and averages no updates."""
+    return f"in {rounds:,} rounds of federated averaging{source}" if rounds > 1 else "in one round"
