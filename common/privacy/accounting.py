@@ -59,6 +59,15 @@ def rho_of(epsilon: float, delta: float) -> float:
     return mu**2 / 2 * (1 - 2 * ROUNDING)
 
 
+def right_in_100(rho: float, delta_names: float = 0) -> int:
+    """How often, at most, anyone can tell two equally likely neighbours apart.
+
+    That follows from their total variation, which is the curve's δ at ε = 0. A search for names adds its own δ.
+    """
+    variation = _delta(0, math.sqrt(2 * rho)) + delta_names + _MARGIN
+    return min(100, math.ceil(50 * (1 + variation)))
+
+
 def _delta(epsilon: float, mu: float) -> float:
     return _tail(epsilon / mu - mu / 2) - math.exp(epsilon + _log_tail(epsilon / mu + mu / 2))
 

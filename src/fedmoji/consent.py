@@ -1,6 +1,5 @@
 """What a person is shown before they agree: what is kept of their export, and what a study asks of them."""
 
-import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -14,7 +13,7 @@ from fedmoji.client.phones import NOT_GIVEN, Attribute
 from fedmoji.client.readers import Reading
 from fedmoji.client.readers.names import listed
 from fedmoji.common.names import fold
-from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of, right_in_100
 from fedmoji.common.queries.cohort import Declared
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.terminal import printable
@@ -96,8 +95,7 @@ def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
 
     yield "\nWhat it costs you, as worked out on this device"
     epsilon = epsilon_of(plan.rho, budget.delta)  # the plan's own δ is the server's choice
-    # The best test between two Gaussians whose means are μ = √(2ρ) apart, or twice that.
-    absent, other = (math.ceil(50 * (1 + math.erf(apart * math.sqrt(plan.rho) / 2))) for apart in (1, 2))
+    absent, other = right_in_100(plan.rho), right_in_100(4 * plan.rho)  # two histories lie twice as far apart
     points = [
         f"ε = {epsilon:.3g}. Take someone who sees all that the server gets, and starts from even odds. Asked whether "
         f"your messages were in it or an empty phone, they are right at most {absent} times in 100. Asked which of two "

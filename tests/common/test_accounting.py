@@ -64,6 +64,21 @@ def test_a_budget_is_used_in_full_and_never_passed(epsilon, delta):
     assert epsilon * (1 - 1e-6) <= epsilon_of(rho_of(epsilon, delta) * (1 + 1e-9), delta) <= epsilon
 
 
+@given(st.floats(1e-14, 4 * MAX_EPSILON), st.floats(0, 0.1))
+def test_no_guesser_beats_the_bound(rho, delta_names):
+    best = min(100, 100 * special.ndtr(np.sqrt(rho / 2)) + 50 * delta_names)
+    assert best <= accounting.right_in_100(rho, delta_names) < best + 1.01
+
+
+@pytest.mark.parametrize("sigma", [64, 1000])
+def test_the_bound_holds_for_discrete_noise_too(sigma):
+    """Even on a grid far coarser than any release of fedmoji has had."""
+    weights = np.exp(-((np.arange(-20 * sigma, 20 * sigma) / sigma) ** 2) / 2)
+    for shift in np.linspace(1, 6 * sigma, 200).astype(int):
+        best = 50 * np.maximum(weights, np.roll(weights, shift)).sum() / weights.sum()
+        assert best <= accounting.right_in_100(cost(sigma / shift))
+
+
 def test_training_and_evaluating_do_not_add_up():
     costs = [(Audience.EVERYONE, 1), (Audience.TRAINERS, 2), (Audience.EVALUATORS, 4), (Audience.TRAINERS, 8)]
     assert exposure(costs) == {Audience.TRAINERS: 11, Audience.EVALUATORS: 5}

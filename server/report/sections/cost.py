@@ -45,16 +45,6 @@ def section(result: Run) -> Section:
     return Section("cost", _TITLE, _lead(result), blocks)
 
 
-def guessing_bound(rho: float, delta: float) -> float:
-    """How often, at best, one can tell two equally likely neighbours apart.
-
-    ρ bounds their KL divergence, and that their total variation (Pinsker; Bretagnolle and Huber). δ is what
-    the search for names may add.
-    """
-    variation = min(math.sqrt(rho / 2), math.sqrt(-math.expm1(-rho))) + delta
-    return min(1, (1 + variation) / 2)
-
-
 def _lead(result: Run) -> str:
     privacy: Any = result.privacy
     price = f"ε = {privacy.epsilon:g} and δ = {power(privacy.delta)}"
@@ -86,7 +76,7 @@ def _promise(result: Run) -> dict[str, str]:
     if epsilon > HOLLOW_EPSILON:
         meaning = "This ε is so large that it promises next to nothing. Treat the results as if they were exact."
     else:
-        best = math.ceil(100 * guessing_bound(privacy.rho, privacy.delta_names))
+        best = accounting.right_in_100(privacy.rho, privacy.delta_names)
         meaning = (
             f"Empty any one person's phone, and the chance of any outcome changes by a factor of at most "
             f"{rounded_up(math.exp(epsilon))}, give or take δ. Someone who sees {seen}, knows everybody else's data, "
@@ -209,5 +199,8 @@ def _limits(result: Run) -> list[str]:
                 "How long a node took to reply, and nodes that the operator invented, in a run of version 0.1."
             )
         elif result.privacy.helpers:
-            limits.append("A server that works together with all the helpers. It could read each node's sum.")
+            enough = f"{result.privacy.quorum} of the {counted(result.privacy.helpers, 'helper')}"
+            limits.append(f"A server that works together with {enough}. It could read each node's sum.")
+    if result.after:
+        limits.append("What the reports of the earlier runs list here, since they may have had fewer helpers.")
     return [*limits, "A phone that lies about its data can skew a sum; the intervals assume that none did."]

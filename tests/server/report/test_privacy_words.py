@@ -5,13 +5,10 @@ import re
 from functools import cache
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import norm
 
 import fedmoji as fm
 from fedmoji.server.guarantee import TRIAL, combined
-from fedmoji.server.report.sections.cost import guessing_bound
 from tests.server.report.conftest import changed
 from tests.server.report.reading import Reading
 
@@ -35,9 +32,13 @@ def words(result, part=None):
     return Reading(result.to_html()).text(part)
 
 
-@given(st.floats(1e-6, 50))
-def test_no_guesser_beats_the_bound_on_a_gaussian_release(rho):
-    assert norm.cdf(math.sqrt(2 * rho) / 2) <= guessing_bound(rho, 0) <= 1
+def test_the_best_guess_is_that_of_all_that_the_statement_covers(distributed, small, released):
+    def said(run):
+        return int(re.search(r"at most (\d+) times in 100", words(run, "cost"))[1])
+
+    assert said(distributed) == said(small("--trust", "local")) == 67  # as a volunteer is told
+    for run in (small("--after", distributed.folder), fm.load(released / "linear-run")):
+        assert 0 < said(run) - 100 * norm.cdf(math.sqrt(run.privacy.rho / 2)) < 1.01
 
 
 def test_a_simulation_claims_nothing_against_its_own_machine(distributed):
@@ -67,6 +68,7 @@ def test_only_a_deployment_is_said_to_be_private_from_its_server(distributed):
     real = words(changed(distributed, source="deployment", remark=""))
     assert FROM_THE_SERVER in real
     assert NO_NODE_SEEN in real
+    assert "A server that works together with 4 of the 5 helpers. It could read" in real
     assert "simulation" not in real
 
     trial = words(changed(distributed, source="trial", trial=True))
@@ -74,6 +76,11 @@ def test_only_a_deployment_is_said_to_be_private_from_its_server(distributed):
     assert FROM_THE_SERVER not in trial
     assert NO_NODE_SEEN not in trial
     assert FROM_THE_SERVER not in words(changed(distributed, source="deployment", remark=TRIAL))
+
+
+def test_a_follow_up_keeps_the_limits_of_the_runs_before_it(distributed, small):
+    assert "they may have had fewer helpers" in words(small("--after", distributed.folder), "cost")
+    assert "fewer helpers" not in words(distributed, "cost")
 
 
 def test_central_trust_protects_only_what_is_published(small):
@@ -153,6 +160,10 @@ def test_the_methods_give_the_runs_own_figures_and_cite_what_they_name(distribut
 def test_the_methods_are_true_of_each_setting(small, options, said, unsaid):
     paragraph = small(*options).methods_text().split("\n")[0]
     assert [each for each in said if each not in paragraph] + [each for each in unsaid if each in paragraph] == []
+
+
+def test_a_model_of_one_visit_is_not_said_to_be_averaged(small):
+    assert "federated averaging" not in words(small("--visits", 1), "model")
 
 
 @pytest.mark.parametrize(
