@@ -23,7 +23,7 @@ _LONGEST_SEASON = 3  # months
 _MUST_GAIN = 6  # in χ², over a simpler shape
 _ALLOWANCE = 1.1  # on the variance that is expected of a weighted sum
 _NEVER = 1e9  # σ
-_LISTED = 60  # of each kind in result.json; the CSV has all
+LISTED = 60  # of each kind in result.json; the CSV has all
 
 
 @dataclass(frozen=True)
@@ -112,9 +112,9 @@ def trends(exact: Means, roots: Tallies | None, weights: Floats, users: float) -
         Seasonal(emoji=sequence, months=list(shapes.seasons[at]), excess=excess)
         for (at, _), (_, sequence), excess in season.ranked()
     ]
-    rising, falling = ([each for each in moved if sign * each.move.value > 0][:_LISTED] for sign in (1, -1))
+    rising, falling = ([each for each in moved if sign * each.move.value > 0][:LISTED] for sign in (1, -1))
     return Chapter(
-        [trend, steps, season], {"trends": Trends(rising=rising, falling=falling, seasonal=seasonal[:_LISTED])}
+        [trend, steps, season], {"trends": Trends(rising=rising, falling=falling, seasonal=seasonal[:LISTED])}
     )
 
 

@@ -149,6 +149,8 @@ def _trend(atlas: View, whole: Whole) -> Rows:
     heading, periods = "Over time", atlas.stats.periods
     lines, moving, seasonal = whole.time_lines(), whole.moving(), whole.seasonal()
     flat = "No rise, fall or season was found for it." if atlas.stats.trends else "This run did not look for trends."
+    flat = flat if whole.has_trends else "It is not among the strongest rises, falls or seasons."
+    gap = " A gap is a share below the noise" + ", or outside that period's top emoji" * (not whole.has_time_lines)
 
     def row(emoji: str) -> CardRow:
         said = []
@@ -161,7 +163,7 @@ def _trend(atlas: View, whole: Whole) -> Rows:
         line = {period: lines.get(emoji, {}).get(period) for period in periods}
         if not any(line.values()):
             return CardRow(heading, " ".join(said or [flat]))
-        gaps = " A gap is a share below the noise." * (not all(line.values()))
+        gaps = f"{gap}." * (not all(line.values()))
         return CardRow(heading, " ".join(said or [flat]) + gaps, line, over_time=True)
 
     return row

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from fedmoji.server.atlas.statistics import Analyses, Moving, Parts, Seasonal
+from fedmoji.server.atlas.trends import LISTED
 from fedmoji.server.csv_table import as_typed
 from fedmoji.server.estimates import Estimate
 from fedmoji.server.study import key_of
@@ -19,6 +20,15 @@ class Whole:
     @property
     def has_group_shares(self) -> bool:
         return "stats/emoji_share.csv" in self.files
+
+    @property
+    def has_time_lines(self) -> bool:
+        return "stats/share_over_time.csv" in self.files
+
+    @property
+    def has_trends(self) -> bool:
+        listed = self.stats.trends.emoji.values() if self.stats.trends else ()
+        return "stats/trend.csv" in self.files or all(len(emoji) < LISTED for emoji in listed)
 
     def group_shares(self) -> dict[str, Parts]:
         """By group and emoji."""

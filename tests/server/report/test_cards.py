@@ -7,6 +7,7 @@ import pytest
 
 import fedmoji as fm
 from fedmoji import extend
+from fedmoji.server.atlas.report import whole
 from fedmoji.server.report import document
 from fedmoji.server.report.wording import at_most, ordinal
 from tests.server.report.conftest import changed
@@ -57,6 +58,15 @@ def test_a_groups_bound_is_given_only_where_its_whole_list_is_at_hand(stats, car
     bound = at_most(max(stats.by_group.unlisted_share_at_most.values()))
     assert f"at most {bound}" in cards["🧮"]["Share by “language”"].text
     assert "at most" not in stats.with_files({}).emoji_cards()["🧮"][2].text
+
+
+def test_without_the_tables_a_card_does_not_take_what_is_unlisted_for_absent(stats, cards, monkeypatch):
+    monkeypatch.setattr(whole, "LISTED", max(map(len, stats.trends.emoji.values())))
+    bare = {emoji: rows[-2] for emoji, rows in stats.with_files({}).emoji_cards().items()}
+    cut = [row for emoji, row in bare.items() if any(row.figures.values()) and row != cards[emoji]["Over time"]]
+    assert any("or outside that period's top emoji" in row.text for row in cut)
+    assert not any("below the noise." in row.text or "was found" in row.text for row in bare.values())
+    assert stats.emoji_cards()["🧮"][-2].text == "No rise, fall or season was found for it."
 
 
 def test_what_was_not_measured_is_not_said_to_be_below_the_noise(small_run):
