@@ -73,7 +73,8 @@ def gather(sweep: Sweep, display: Display) -> People:
         ids = np.concatenate([part.ids for part in parts])
         order = ids[np.argsort(lots(ids, b"%d" % (sweep.split_seed or 0), b"cohort"), kind="stable")]
     # As a real federation must, every run of the sweep is told its classes.
-    agenda = Agenda.of(sweep.tasks, {**phones.known, **{fold(name): _common(parts, name) for name in given.undeclared}})
+    found = {fold(name): _classes(given, name, _common(parts, name)) for name in given.undeclared}
+    agenda = Agenda.of(sweep.tasks, {**phones.known, **found})
     if settings.days:
         parts = [replace(part, histories=part.histories.between(*settings.days)) for part in parts]
     display.progress("Computing the features", 0, 1)
@@ -93,7 +94,8 @@ def _sizes(sweep: Sweep, phones: Phones) -> tuple[int, ...]:
     return tuple(sweep.sizes or (size for size in (users // 5, users) if size >= FEWEST_PHONES))
 
 
-def _common(parts: Sequence[Hosted], column: str) -> tuple[str, ...]:
+def _common(parts: Sequence[Hosted], column: str) -> list[str]:
+    """Commonest first."""
     attributes = (part.shared[fold(column)] for part in parts)
     spellings = Counter(each.values[code] for each in attributes for code in each.codes if code != NOT_GIVEN)
     usual = {fold(spelling): spelling for spelling, _ in reversed(spellings.most_common())}
@@ -105,6 +107,16 @@ def _common(parts: Sequence[Hosted], column: str) -> tuple[str, ...]:
             f"the column “{column}” has no two values that {_FEWEST_IN_A_CLASS} users share; choose another, or name "
             "its `classes=`"
         )
+    return names
+
+
+def _classes(agenda: Agenda, column: str, names: list[str]) -> list[str]:
+    """All of them, where the tasks take so many, as they do of a group."""
     if len(names) > MAX_CLASSES:
-        tell(f"“{column}” has {len(names)} common values; the sweep takes the {MAX_CLASSES} commonest as its classes.")
-    return tuple(sorted(names[:MAX_CLASSES]))
+        try:
+            for item in agenda.items:
+                item.task.knowing({fold(column): names})
+        except UserError:
+            tell(f"“{column}” has {len(names)} common values; the sweep takes the {MAX_CLASSES} commonest as classes.")
+            names = names[:MAX_CLASSES]
+    return sorted(names)
