@@ -5,9 +5,10 @@ from collections.abc import Callable
 from fedmoji.common.plan import Trust
 from fedmoji.server.atlas.score import TOP
 from fedmoji.server.estimates import Estimate
-from fedmoji.server.report.wording import percent
+from fedmoji.server.report.wording import percent, quoted, significant
 from fedmoji.simulations.baselines import MAJORITY
 from fedmoji.simulations.tradeoff.figures import Results
+from fedmoji.simulations.tradeoff.metrics import Metric, errors_among
 
 POINT = 0.01
 _MOST_OF_THE_TOP = TOP - 1
@@ -21,6 +22,7 @@ def advice(results: Results) -> list[str]:
         _on_model(results, trust, "accuracy", "the trait model's accuracy", results.figure("accuracy", model=MAJORITY)),
         _on_statistics(results, trust),
         _on_model(results, trust, "top_5", "the suggestions' top-5 hit rate", None),
+        *(_on_error(results, trust, key, metric) for key, metric in errors_among(results.metrics).items()),
         _on_local(results, trust),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -98,6 +100,15 @@ def _on_rate(results: Results, trust: Trust) -> str:
     epsilon = max(always, close)
     worst = (results.figure("emoji_message_rate_error", trust, epsilon) or error).high
     return f"is off by under half a point on average from ε = {epsilon:g} (the worst repeat there by {100 * worst:.2f})"
+
+
+def _on_error(results: Results, trust: Trust, key: str, metric: Metric) -> str:
+    """Only its user knows what error is small enough, so this gives the one at the usual ε."""
+    epsilon = results.usual_epsilon
+    start = f"With {results.sizes[-1]:,} phones and {trust} trust, the figures of {quoted(key)}"
+    if error := results.steady(metric.name, trust, epsilon):
+        return f"{start} are off by {significant(error.value)} on average at ε = {epsilon:g}."
+    return f"{start} are too noisy to publish in every repeat at ε = {epsilon:g}."
 
 
 def _on_local(results: Results, trust: Trust) -> str | None:

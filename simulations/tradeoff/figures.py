@@ -65,6 +65,10 @@ class Results:
         """The sweep's nearest to a run's default."""
         return min(self.sweep.epsilons, key=lambda epsilon: max(epsilon / _USUAL_EPSILON, _USUAL_EPSILON / epsilon))
 
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(name for _, name in self.values))
+
     def figure(
         self,
         metric: str,

@@ -1,9 +1,11 @@
 """The metrics that the page draws, and how each is written."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fedmoji.server.atlas.score import TOP
-from fedmoji.server.report.wording import Form, decimal, percent, significant
+from fedmoji.server.report.wording import Form, decimal, percent, quoted, significant
+from fedmoji.server.task import ERROR
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,13 @@ SUGGESTIONS = (
     Metric("top_5", "Right among five", percent, target=60),
 )
 TARGETS = (ACCURACY, AUC, *reversed(SUGGESTIONS), *STATISTICS[:3])
+
+
+def errors_among(names: Iterable[str]) -> dict[str, Metric]:
+    """By key, for the tasks that are scored by the distance of their figures from the exact ones."""
+    keys = {name: name.removesuffix(f": {ERROR}") for name in names}
+    return {
+        key: Metric(name, f"Error of {quoted(key)}", significant, is_error=True, target=0.01)
+        for name, key in keys.items()
+        if key != name
+    }

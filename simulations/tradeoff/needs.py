@@ -9,7 +9,7 @@ from fedmoji.server.report.goal import Ladder, Step
 from fedmoji.server.report.wording import shown
 from fedmoji.simulations.tradeoff.advice import ROUNDING, smallest_epsilon
 from fedmoji.simulations.tradeoff.figures import Results
-from fedmoji.simulations.tradeoff.metrics import TARGETS, Metric
+from fedmoji.simulations.tradeoff.metrics import TARGETS, Metric, errors_among
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Need:
 
 
 def measured(results: Results) -> list[Metric]:
-    return [metric for metric in TARGETS if results.figure(metric.name)]
+    return [metric for metric in (*TARGETS, *errors_among(results.metrics).values()) if results.figure(metric.name)]
 
 
 def check_target(target: float) -> None:

@@ -69,7 +69,7 @@ def stamp(results: Results) -> Stamp:
 
 
 def findings(results: Results) -> list[Section]:
-    headline, *more = advice(results) or ["There was too little data to score anything."]
+    headline, *more = advice(results) or ["No figure of this sweep supports a recommendation."]
     made = [
         Section("advice", "Recommendation", headline, [bullets([*more, results.budget])]),
         _needs(results),
@@ -172,9 +172,7 @@ def _suggestions(results: Results) -> Section | None:
 
 def _others(results: Results) -> Section | None:
     """The metrics that bear their task's key."""
-    metrics = [
-        Metric(name, name, significant) for name in dict.fromkeys(name for _, name in results.values) if ": " in name
-    ]
+    metrics = [Metric(name, name, significant) for name in results.metrics if ": " in name]
     lead = "An error is the mean distance of a task's figures from the same phones' exact ones."
     return Section("others", "The other tasks against ε", lead, _by_size(results, metrics)) if metrics else None
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+import fedmoji as fm
 from fedmoji.client import features
 from fedmoji.simulations.tradeoff import trials
 from tests.browser import BROWSERS
@@ -154,6 +155,15 @@ def test_suggestions_are_swept_when_asked_for(cli, tmp_path):
     rows = rows_of(tmp_path / "out")
     assert 0 < mean_of(rows, metric="top_1", epsilon=8) < mean_of(rows, metric="top_5", epsilon=8) < 1
     assert mean_of(rows, metric="recent_top_5", epsilon=8) == mean_of(rows, metric="recent_top_5", epsilon="inf")
+
+
+def test_a_sweep_of_questions_alone_gives_their_error_and_takes_a_target():
+    grid = {"epsilons": [1000], "trusts": ["central"], "repeats": 1, "sizes": [200]}
+    found = fm.tradeoff(fm.Phones.synthetic(200), [fm.Rate()], **grid)
+    error = found.to_frame().query("metric == 'rate: error' and epsilon == 1000")["mean"].item()
+    assert f"the figures of “rate” are off by {error:.3g} on average at ε = 1000." in found.advice[0]
+    assert "Error of “rate” by ε and phones" in found.to_html()
+    assert [found.needs(target)[0].epsilon for target in (0.5, error / 2)] == [1000, None]
 
 
 @pytest.fixture

@@ -60,4 +60,6 @@ def tradeoff(
     print(found)
     if target is not None and (metrics := measured(found)):
         print(f"\n{metrics[0].title} of {target:g}, with {grid.trusts[0]} trust:", *found.needs(target), sep="\n  ")
+    elif target is not None:
+        tell("This sweep has no metric that takes a target.")
     print(f"\nReport  {out / result.REPORT}\nTable   {out / result.TABLE}")
