@@ -37,7 +37,8 @@ def opening(text: str | None) -> str:
 def described(option: click.Option) -> str:
     usage = " ".join(filter(None, [option.opts[0], None if option.is_flag else option.metavar]))
     default = option.show_default if isinstance(option.show_default, str) else option.default
-    return f"- `{usage}`: {opening(option.help)}" + f" Default: {default}." * (type(default) in (str, int, float))
+    has_default = type(default) in (str, int, float) and default != ""
+    return f"- `{usage}`: {opening(option.help)}" + f" Default: {default}." * has_default
 
 
 def command_line() -> Iterator[str]:

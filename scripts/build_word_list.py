@@ -1,4 +1,8 @@
-"""Builds common/data/word_list.tsv.gz. It needs `pip install wordfreq`."""
+"""Rebuilds common/data/word_list.tsv.gz. Run build_keywords.py first.
+
+pip install wordfreq
+python scripts/build_word_list.py
+"""
 
 import gzip
 from collections import defaultdict

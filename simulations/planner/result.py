@@ -65,7 +65,7 @@ class Runs(Record):
 
 
 class Forecast(Record):
-    """`forecast[task]` has that task's statistics. docs/epsilon.md explains each field."""
+    """`forecast[task]` has that task's statistics. docs/epsilon.md explains the main fields."""
 
     phones: int
     epsilon: float

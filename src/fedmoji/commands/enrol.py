@@ -20,7 +20,7 @@ def enrol(
 ) -> None:
     """Add helpers to the roster, or take them off, and print its fingerprint.
 
-    Helpers add the noise, and must stay online. Three to five are enough, run by people other than the operator; they
+    Helpers add the noise, and must stay online. Two to five are enough, run by people other than the operator; they
     may host data too. When the roster changes, every node's owner needs the new fingerprint.
 
     Example: fedmoji enrol study/server helpers/*.json
