@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 EPOCH = date(1970, 1, 1)
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _LAST_DAY = date(2105, 12, 31)
 
 

@@ -18,6 +18,7 @@ from fedmoji.common.options import Checked, from_text
 
 MAX_CLASSES = 32  # of a label that is predicted or compared pair by pair
 MAX_GROUPS = 256  # of any other
+UNFOUND = ("1", "2")  # stands for the classes of a label that declares none
 
 _INTERVAL = re.compile(r"\[([^,]+), ([^,]+)([)\]])")
 

@@ -5,11 +5,10 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 from fedmoji.common.plan import Trust
-from fedmoji.common.privacy.accounting import epsilon_of, rho_of
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of, rho_of
 from fedmoji.server.study import Study
 
 _FACTORS = [1.25**step for step in range(1, 64)]
-_WORTH_SAYING = 20  # an ε
 
 
 def phones_for(study: Study, enough: Callable[[float, float], bool]) -> int | None:
@@ -28,7 +27,7 @@ def epsilon_for(study: Study, enough: Callable[[float], bool]) -> float | None:
 def in_words(phones: int | None, epsilon: float | None) -> str:
     """Empty if neither is known."""
     ways = [f"{phones:,} phones"] if phones else []
-    ways += [f"ε = {epsilon:g}"] if epsilon and epsilon <= _WORTH_SAYING else []
+    ways += [f"ε = {epsilon:g}"] if epsilon and epsilon <= HOLLOW_EPSILON else []
     return " or ".join(ways)
 
 

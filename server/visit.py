@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from fedmoji.common.labels import UNFOUND
 from fedmoji.common.names import fold
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.queries.base import Query
@@ -90,7 +91,7 @@ class Visit:
 def require_stated(settings: Settings, agenda: Agenda) -> None:
     """Refuses a task that cannot run in one visit, before anything is spent."""
     if settings.visits:
-        classes = {fold(name): ("1", "2") for name in agenda.undeclared}
+        classes = {fold(name): UNFOUND for name in agenda.undeclared}
         for item in agenda.items:
             item.task.in_advance(Study(_Unasked(), settings, ASSUMED_PHONES, classes, agenda.code), 1)
 

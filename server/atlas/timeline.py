@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fedmoji.common import dates
 from fedmoji.common.queries.atlas import Dated, SharesOverTime
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.server.atlas import periods
@@ -14,7 +15,6 @@ from fedmoji.server.atlas.tallies import Means, agreeing
 from fedmoji.server.atlas.trends import trends
 from fedmoji.server.figures import Figures, Ratios
 
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _HOURS = tuple(f"{hour:02d}-{hour + 1:02d}" for hour in range(24))
 _TOP = 10  # emoji of a period in result.json; the CSV has all
 
@@ -75,7 +75,7 @@ def _shortened(table: Table, followed: set[str]) -> Table:
 def _rhythms(survey: Survey) -> Chapter:
     tables = [
         Table(statistic, [Axis.of_who(means.who), Axis.of(statistic, labels)], _agreeing(means, means.ratios[:, 0]))
-        for statistic, release, labels in (("weekday", WEEKDAYS, _DAYS), ("hour", HOURS, _HOURS))
+        for statistic, release, labels in (("weekday", WEEKDAYS, dates.WEEKDAYS), ("hour", HOURS, _HOURS))
         if (means := survey.means(release))
     ]
     return Chapter.of(*tables)

@@ -10,8 +10,9 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
+from fedmoji.common.dates import WEEKDAYS
 from fedmoji.common.errors import UserError
-from fedmoji.common.labels import Bins, Label, listed_names
+from fedmoji.common.labels import UNFOUND, Bins, Label, listed_names
 from fedmoji.common.moments import Moments
 from fedmoji.common.names import fold
 from fedmoji.common.plan import Trust
@@ -38,7 +39,6 @@ from fedmoji.server.sums import NoisySum
 from fedmoji.server.task import Prospect
 
 MAX_CELLS = 4096  # with their periods
-_UNFOUND = ("1", "2")  # stands for the classes of a label that declares none
 
 # What a forecast assumes.
 _TAKING_PART = 0.85  # the share of the phones that have a value and the labels
@@ -175,7 +175,7 @@ class Measured(Question[Answer, QuestionMoments]):
 
     @property
     def declared_axes(self) -> list[Axis]:
-        return self._axes([label.classes or _UNFOUND for label in self._by], "all")
+        return self._axes([label.classes or UNFOUND for label in self._by], "all")
 
     def axes(self, study: Study) -> list[Axis]:
         return self._axes([study.classes(label) for label in self._by], _period(study.settings))
@@ -265,7 +265,7 @@ class Measured(Question[Answer, QuestionMoments]):
 
     @property
     def _days(self) -> str:
-        return listed([times.WEEKDAYS[day] for day in self.weekdays], "or")
+        return listed([WEEKDAYS[day] for day in self.weekdays], "or")
 
     @property
     def _comparisons(self) -> tuple[Comparison, ...] | None:

@@ -18,6 +18,7 @@ from fedmoji.server.report.wording import (
     capitalised,
     counted,
     listed,
+    p_value,
     percent,
     quoted,
     shown,
@@ -142,8 +143,8 @@ def _tests(answer: "Tabled", tests: Sequence["Compared"], family: int) -> Block:
             each.name + f" (without {counted(each.left_out, 'cell')} of too few people)" * bool(each.left_out),
             _size(answer, each, each.estimate),
             _size(answer, each, each.for_population),
-            _chance(each.p),
-            _chance(each.p_adjusted),
+            p_value(each.p),
+            p_value(each.p_adjusted),
         )
         for each in tests
     ]
@@ -164,7 +165,7 @@ def _clearest(tests: Sequence["Compared"], most: int) -> Sequence["Compared"]:
 def _verdict(answer: "Tabled", test: "Compared") -> str:
     if test.p is None:
         return UNKNOWN
-    return f"{_size(answer, test, test.for_population)} with sampling; corrected p {_chance(test.p_adjusted)}"
+    return f"{_size(answer, test, test.for_population)} with sampling; corrected p {p_value(test.p_adjusted)}"
 
 
 def _size(answer: "Tabled", test: "Compared", estimate: Figure) -> str:
@@ -176,7 +177,3 @@ def _size(answer: "Tabled", test: "Compared", estimate: Figure) -> str:
     decimals = min(max(1 - math.floor(math.log10(max(error, 1e-12))), 0), 12)
     value, low, high = (f"{scale * end:+z,.{decimals}f}".replace("-", "−") for end in astuple(estimate))
     return written(f"{value}{unit}" + f" ({low} to {high})" * (low != high), *astuple(estimate))
-
-
-def _chance(p: float | None) -> str:
-    return written(UNKNOWN) if p is None else written("< 0.0001" if p < 1e-4 else f"{p:.2g}", p)

@@ -7,11 +7,10 @@ from itertools import islice, pairwise
 from typing import Any
 
 from fedmoji.common.choices import MAX_PERIODS
-from fedmoji.common.dates import EPOCH, dates_of
+from fedmoji.common.dates import EPOCH, WEEKDAYS, dates_of
 from fedmoji.common.names import fold, nearest, tidy
 
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _DAYS = {fold(spelling): (day,) for day, name in enumerate(WEEKDAYS) for spelling in (name, name[:3])}
 _DAYS |= {"weekend": (5, 6), "workdays": (0, 1, 2, 3, 4)}  # type: ignore[dict-item]
 

@@ -55,6 +55,10 @@ def significant(value: float) -> str:
     return whole(value) if abs(value) >= 999.5 else _signed(f"{value:.3g}")
 
 
+def p_value(p: float | None) -> Written:
+    return written(UNKNOWN) if p is None else written("< 0.0001" if p < 1e-4 else f"{p:.2g}", p)
+
+
 def rounded_up(bound: float) -> str:
     """To three digits. A bound that was rounded down would promise too much."""
     unit = 10.0 ** min(0, math.floor(math.log10(bound)) - 2) if bound else 1

@@ -14,7 +14,7 @@ from fedmoji.simulations.audit import canaries, planted
 from fedmoji.simulations.audit.bound import Mistakes, epsilon_of_mu, mu_lower_bound
 from fedmoji.simulations.audit.canaries import Kind
 from fedmoji.simulations.audit.claim import Claim
-from fedmoji.simulations.audit.result import Attack, Audit
+from fedmoji.simulations.audit.result import Attack, Audit, strongest_of
 from fedmoji.simulations.audit.view import View, observe, observe_size_tests, observe_words
 
 CONFIDENCE = 0.95
@@ -65,7 +65,7 @@ def audit(claim: Claim) -> Audit:
             )
         shown.progress("Running the canaries", runs, runs)
     attacks = judge(mistakes, settings.delta)
-    strongest = max(attacks, key=lambda attack: attack.mu_lower_bound)
+    strongest = strongest_of(attacks)
     return Audit(
         epsilon_claimed=claim.epsilon,
         epsilon_lower_bound=strongest.epsilon_lower_bound,

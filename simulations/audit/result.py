@@ -23,6 +23,10 @@ class Attack(Record):
     epsilon_lower_bound: float
 
 
+def strongest_of(attacks: list[Attack]) -> Attack:
+    return max(attacks, key=lambda attack: attack.mu_lower_bound)
+
+
 class Audit(Record):
     """The lower bound on ε that each attack proves, and whether the claim `passed`."""
 
@@ -40,7 +44,7 @@ class Audit(Record):
 
     @property
     def strongest(self) -> Attack:
-        return max(self.attacks, key=lambda attack: attack.mu_lower_bound)
+        return strongest_of(self.attacks)
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas

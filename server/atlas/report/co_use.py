@@ -1,6 +1,7 @@
 """Which emoji share a message: the networks, each emoji's neighbours, and how those drift with the seasons."""
 
 from fedmoji.common import vocabulary
+from fedmoji.server.atlas.network import NEIGHBOURS
 from fedmoji.server.atlas.report.view import ALL, View
 from fedmoji.server.atlas.statistics import Drift, Network, Parts
 from fedmoji.server.report.blocks import Block, emoji_lists, figure, folded, terms
@@ -9,7 +10,6 @@ from fedmoji.server.report.page import Section
 from fedmoji.server.report.wording import UNKNOWN, hundredths, on_the_lists, points, quoted, ranked, shown, together
 
 _NETWORKS = 8  # of classes
-_NEIGHBOURS = 5
 _ROWS = 12
 
 
@@ -66,9 +66,9 @@ def _neighbours(atlas: View, part: Network) -> Block:
     linked = companions(part)
     used = [emoji for emoji in [*ranked(atlas.overall("emoji_share") or {}), *linked] if ranked(linked.get(emoji, {}))]
     drawn = {emoji: linked[emoji] for emoji in list(dict.fromkeys(used))[:_ROWS]}
-    lists = emoji_lists(drawn, _NEIGHBOURS, hundredths)
+    lists = emoji_lists(drawn, NEIGHBOURS, hundredths)
     caption = "The companions of the most used emoji, each over its pointwise mutual information."
-    caption += on_the_lists(drawn, _NEIGHBOURS)
+    caption += on_the_lists(drawn, NEIGHBOURS)
     return lists and figure("Neighbours from use", lists, caption)
 
 
@@ -86,6 +86,6 @@ def _drift(atlas: View) -> Block:
 
 
 def drifted(drift: Drift) -> str:
-    near = (f"In {at}: {together(drift.neighbours[at][:_NEIGHBOURS]) or UNKNOWN}." for at in drift.seasons)
+    near = (f"In {at}: {together(drift.neighbours[at][:NEIGHBOURS]) or UNKNOWN}." for at in drift.seasons)
     change = f"In {drift.seasons[0]}, the share of {drift.companion} is {shown(drift.change, points)} among its pairs."
     return " ".join([*near, change])

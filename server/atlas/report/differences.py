@@ -11,12 +11,12 @@ from fedmoji.server.report.wording import (
     Form,
     counted,
     hundredths,
+    p_value,
     percent,
     points,
     quoted,
     shown,
     together,
-    written,
 )
 
 _DRAWN = 12
@@ -137,13 +137,9 @@ def _table(title: str, rows: Sequence[Difference]) -> Block:
     if not rows:
         return ""
     head = ["Figure", "A", "B", "A minus B", "Corrected p"]
-    cells = [[row.label, *row.classes, shown(row.difference, _gap_form(row)), _chance(row.p)] for row in rows]
+    cells = [[row.label, *row.classes, shown(row.difference, _gap_form(row)), p_value(row.p)] for row in rows]
     if rows[0].q is not None:
         head[-1:] = ["With sampling error", "False discovery rate"]
         for own, row in zip(cells, rows, strict=False):
-            own[-1:] = [shown(row.population, _gap_form(row)), _chance(row.q or 0)]
+            own[-1:] = [shown(row.population, _gap_form(row)), p_value(row.q or 0)]
     return folded(f"{title}, with their sizes", table(head, cells))
-
-
-def _chance(p: float) -> str:
-    return written("< 0.001" if p < 0.001 else f"{p:.3f}", p)

@@ -122,9 +122,9 @@ def lines(
     return LinePlot(curves, x, y, x_form, y_form, x_label, y_label, levels or {})
 
 
-def cdfs(curves: Mapping[str, Curve], *, x_label: str, x_form: Form = percent, log_x: bool = False) -> LinePlot:
+def cdfs(curves: Mapping[str, Curve], *, x_label: str) -> LinePlot:
     """{series: {x: the share of people at or below x}}."""
-    return lines(curves, x_label=x_label, y_label="People at or below", x_form=x_form, log_x=log_x, y_includes=(0, 1))
+    return lines(curves, x_label=x_label, y_label="People at or below", x_form=percent, y_includes=(0, 1))
 
 
 def timeline(
