@@ -56,7 +56,7 @@ def significant(value: float) -> str:
 
 
 def p_value(p: float | None) -> Written:
-    return written(UNKNOWN) if p is None else written("< 0.0001" if p < 1e-4 else f"{p:.2g}", p)
+    return written(UNKNOWN) if p is None else written("< 0.001" if p < 0.001 else f"{p:.3f}", p)
 
 
 def rounded_up(bound: float) -> str:
