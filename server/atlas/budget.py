@@ -211,9 +211,9 @@ def _shaped(release: Release, part: float, forms: Sequence[Tally], scale: Scale)
         short = not scale.one_visit or query.dimension <= _VISIT_RELEASE
         return short and _strain(release, query, part, scale) <= strain
 
-    split = next((split for split in splits if fits(_split(forms[-1], split, scale), 1)), splits[-1])
-    queries = [_split(form, split, scale) for form in forms]
-    query = next((query for query in queries if fits(query, 0.5)), queries[-1])
+    split = next((split for split in splits[:-1] if fits(_split(forms[-1], split, scale), 1)), splits[-1])
+    detailed = (query for form in forms[:-1] if fits(query := _split(form, split, scale), 0.5))
+    query = next(detailed, None) or _split(forms[-1], split, scale)
     return Allotment(release, part, query, _errors(release, query, part, scale))
 
 

@@ -9,7 +9,7 @@ import sys
 
 def settle() -> None:
     # Most of our objects are modules and classes, and looking among them for garbage took a fifth of a start.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     # As `common/threads.py` does for a call, but also for the processes that a command starts. Torch goes by MKL's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -6,6 +6,7 @@ import pytest
 import fedmoji as fm
 from fedmoji.server.guarantee import SIZE_TESTS
 from fedmoji.simulations import synthetic
+from fedmoji.simulations.planner import needs
 
 PHONES, RATE, SHARES, ACCURACY = 4000, "the emoji message rate", "emoji shares", "the trait model's accuracy"
 GENDER = fm.Label(synthetic.LABEL, synthetic.CLASSES)
@@ -89,3 +90,11 @@ def test_the_phones_needed_are_enough_and_half_as_many_are_not(planned, name):
     enough, half = (errors_of(fm.forecast(TASKS, size, period=PERIOD))[name]["all"] for size in (needed, needed // 2))
     assert enough <= 0.0105
     assert half > 0.01
+
+
+@pytest.mark.parametrize("settings", [{}, {"epsilon": 0.5, "error": 0.03}, {"trust": "local"}, {"visits": 1}])
+def test_leaving_out_the_largest_sizes_changes_no_need(monkeypatch, settings):
+    atlas = fm.Atlas(fm.Label("class", list("abc")), group=fm.Label("group", list("abcdefghijkl")))
+    quick = fm.forecast(atlas, 5000, period=PERIOD, **settings).statistics
+    monkeypatch.setattr(needs, "_LANDMARKS", ())
+    assert fm.forecast(atlas, 5000, period=PERIOD, **settings).statistics == quick
