@@ -5,6 +5,7 @@ the earlier ones, if their total has a cap that was fixed beforehand (Smith and 
 of Balle and Wang (2018). docs/privacy.md has the argument for the discrete noise, and for the margin.
 """
 
+import decimal
 import enum
 import math
 from collections.abc import Callable, Iterable
@@ -66,6 +67,21 @@ def right_in_100(rho: float, delta_names: float = 0) -> int:
     """
     variation = _delta(0, math.sqrt(2 * rho)) + delta_names + _MARGIN
     return min(100, math.ceil(50 * (1 + variation)))
+
+
+def spent_as_text(epsilon: float) -> str:
+    """To three digits, and never less than it is."""
+    return _three_digits(epsilon, decimal.ROUND_CEILING)
+
+
+def left_as_text(epsilon: float) -> str:
+    """Never more than it is, so that a run of that ε still fits."""
+    return _three_digits(epsilon, decimal.ROUND_FLOOR)
+
+
+def _three_digits(epsilon: float, rounding: str) -> str:
+    """A budget is calibrated a little short, which the first rounding takes back."""
+    return f"{float(decimal.Context(3, rounding).create_decimal(f'{epsilon:.8g}')):g}"
 
 
 def _delta(epsilon: float, mu: float) -> float:

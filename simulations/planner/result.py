@@ -2,14 +2,13 @@
 
 import textwrap
 from collections.abc import Mapping
-from decimal import ROUND_DOWN, Context
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import PrivateAttr
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.plan import Trust
-from fedmoji.common.privacy.accounting import Audience
+from fedmoji.common.privacy.accounting import Audience, left_as_text, spent_as_text
 from fedmoji.server import record
 from fedmoji.server.findings import Record
 from fedmoji.server.report.blocks import Block, folded, table
@@ -188,7 +187,8 @@ class Forecast(Record):
             notes.append(f"* In the figure's own unit, in which the phones are for ±{self.wanted_error:g}.")
         if self.epsilon_needed:
             notes.append(
-                f"These errors take ε = {self.epsilon_needed:.3g}, or more where cells differ in size. A run "
+                f"These errors take ε = {spent_as_text(self.epsilon_needed)}, or more where cells differ in size. "
+                "A run "
                 "claims the ε that it is given, spent or not."
             )
         if self.phones_error is None:
@@ -197,10 +197,10 @@ class Forecast(Record):
 
     def _runs(self) -> str:
         runs = self.runs
-        each = Context(prec=3, rounding=ROUND_DOWN).create_decimal_from_float(runs.epsilon_each_to_stay_within)
+        each = left_as_text(runs.epsilon_each_to_stay_within)
         together = (
-            f"{runs.count:,} runs on the same people cost ε = {runs.epsilon:.3g} together. To stay within "
-            f"ε = {self.epsilon:g}, give each ε = {each:f}. "
+            f"{runs.count:,} runs on the same people cost ε = {spent_as_text(runs.epsilon)} together. "
+            f"To stay within ε = {self.epsilon:g}, give each ε = {each}. "
         )
         allowed = (
             f"A node's default budget of ε = {runs.node_budget:g} allows {runs.within_node_budget:,} of these runs."

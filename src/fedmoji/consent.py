@@ -13,7 +13,7 @@ from fedmoji.client.phones import NOT_GIVEN, Attribute
 from fedmoji.client.readers import Reading
 from fedmoji.client.readers.names import listed
 from fedmoji.common.names import fold
-from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of, right_in_100
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of, left_as_text, right_in_100, spent_as_text
 from fedmoji.common.queries.cohort import Declared
 from fedmoji.common.vocabulary import EMOJI
 from fedmoji.terminal import printable
@@ -97,16 +97,17 @@ def of_study(study: "Study", budget: "Statement") -> Iterator[str]:
     epsilon = epsilon_of(plan.rho, budget.delta)  # the plan's own δ is the server's choice
     absent, other = right_in_100(plan.rho), right_in_100(4 * plan.rho)  # two histories lie twice as far apart
     points = [
-        f"ε = {epsilon:.3g}. Take someone who sees all that the server gets, and starts from even odds. Asked whether "
-        f"your messages were in it or an empty phone, they are right at most {absent} times in 100. Asked which of two "
-        f"histories or labels is yours, at most {other} times. A coin is right 50 times."
+        f"ε = {spent_as_text(epsilon)}. Take someone who sees all that the server gets, and starts from even "
+        f"odds. Asked whether your messages were in it or an empty phone, they are right at most {absent} times in "
+        f"100. Asked which of two histories or labels is yours, at most {other} times. A coin is right 50 times."
         + " That protects next to nothing."
         * (epsilon > HOLLOW_EPSILON),
         "That relies on the helpers, who add the noise. Each one that works with the organiser weakens it, and the "
         f"organiser with {study.helpers.roster.quorum} of them could read your report."
         if plan.has_helpers
         else "That relies on nobody else: this device adds all the noise.",
-        f"Your budget has room for a study of ε = {budget.left:.3g}, of a limit of {budget.limit:g}. It never renews.",
+        f"Your budget has room for a study of ε = {left_as_text(budget.left)}, of a limit of {budget.limit:g}. "
+        "It never renews.",
         ("One masked report leaves this device." if plan.one_visit else "A masked report leaves in each round.")
         + " The server also sees your IP address, and when you send."
         + " Once its part of the study has closed, it cannot be taken back.",

@@ -82,3 +82,18 @@ def test_the_bound_holds_for_discrete_noise_too(sigma):
 def test_training_and_evaluating_do_not_add_up():
     costs = [(Audience.EVERYONE, 1), (Audience.TRAINERS, 2), (Audience.EVALUATORS, 4), (Audience.TRAINERS, 8)]
     assert exposure(costs) == {Audience.TRAINERS: 11, Audience.EVALUATORS: 5}
+
+
+@given(st.floats(0.01, 1e5))
+def test_an_epsilon_is_written_to_the_safe_side(epsilon):
+    left, spent = float(accounting.left_as_text(epsilon)), float(accounting.spent_as_text(epsilon))
+    assert 0.99 * epsilon < left <= epsilon * (1 + 1e-7)
+    assert epsilon * (1 - 1e-7) <= spent < 1.0101 * epsilon
+
+
+def test_a_whole_budget_reads_as_given_and_what_is_offered_fits():
+    one, limit = accounting.rho_of(4, 1e-6), accounting.rho_of(8, 1e-6)
+    assert accounting.spent_as_text(accounting.epsilon_of(one, 1e-6)) == "4"
+    assert accounting.left_as_text(accounting.epsilon_of(limit, 1e-6)) == "8"
+    offered = float(accounting.left_as_text(accounting.epsilon_of(limit - one, 1e-6)))
+    assert one + accounting.rho_of(offered, 1e-6) <= limit

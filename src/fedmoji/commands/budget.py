@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from fedmoji.common.errors import UserError
+from fedmoji.common.privacy.accounting import left_as_text, spent_as_text
 from fedmoji.options import HOME, Home
 from fedmoji.terminal import printable
 
@@ -38,15 +39,16 @@ def budget(
     folders = folders or [home]
     if len(folders) == 1 and (folders[0] / ledger.FILE_NAME).exists():
         node = ledger.read_statement(folders[0] / ledger.FILE_NAME)
-        lines = [f"{run.time}  run {run.run}  ε = {run.epsilon:.3g}" for run in node.runs]
+        lines = [f"{run.time}  run {run.run}  ε = {spent_as_text(run.epsilon)}" for run in node.runs]
         lines += [
             f"{run.time}  run {run.run}  helped with {run.releases:,} releases"
             + f": {printable(run.title)}" * bool(run.title)
             for run in node.helped
         ]
         lines += [
-            f"Spent ε = {node.spent:.3g} at δ = {node.delta:g}, of a limit of {node.limit:g}. The budget never renews.",
-            f"What is left allows one more run of up to ε = {node.left:.3g}.",
+            f"Spent ε = {spent_as_text(node.spent)} at δ = {node.delta:g}, of a limit of {node.limit:g}. "
+            "The budget never renews.",
+            f"What is left allows one more run of up to ε = {left_as_text(node.left)}.",
         ]
         print(json.dumps(asdict(node)) if as_json else "\n".join(lines))
         return
@@ -56,6 +58,6 @@ def budget(
     from fedmoji.server.loading import load
 
     runs = combined({str(folder): load(folder) for folder in folders})
-    lines = [f"{run.folder}  run {run.run}  ε = {run.epsilon:.3g}" for run in runs.runs]
-    lines.append(f"Together, for a person in all of these runs: ε = {runs.spent:.3g} at δ = {runs.delta:g}.")
+    lines = [f"{run.folder}  run {run.run}  ε = {spent_as_text(run.epsilon)}" for run in runs.runs]
+    lines.append(f"Together, for a person in all of these runs: ε = {spent_as_text(runs.spent)} at δ = {runs.delta:g}.")
     print(json.dumps(asdict(runs)) if as_json else "\n".join(lines))

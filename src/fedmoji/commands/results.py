@@ -8,6 +8,7 @@ import typer
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.common.errors import UserError
 from fedmoji.common.files import check_file, write_file
+from fedmoji.common.privacy.accounting import spent_as_text
 from fedmoji.options import HOME, Home, Options, Overwrite, SkipChat, SkipDates, TicketFile, reading_options, taking
 from fedmoji.terminal import show_result, tell
 
@@ -57,6 +58,6 @@ def results(
     show_result(result, written)
     charges = read_statement(home / FILE_NAME).runs if (home / FILE_NAME).exists() else []
     for charge in (each for each in charges if each.run == result.run):
-        tell(f"You took part on {charge.time[:10]}, at ε = {charge.epsilon:.3g}.")
+        tell(f"You took part on {charge.time[:10]}, at ε = {spent_as_text(charge.epsilon)}.")
     if phone:
         tell("The page holds your own exact figures, so think before you pass it on.")
