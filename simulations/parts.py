@@ -16,7 +16,8 @@ from fedmoji.client.readers import read
 from fedmoji.client.readers.archives import walk
 from fedmoji.client.readers.file import Place
 from fedmoji.client.readers.patterns import pattern
-from fedmoji.client.readers.tables.part import PartOptions, notes_of_whole
+from fedmoji.client.readers.reading import on_equal_rows
+from fedmoji.client.readers.tables.part import PartOptions
 from fedmoji.common.arrays import Mask
 from fedmoji.common.choices import WordsKept
 from fedmoji.common.errors import UserError
@@ -35,7 +36,8 @@ class Facts:
     values: Mapping[str, Counter[str]]  # by label: how many phones have each
     digest: str
     source: Source
-    notes: Sequence[str]
+    notes: Sequence[str]  # but for that on the equal rows
+    equal_rows: int
 
 
 class Unread(Phones):
@@ -93,7 +95,8 @@ class Unread(Phones):
             {name: _counted(attribute) for name, attribute in own.shared.items()},
             digest_of([own]),
             "synthetic" if reading.synthetic else "table",
-            reading.notes,
+            [note for note in reading.notes if note not in on_equal_rows(reading.equal_rows)],
+            reading.equal_rows,
         )
         hosted = spread([own], nodes)
         return {partition: hosted[partition] for partition in partitions}, facts
@@ -125,7 +128,8 @@ class Elsewhere(Phones):
     def __init__(self, facts: Sequence[Facts], words: WordsKept | None) -> None:
         super().__init__()
         self.facts, self.words, self.source, self.labels = facts, words, facts[0].source, list(facts[0].values)
-        self.notes = notes_of_whole([each.notes for each in facts])
+        of_all = [note for note in facts[0].notes if all(note in each.notes for each in facts)]
+        self.notes = of_all + on_equal_rows(sum(each.equal_rows for each in facts))
 
     def __len__(self) -> int:
         return sum(each.phones for each in self.facts)

@@ -43,6 +43,7 @@ class Reading:
     synthetic: bool  # by a table's header and never by its rows, so that a result may say it
     only_tables: bool  # by the kinds of the files and never by their rows, so that a server may see it
     chats: Mapping[str, int]  # where some could be left out: how many messages of each were read
+    equal_rows: int  # that stand in more than one table
 
     def phones(self, listener: Listener | None = None) -> Hosted:
         """`listener` is the one that the messages were read with, for phones that share their words."""
@@ -102,8 +103,6 @@ def read(
         of_log[marked] = _NOT_READ
     chats = chats_of(logs, [each != _NOT_READ for each in user]) if without else {}
     messages = _in_time_order(logs, user, everyone, options.listener)
-    if equal_rows:
-        notes.append(f"{equal_rows:,} rows are the same as rows of another table. All of them are counted.")
     if not len(messages.emoji) and any(log.kind is Kind.TABLE for log in logs):
         notes.append('No message holds an emoji. If they turned into "?" or letters, save the table as "CSV UTF-8".')
     if tables.skipped:
@@ -111,8 +110,14 @@ def read(
     formats = dict(Counter(log.app for log in logs if len(log) or log.skipped))
     reasons = {reason.value: skipped[reason] for reason in Skip if skipped[reason]}
     shared, unusable = tables.labels.attributes(everyone), tables.labels.unusable
-    said, only_tables = (*notes, *assumed), all(log.kind is Kind.TABLE for log in logs)
-    return Reading(messages, shared, formats, reasons, said, zone, unusable, tables.synthetic, only_tables, chats)
+    said, only_tables = (*notes, *assumed, *on_equal_rows(equal_rows)), all(log.kind is Kind.TABLE for log in logs)
+    return Reading(
+        messages, shared, formats, reasons, said, zone, unusable, tables.synthetic, only_tables, chats, equal_rows
+    )
+
+
+def on_equal_rows(count: int) -> list[str]:
+    return [f"{count:,} rows are the same as rows of another table. All of them are counted."] if count else []
 
 
 def _unmatched(users: str, writers: set[str], enrolled: set[str]) -> list[str]:

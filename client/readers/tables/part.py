@@ -4,7 +4,6 @@ Every part checks every row, and settles the order of day and month from all dat
 know the same users and labels. But only its own people's texts are scanned, and only their messages are kept.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,8 +13,6 @@ from pydantic import SkipValidation
 from fedmoji.client.read_options import ReadOptions
 from fedmoji.client.readers.times import Times
 from fedmoji.common.arrays import Mask
-
-_EQUAL_ROWS = re.compile(r"[\d,]+(?= rows are the same )")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +29,3 @@ class PartTimes(Times):
             last = values[len(values) - len(own) :]
             del values[len(values) - len(own) :]
             values.frombytes(np.asarray(last)[own].tobytes())
-
-
-def notes_of_whole(parts: Sequence[Sequence[str]]) -> list[str]:
-    """Rows that stand in two tables add up. Any other note is true of the whole if it is true of each part."""
-    counts = [sum(int(each[0].replace(",", "")) for each in map(_EQUAL_ROWS.match, notes) if each) for notes in parts]
-    return [
-        _EQUAL_ROWS.sub(f"{sum(counts):,}", note, 1) if _EQUAL_ROWS.match(note) else note
-        for note in parts[counts.index(max(counts))]
-        if _EQUAL_ROWS.match(note) or all(note in notes for notes in parts)
-    ]
