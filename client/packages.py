@@ -6,7 +6,7 @@ from importlib import import_module
 from fedmoji.common.plan import Package
 
 _USERS: dict[Package, tuple[str, ...]] = {
-    "torch": ("fedmoji.client.keyboard.training", "fedmoji.client.phrases.training", "fedmoji.client.training.neural"),
+    "torch": ("fedmoji.client.phrases.training", "fedmoji.client.training.neural"),
     "opacus": ("fedmoji.client.training.stack",),
 }
 

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+from fedmoji.common.version import VERSION
 
 # Older than the package's defaults, which the runtimes already on phones refuse.
 VERSIONS: dict[str, Any] = {"opset_imports": [helper.make_opsetid("", 13)], "ir_version": 7}
@@ -141,7 +142,7 @@ class Graph:
 
 def encoded(model: ModelProto, file_format: int, remark: str, lists: Mapping[str, Sequence[str]]) -> bytes:
     """The file, with these in its metadata."""
-    model.producer_name, model.producer_version, model.doc_string = "fedmoji", version("fedmoji"), remark
+    model.producer_name, model.producer_version, model.doc_string = "fedmoji", VERSION, remark
     about = {key: json.dumps(names, ensure_ascii=False) for key, names in lists.items()}
     helper.set_model_props(model, {"format": str(file_format), "remark": remark, **about})
     return bytes(model.SerializeToString())

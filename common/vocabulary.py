@@ -4,10 +4,13 @@ A tone tells the colour of the writer's skin, so it is never kept.
 """
 
 import hashlib
+import re
+from functools import cache
 
 import emoji
 
 SKIN_TONES = frozenset(map(chr, range(0x1F3FB, 0x1F400)))
+BARE = dict.fromkeys(map(ord, ["\ufe0f", *SKIN_TONES]))  # for `str.translate`: drops the tones and the emoji selector
 
 EMOJI: tuple[str, ...] = tuple(
     sorted(
@@ -25,3 +28,15 @@ DIGEST = hashlib.sha256("\n".join(EMOJI).encode()).digest()
 def name(sequence: str) -> str:
     """The English Unicode name, such as "face with tears of joy". Empty for a stored run's emoji that is too new."""
     return str(emoji.EMOJI_DATA.get(sequence, {}).get("en", "")).strip(":").replace("_", " ")
+
+
+@cache
+def two_tone() -> dict[str, str]:
+    """Sequences that exist only with tones, such as two hands for 🤝, made bare. Their names tell the plain emoji."""
+    plain, by_name = {each.translate(BARE) for each in EMOJI}, {name(each): each for each in EMOJI}
+    tones = re.compile(r"( person person)?( (medium-)?(light|medium|dark) skin tone)+")
+    return {
+        bare: by_name[called]
+        for each in emoji.EMOJI_DATA
+        if (bare := each.translate(BARE)) not in plain and (called := tones.sub("", name(each))) in by_name
+    }

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-
-import emoji
+from functools import lru_cache
 
 from fedmoji.client.messages import Pattern
-from fedmoji.common.vocabulary import EMOJI, INDEX, SKIN_TONES, name
+from fedmoji.common.vocabulary import BARE, INDEX, SKIN_TONES, two_tone
 
 _JOINER = "\u200d"
 _AS_EMOJI = "\ufe0f"
@@ -15,7 +13,6 @@ _KEYCAP = "\u20e3"
 _TONES = "\U0001f3fb-\U0001f3ff"
 _TAGS = "\U000e0020-\U000e007f"
 _TEXT_WHEN_BARE = frozenset("©®™")
-_BARE = dict.fromkeys(map(ord, [_AS_EMOJI, *SKIN_TONES]))
 
 # A few wide ranges are much faster to test than the exact set, and `re` skips ahead only to a class that stands first.
 _LETTER = "[\U0001f1e6-\U0001f1ff]"
@@ -28,19 +25,7 @@ _VISIBLE = re.compile(f"[^\\s\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e
 _ONLY, _SINGLE, _APART, _IN_A_ROW, _REPEATED = map(
     int, (Pattern.ONLY, Pattern.SINGLE, Pattern.APART, Pattern.IN_A_ROW, Pattern.REPEATED)
 )
-_PLAIN = {sequence.translate(_BARE): index for sequence, index in INDEX.items()}
-
-
-@cache
-def _two_tone_sequences() -> dict[str, int]:
-    """Sequences that exist only with tones, such as two hands for 🤝. Their names tell the plain emoji."""
-    by_name = {name(sequence): index for index, sequence in enumerate(EMOJI)}
-    tones = re.compile(r"( person person)?( (medium-)?(light|medium|dark) skin tone)+")
-    return {
-        bare: by_name[plain]
-        for sequence in emoji.EMOJI_DATA
-        if (bare := sequence.translate(_BARE)) not in _PLAIN and (plain := tones.sub("", name(sequence))) in by_name
-    }
+_PLAIN = {sequence.translate(BARE): index for sequence, index in INDEX.items()}
 
 
 def find(text: str, position: int = 0) -> Iterator[tuple[int, int, int]]:
@@ -81,11 +66,11 @@ def scan(text: str) -> tuple[list[int], int]:
 @lru_cache(maxsize=1 << 15)
 def _longest(sequence: str) -> tuple[int, int | None]:
     """The length and the index of the longest recommended sequence at the start, which is what a font shows."""
-    tagged = sequence.translate(_BARE)
+    tagged = sequence.translate(BARE)
     bare = re.sub(f"[{_TAGS}]+$", "", tagged)
     index = _PLAIN.get(tagged, _PLAIN.get(bare))
     if index is None and not SKIN_TONES.isdisjoint(sequence):
-        index = _two_tone_sequences().get(bare)
+        index = INDEX.get(two_tone().get(bare, ""))
     if index is None and _JOINER in sequence:
         return _longest(sequence.rpartition(_JOINER)[0])
     return len(sequence), None if sequence[0] in _TEXT_WHEN_BARE and _AS_EMOJI not in sequence else index

@@ -8,7 +8,7 @@ from fedmoji.server.run_folder import RESULT
 
 
 def published(outcome: Outcome, agenda: Agenda) -> Published:
-    """The figures and the models. The tables and the kept sums are left out, since no report needs them."""
+    """The figures and the models. The tables and the kept sums are left out for their size, so a card says less."""
     result = outcome.result
     tasks = [
         each.model_copy(update={"files": [n for n in each.files if not n.endswith(".csv")]}) for each in result.tasks

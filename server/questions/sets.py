@@ -11,9 +11,9 @@ import numpy as np
 
 from fedmoji.common import lexicon, vocabulary
 from fedmoji.common.names import fold, tidy
-from fedmoji.common.vocabulary import EMOJI, INDEX, SKIN_TONES
+from fedmoji.common.vocabulary import BARE, EMOJI, INDEX
 
-_BARE = dict.fromkeys(map(ord, ["\ufe0f", "\ufe0e", *SKIN_TONES]))
+_BARE = BARE | {ord("\ufe0e"): None}
 
 
 def listed_emoji(given: Any) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """What the page's script needs to find any emoji, and to fill its card."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -13,8 +12,6 @@ from fedmoji.server.report.markup import harmless
 from fedmoji.server.report.wording import shown
 
 _NEAR_WORDS = 6
-_BARE = dict.fromkeys(map(ord, ["\ufe0f", *vocabulary.SKIN_TONES]))
-_TONES_IN_A_NAME = re.compile(r"( person person)?( (medium-)?(light|medium|dark) skin tone)+")
 
 
 def lookup(favourites: Sequence[str], cards: Sequence[Cards]) -> dict[str, object]:
@@ -36,7 +33,7 @@ def lookup(favourites: Sequence[str], cards: Sequence[Cards]) -> dict[str, objec
     every = dict.fromkeys([*favourites, *ranked, *vocabulary.EMOJI, *(emoji for each in cards for emoji in each)])
     own = {emoji: [row for each in cards for row in each.get(emoji, ())] for emoji in every}
     entries = [[emoji, *_words(emoji), list(map(number, own[emoji]))] for emoji in every if emoji]
-    return {"emoji": entries, "rows": rows, "aliases": _two_tone()}
+    return {"emoji": entries, "rows": rows, "aliases": vocabulary.two_tone()}
 
 
 def _figures(row: CardRow) -> Iterator[list[object]]:
@@ -58,16 +55,3 @@ def _words(emoji: str) -> tuple[str, str, str, str]:
     near = [word for word, _ in vectors.nearest_words(emoji) if word not in keywords][:_NEAR_WORDS]
     codes = (code.strip(":") for code in emoji_table.EMOJI_DATA[emoji].get("alias", ()))
     return vocabulary.name(emoji), ", ".join(keywords), ", ".join(near), " ".join(codes)
-
-
-@cache
-def _two_tone() -> dict[str, str]:
-    """Sequences that exist only with skin tones, such as two hands for 🤝, by what is left without them."""
-    plain = {each.translate(_BARE) for each in vocabulary.EMOJI}
-    by_name = {vocabulary.name(each): each for each in vocabulary.EMOJI}
-    return {
-        bare: by_name[name]
-        for each in emoji_table.EMOJI_DATA
-        if (bare := each.translate(_BARE)) not in plain
-        and (name := _TONES_IN_A_NAME.sub("", vocabulary.name(each))) in by_name
-    }

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, SkipValidation
 
 from fedmoji.client import ledger
+from fedmoji.common.labels import UNFOUND
 from fedmoji.common.options import Option, within
 from fedmoji.common.plan import Plan
 from fedmoji.common.privacy import accounting
@@ -23,7 +24,6 @@ from fedmoji.simulations.planner.needs import phones_needed
 from fedmoji.simulations.planner.outlook import Rehearsal
 from fedmoji.simulations.planner.power import powers
 from fedmoji.simulations.planner.result import Forecast, Release, Runs, Statistic
-from fedmoji.simulations.planner.stand_in import ASSUMED
 from fedmoji.simulations.populations import Phones
 
 _SPARE = 0.05  # of the budget: enough to speak of
@@ -49,7 +49,7 @@ class Proposal(Aims):
 @single_threaded()
 def forecast(proposal: Proposal) -> Forecast:
     agenda, roster = Agenda.of(proposal.tasks), Cast(1, b"", b"", helpers=proposal.helpers).roster
-    job = Job(proposal.settings, agenda, roster, "deployment", find_names=lambda column, rho, delta: ASSUMED)
+    job = Job(proposal.settings, agenda, roster, "deployment", find_names=lambda column, rho, delta: UNFOUND)
     run = Rehearsal.of(job, proposal.phones)
     sums, plan = run.sums, run.sums.plan
     size, statistics, too_small, prospects = run.schedule.size(run.size), [], list[str](), []

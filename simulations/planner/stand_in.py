@@ -12,7 +12,7 @@ from fedmoji.client.phones import NOT_GIVEN, Attribute, Hosted
 from fedmoji.client.roles import lots
 from fedmoji.common.arrays import Floats
 from fedmoji.common.code import Code
-from fedmoji.common.labels import Label
+from fedmoji.common.labels import UNFOUND, Label
 from fedmoji.common.names import fold
 from fedmoji.common.plan import Trust
 from fedmoji.common.privacy import grid
@@ -23,7 +23,6 @@ from fedmoji.server.sums import Account, NoisySum, Spent
 from fedmoji.simulations import synthetic
 
 SAMPLE = 1000
-ASSUMED = ("1", "2")  # the classes of a label that declares none
 
 
 @dataclass
@@ -46,7 +45,7 @@ class Sample:
         sample, labels = _sample(), dict[str, Attribute]()
         gender = sample.among(synthetic.LABEL, synthetic.CLASSES)
         for label in self.labels:
-            lot, classes = lots(sample.ids, b"", b"stand-in %d" % len(labels)), tuple(label.classes or ASSUMED)
+            lot, classes = lots(sample.ids, b"", b"stand-in %d" % len(labels)), tuple(label.classes or UNFOUND)
             cut = ((lot if labels else (gender + lot) / len(synthetic.CLASSES)) * len(classes)).astype(int)
             labels.setdefault(fold(label.name), Attribute(classes, np.where(gender == NOT_GIVEN, NOT_GIVEN, cut)))
         # Exactly the share that is asked for evaluates, which lots among so few phones would miss.
