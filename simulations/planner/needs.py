@@ -14,7 +14,8 @@ SIZES = (
     10**9,
 )
 _LANDMARKS = SIZES[10::10]
-_WIDENING = 10  # more than any larger cohort could widen an interval by
+# Above a size at which a statistic is this much better than wanted, and this precise, no cohort would fall short.
+_WIDENING, _ALWAYS_ASKED = 10, 0.001
 _OF_THEIR_OWN = ("PMI",)  # units in which an error cannot be compared with the wanted one
 
 Needs = dict[str, int | None]  # by whom a statistic is for; None where no size is enough
@@ -30,14 +31,14 @@ def phones_needed(run: Rehearsal, item: Item, error: float) -> list[tuple[Expect
         return {each.name: each.errors for each in run.resized(size).alone(item).statistics}
 
     def needed(name: str, whom: str, error: float) -> int | None:
-        def enough(size: int, margin: float = 1) -> bool:
-            return margin * errors(size).get(name, {}).get(whom, 2 * error) <= error * (1 + 1e-9)
+        def enough(size: int, most: float = error) -> bool:
+            return errors(size).get(name, {}).get(whom, 2 * error) <= most * (1 + 1e-9)
 
         if largest.sums.sampled:  # too slow to try at every size
             place = bisect_left(SIZES, True, key=enough)
             return SIZES[place] if place < len(SIZES) else None
         # A larger cohort may be asked more, which can widen an interval again. So every larger size must do too.
-        safe = next((size for size in _LANDMARKS if enough(size, _WIDENING)), SIZES[-1])
+        safe = next((size for size in _LANDMARKS if enough(size, min(error / _WIDENING, _ALWAYS_ASKED))), SIZES[-1])
         return min(takewhile(enough, SIZES[SIZES.index(safe) :: -1]), default=None)
 
     return [

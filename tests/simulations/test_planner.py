@@ -92,9 +92,9 @@ def test_the_phones_needed_are_enough_and_half_as_many_are_not(planned, name):
     assert half > 0.01
 
 
-@pytest.mark.parametrize("settings", [{}, {"epsilon": 0.5, "error": 0.03}, {"trust": "local"}, {"visits": 1}])
+@pytest.mark.parametrize("settings", [{}, {"epsilon": 0.1, "error": 0.2}, {"trust": "local"}, {"visits": 1}])
 def test_leaving_out_the_largest_sizes_changes_no_need(monkeypatch, settings):
-    atlas = fm.Atlas(fm.Label("class", list("abc")), group=fm.Label("group", list("abcdefghijkl")))
+    atlas = fm.Atlas(fm.Label("class", list(map(str, range(32)))), group=fm.Label("group", list(map(str, range(256)))))
     quick = fm.forecast(atlas, 5000, period=PERIOD, **settings).statistics
     monkeypatch.setattr(needs, "_LANDMARKS", ())
     assert fm.forecast(atlas, 5000, period=PERIOD, **settings).statistics == quick
