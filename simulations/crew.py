@@ -15,8 +15,7 @@ from fedmoji.common.queries.base import Query
 from fedmoji.common.queries.bundle import Bundle
 from fedmoji.common.queries.questions import Question
 from fedmoji.common.queries.scores import EmojiScores
-from fedmoji.common.queries.suggest import SuggestHits, SuggestUpdate, TableCounts
-from fedmoji.common.queries.trait import InputMean, Linear, ModelQuery
+from fedmoji.common.queries.trait import InputMean
 from fedmoji.simulations.cores import side_by_side
 
 _WORTH_A_THREAD = 20_000  # emoji messages in a batch. With fewer, the time goes to Python, which takes turns
@@ -26,7 +25,7 @@ _AT_ONCE = 2**24  # values in the sums that wait for their nodes to be asked
 def for_each(query: Query, work: Callable[[Query, Batch], Floats], batches: Sequence[Batch]) -> Iterator[Floats]:
     """In order, and on all cores where that is safe and quicker."""
     each = partial(work, query)
-    in_threads = len(batches) > 1 and _large(batches) and _only_arrays(query)
+    in_threads = len(batches) > 1 and _large(batches) and _gains(query)
     return side_by_side(each, batches) if in_threads else map(each, batches)
 
 
@@ -34,15 +33,16 @@ def _large(parts: Sequence[Batch | Hosted]) -> bool:
     return sum(int(part.histories.message_start[-1]) for part in parts) > _WORTH_A_THREAD * len(parts)
 
 
-def _only_arrays(query: Query) -> bool:
-    """A user's code need not be safe in threads, and torch has one generator of random numbers for all of them."""
+def _gains(query: Query) -> bool:
+    """These pass over whole histories in a few long steps. Training takes many short ones, and threads only slow it.
+
+    A user's code need not be safe in threads.
+    """
     if query.code or query.reads_words:
         return False
     if isinstance(query, Bundle):
-        return all(_only_arrays(part.query) for part in query.members)
-    if isinstance(query, ModelQuery):
-        return isinstance(query.model, Linear)
-    return isinstance(query, Tally | Question | EmojiScores | InputMean | TableCounts | SuggestUpdate | SuggestHits)
+        return all(_gains(part.query) for part in query.members)
+    return isinstance(query, Tally | Question | EmojiScores | InputMean)
 
 
 class Crew:
@@ -62,7 +62,7 @@ class Crew:
         asked = work.plan, work.query, work.standing.role_secret, work.role  # all that a sum follows from
         if node not in self._sums or asked != self._asked:
             query = work.query
-            later = self._nodes[node + 1 : node + _AT_ONCE // query.dimension] if _only_arrays(query) else []
+            later = self._nodes[node + 1 : node + _AT_ONCE // query.dimension] if _gains(query) else []
             joining = takewhile(lambda each: _large(each.phones), later)
             own = [each.batches(work) for each in (self._nodes[node], *joining)]
             sums = for_each(query, clipped_sum, [batch for batches in own for batch in batches])
