@@ -2,14 +2,24 @@
 
 import numpy as np
 
-from fedmoji.common.queries.atlas import EmojiShares, Mean, Rate
+from fedmoji.common.queries.atlas import EmojiShares, Mean, Rate, Tally
+from fedmoji.common.queries.base import Query
+from fedmoji.common.queries.bundle import Bundle
 from fedmoji.common.vocabulary import EMOJI
+from fedmoji.server.atlas.releases import RELEASES
 from fedmoji.server.atlas.statistics import Analyses
 from fedmoji.server.atlas.tallies import Means, Tallies
 from fedmoji.server.report.wording import ranked
 from fedmoji.server.sums import Exact
 
 TOP = 10
+_UNREAD = {release.name for release in RELEASES if not release.always}
+
+
+def is_unread(name: str, query: Query) -> bool:
+    """Whether it is a release of the atlas on which `errors` does not depend."""
+    parts = [part.query for part in query.members] if isinstance(query, Bundle) else [query]
+    return name in _UNREAD and all(isinstance(part, Tally) for part in parts)
 
 
 def errors(found: Analyses, sums: Exact) -> dict[str, float]:

@@ -17,6 +17,7 @@ from sklearn.svm import LinearSVC
 from fedmoji.common.arrays import Floats
 from fedmoji.simulations.baselines import UNPROTECTED
 from fedmoji.simulations.baselines.examples import Examples, Model
+from fedmoji.simulations.cores import cores
 
 _FOLDS = 3
 _LEAF = 10
@@ -39,7 +40,7 @@ def linear_svm(trainers: Examples) -> Model:
 
 
 def random_forest(trainers: Examples) -> Model:
-    forest = RandomForestClassifier(100, min_samples_leaf=2, random_state=0)
+    forest = RandomForestClassifier(100, min_samples_leaf=2, n_jobs=cores(), random_state=0)
     return _fitted(forest, trainers, lambda examples: examples.raw)
 
 

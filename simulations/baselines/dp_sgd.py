@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 from opacus.accountants.utils import get_noise_multiplier
-from opacus.grad_sample import GradSampleModuleFastGradientClipping
+from opacus.grad_sample import GradSampleModuleFastGradientClipping, register_norm_sampler
 from opacus.optimizers import DPOptimizerFastGradientClipping
 from opacus.utils.fast_gradient_clipping_utils import DPLossFastGradientClipping
 from opacus.utils.uniform_sampler import UniformWithReplacementSampler
@@ -36,6 +36,15 @@ class Mechanism:
     noise_multiplier: float
 
 
+class _Linear(torch.nn.Linear):
+    """Opacus's own rule for its norms takes three times as long as the layer itself."""
+
+
+@register_norm_sampler(_Linear)
+def _norms(layer: _Linear, rows: list[torch.Tensor], back: torch.Tensor) -> dict[torch.Tensor, torch.Tensor]:
+    return {layer.weight: torch.linalg.vector_norm(rows[0], dim=1) * torch.linalg.vector_norm(back, dim=1)}
+
+
 def mechanism(trainers: int, epsilon: float, delta: float) -> Mechanism:
     batches = max(4, -(-trainers // _MOST_IN_A_BATCH))
     return Mechanism(1 / batches, _EPOCHS * batches, _noise_multiplier(batches, epsilon, delta))
@@ -44,7 +53,7 @@ def mechanism(trainers: int, epsilon: float, delta: float) -> Mechanism:
 def dp_sgd(trainers: Examples, epsilon: float, delta: float) -> Model:
     chosen = mechanism(len(trainers), epsilon, delta)
     batch_size = chosen.sample_rate * len(trainers)
-    layer = torch.nn.Linear(trainers.inputs.shape[1] + 1, trainers.classes, bias=False)
+    layer = _Linear(trainers.inputs.shape[1] + 1, trainers.classes, bias=False)
     torch.nn.init.zeros_(layer.weight)
     module = GradSampleModuleFastGradientClipping(layer, max_grad_norm=_CLIP_NORM, loss_reduction="sum")
     # Less noise bears longer steps.

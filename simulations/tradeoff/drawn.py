@@ -12,6 +12,7 @@ import numpy as np
 from fedmoji.client.batch import Batch
 from fedmoji.client.contribution import clipped_sum
 from fedmoji.common.queries.base import Query
+from fedmoji.server.atlas.score import is_unread
 from fedmoji.server.sums import Account, NoisySum, Spent
 from fedmoji.simulations.crew import for_each
 
@@ -21,8 +22,11 @@ class DrawnSum(Account):
     batches: Sequence[Batch]
     _random: np.random.Generator = field(default_factory=np.random.default_rng, init=False)
 
-    def ask(self, name: str, query: Query, rho: float) -> NoisySum:
+    def ask(self, name: str, query: Query, rho: float) -> NoisySum | None:
+        """One that no score depends on is paid for, and then counts as lost."""
         self.spent.append(Spent(name, query.audience, rho, query.dimension, self.nodes))
+        if is_unread(name, query):
+            return None
         sigma = self.sigma(rho) * query.clip_norm
         noise = self._random.normal(0, sigma, query.dimension)
         return NoisySum(sum(for_each(query, clipped_sum, self.batches), noise), sigma)

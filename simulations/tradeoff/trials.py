@@ -5,11 +5,12 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from fedmoji.client.batch import batches_for
+from fedmoji.client.memo import Latest
 from fedmoji.client.node import Node
 from fedmoji.client.phones import NOT_GIVEN, Hosted
 from fedmoji.common.plan import Plan, Trust
@@ -19,6 +20,7 @@ from fedmoji.server.job import Job
 from fedmoji.server.run import investigate
 from fedmoji.server.trait.metrics import metrics
 from fedmoji.simulations.baselines import DP_SGD, TEXT_MODEL, UNPROTECTED, central, dp_sgd
+from fedmoji.simulations.baselines.examples import Examples
 from fedmoji.simulations.engine import serve
 from fedmoji.simulations.exact import ExactSums
 from fedmoji.simulations.nodes import Cast
@@ -29,6 +31,7 @@ from fedmoji.simulations.tradeoff.people import People
 from fedmoji.simulations.tradeoff.sweep import FEDERATED, NO_PRIVACY, Measured, Point, Sweep, Trial
 
 BASELINE, COST = "baseline", "cost"
+_SPLIT, _SCORED = Latest[tuple[Examples, Examples]](), Latest[ExactSums]()  # the same for all trials of a repeat
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def trials(sweep: Sweep, people: People, size: int) -> list[Trial]:
     return [Trial(point, repeat) for repeat in range(sweep.repeats) for point in points]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cohort:
     """Its trials share the hosted histories, and so their features."""
 
@@ -69,7 +72,7 @@ class Cohort:
         point, split = trial.point, derive(self.secret, b"split %d" % trial.repeat)
         if point.model == FEDERATED:
             return self._federated(point, split, trial.repeat)
-        trainers, held_out = self.people.split(self.size, split)
+        trainers, held_out = _SPLIT.of(self, split, lambda: self.people.split(self.size, split))
         if not len(trainers) or not len(held_out):
             return {}
         if point.model == DP_SGD:
@@ -101,7 +104,8 @@ class Cohort:
             study, found, measured = outcome.study, outcome.result.findings, {COST: dict(cast.costs)}
         for item in (item for item in agenda.items if item.key in found):
             beside_baselines = people.examples is not None and item.key == people.examples.task
-            sums = self._as_baselines(plan, split) if beside_baselines else ExactSums(batches)
+            as_baselines = partial(self._as_baselines, plan, split)
+            sums = _SCORED.of(self, split, as_baselines) if beside_baselines else ExactSums(batches)
             measured[item.key] = item.task.score(replace(study, sums=sums), sums, found[item.key])
         return measured
 
