@@ -43,18 +43,17 @@ def placed(links: Sequence[tuple[str, str]], communities: Sequence[Sequence[str]
 
 def _seated(graph: Graph, members: Sequence[str]) -> Floats:
     """The seeds of a sunflower, each given to the member nearest to it by classical scaling of their steps apart."""
-    from scipy.optimize import linear_sum_assignment  # slow to load, and most commands draw no network
-    from scipy.sparse.csgraph import shortest_path
+    from scipy.sparse import csgraph, csr_array  # slow to load, and most commands draw no network
 
     turns = np.arange(len(members))
     seats = _SPACING * np.sqrt(turns + 0.5) * np.exp(1j * _GOLDEN_ANGLE * turns)
     points = np.column_stack([seats.real, seats.imag])
     points -= points.mean(axis=0)
-    steps = shortest_path(np.array([[other in graph[member] for other in members] for member in members]))
+    steps = csgraph.shortest_path(np.array([[other in graph[member] for other in members] for member in members]))
     squares = np.minimum(steps, steps[np.isfinite(steps)].max() + 1) ** 2
     sizes, axes = np.linalg.eigh(squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares.mean() - squares)
     layout = np.pad(axes * np.sqrt(sizes.clip(0)), ((0, 0), (1, 0)))[:, -2:]
-    _, chosen = linear_sum_assignment(_distances(layout, points) ** 2)
+    _, chosen = csgraph.min_weight_full_bipartite_matching(csr_array(1 + np.rint(100 * _distances(layout, points) ** 2)))
     return points[chosen]
 
 
