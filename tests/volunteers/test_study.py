@@ -117,6 +117,7 @@ def story(cli, tmp_path_factory):
         us.helper("a", "a-again")
         seen.sent += [us.contribute(at) for at in range(5, PEOPLE - 1)]
         seen.phone = on_the_phone(*us.arguments(PEOPLE - 1)) if PHONE.exists() else us.contribute(PEOPLE - 1)
+        assert us.status()["study"]["volunteers"] == PEOPLE, seen.phone  # or the run would wait for an hour
         assert run.status() == 0, run.output
         seen.late, seen.end = us.contribute(PEOPLE + 1), us.status()
 
