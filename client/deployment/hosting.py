@@ -14,7 +14,7 @@ from fedmoji.client.node import Node, decode
 from fedmoji.client.work import Hosting
 from fedmoji.common.deployment.enrolment import Enrolment
 from fedmoji.common.plan import Plan, Trust
-from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of
+from fedmoji.common.privacy.accounting import HOLLOW_EPSILON, epsilon_of, left_as_text, spent_as_text
 from fedmoji.common.protocol import Ask
 
 _RESTART_STEP = 15  # seconds, which is more than one person's data takes to read
@@ -82,9 +82,11 @@ def _described(plan: Plan, delta: float) -> str:
     # The names are the server's, and `repr` keeps control characters off the terminal.
     uses = "".join([*(f", label {each.label!r}" for each in plan.labels), *(f", code {name!r}" for name in plan.code)])
     uses += ", words if they are shared" * bool(plan.words)
-    return f"run {plan.run.hex()[:16]}: up to ε = {epsilon_of(plan.rho, delta):.2f}, trust {plan.trust}{uses}"
+    epsilon = spent_as_text(epsilon_of(plan.rho, delta))
+    return f"run {plan.run.hex()[:16]}: up to ε = {epsilon}, trust {plan.trust}{uses}"
 
 
 def _spent(statement: Statement) -> str:
     # Costs add in ρ and not in ε, so what is left is more than the difference.
-    return f"ε = {statement.spent:.2f} spent of {statement.limit:g}, with room for a run of about {statement.left:.2f}"
+    spent, left = spent_as_text(statement.spent), left_as_text(statement.left)
+    return f"ε = {spent} spent of {statement.limit:g}, with room for a run of {left}"

@@ -224,7 +224,7 @@ def _membership(results: Results) -> Section | None:
             ),
             "The attack takes a person for a trainer when the model is unusually sure of their label. It is one simple "
             f"attack, so a low score proves nothing; ε does: at ε = {epsilon:g} no attack can expect more than "
-            f"{decimal(ceiling)}. "
+            f"{decimal(math.ceil(1000 * ceiling) / 1000)}. "
             "“fedmoji audit” puts that to the test with worst-case phones.",
         ],
     )

@@ -286,4 +286,4 @@ def test_a_trial_on_a_node_that_has_no_data_and_insists_on_local_trust(cli, tmp_
     assert (result["source"], "A trial" in outcome.out) == ("trial", True)
     # At the node's own δ, which is smaller, the same noise is a larger ε.
     cost = float(re.search(r"up to ε = (\S+), trust local, label 'pet'", client.output)[1])
-    assert 1.2 < cost == round(read_statement(tmp_path / "client-1" / "ledger.sqlite").spent, 2) < 2
+    assert 1.2 < cost - 0.01 < read_statement(tmp_path / "client-1" / "ledger.sqlite").spent <= cost < 2
