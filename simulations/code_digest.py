@@ -2,10 +2,13 @@
 
 import hashlib
 import inspect
-import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import date, time, timedelta
 from functools import partial
+from itertools import chain
+from pathlib import PurePath
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -15,31 +18,47 @@ import numpy as np
 def code_digest(code: Callable[..., Any]) -> str:
     """Of its instructions, and of the plain values and neighbouring functions that it names.
 
-    Of a module it has the class's source. Other objects, files and libraries that it uses count by their type alone.
+    Of a module or another callable object it has the class's source and the plain attributes. Other objects, files and
+    libraries that it uses count by their type alone.
     """
-    seen, home = set[int](), getattr(getattr(code, "func", code), "__module__", None)
+    within, home = set[int](), getattr(getattr(code, "func", code), "__module__", None)
 
     def described(value: object) -> object:
         match value:
             case np.ndarray() | np.generic() if value.dtype != object:
                 return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-            case set() | frozenset() | range():
-                return repr(value) if isinstance(value, range) else sorted(map(repr, value))
+            case None | int() | float() | str() | bytes() | range() | date() | time() | timedelta() | PurePath():
+                return repr(value)
+            case re.Pattern():
+                return [repr(value.pattern), value.flags]
+            case set() | frozenset():
+                return sorted(map(repr, value))
+            case _ if id(value) in within:
+                return "itself"
+        within.add(id(value))
+        parts = [described(each) for each in parts_of(value)]
+        if not isinstance(value, FunctionType):  # which is described once, however many others call it
+            within.remove(id(value))
+        return [type(value).__name__, parts]
+
+    def parts_of(value: object) -> Iterable[object]:
+        match value:
+            case list() | tuple():
+                return value
+            case dict():
+                return chain.from_iterable(value.items())
             case partial():
-                return [value.func, value.args, value.keywords]
+                return value.func, value.args, value.keywords
             case CodeType():
-                return [value.co_code.hex(), value.co_names, value.co_consts]
-            case FunctionType() if value.__module__ == home and id(value) not in seen:
-                seen.add(id(value))
-                return [value.__code__, *(each for each in _named(value) if id(each) not in seen)]
-        return type(value).__name__
+                return value.co_code, value.co_names, value.co_consts
+            case FunctionType():
+                return [value.__code__, *_named(value)] if value.__module__ == home else ()
+        return [getattr(value, "__dict__", None)] if value is code else ()
 
     text = ""
     with suppress(OSError, TypeError):  # there is no source
         text += "" if inspect.isfunction(code) else inspect.getsource(code if inspect.isroutine(code) else type(code))
-    with suppress(ValueError, RecursionError):  # a value that holds itself
-        text += json.dumps(code, default=described, skipkeys=True)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(f"{text}{described(code)}".encode()).hexdigest()
 
 
 def _named(function: FunctionType) -> list[object]:

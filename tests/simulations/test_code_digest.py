@@ -1,5 +1,7 @@
 """What counts as another function."""
 
+import re
+from datetime import date
 from functools import partial
 
 import numpy as np
@@ -10,6 +12,14 @@ from fedmoji.simulations.code_digest import code_digest
 
 def scaled(history, by):
     return by * len(history)
+
+
+class Scaled:
+    def __init__(self, by):
+        self.by = by
+
+    def __call__(self, history):
+        return scaled(history, self.by)
 
 
 def closing_over(value):
@@ -23,13 +33,21 @@ def closing_over(value):
         lambda n: closing_over(np.full(9, n, np.float32)),
         lambda n: closing_over({"hours": range(n), "emoji": {"a", str(n)}}),
         lambda n: eval(f"lambda history: [hour < {n} for hour in history]"),
+        lambda n: closing_over({("😂", "😭"): n}),
+        lambda n: closing_over(date(2024, 1, n)),
+        lambda n: closing_over(bytes(n)),
+        lambda n: closing_over(re.compile("a" * 300 + str(n))),
+        Scaled,
     ],
-    ids=["partial", "array", "plain values", "no source"],
+    ids=["partial", "array", "plain values", "no source", "pairs as keys", "date", "bytes", "pattern", "object"],
 )
 def test_it_changes_with_a_value_and_only_then(made):
     assert code_digest(made(1)) == code_digest(made(1)) != code_digest(made(2))
 
 
 def test_a_value_that_holds_itself_does_no_harm():
-    (loop := []).append(loop)
-    assert code_digest(closing_over(loop)) == code_digest(closing_over(loop))
+    def digest(beside):
+        (loop := [beside]).append(loop)
+        return code_digest(closing_over(loop))
+
+    assert digest(1) == digest(1) != digest(2)
