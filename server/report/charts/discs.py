@@ -53,7 +53,8 @@ def _seated(graph: Graph, members: Sequence[str]) -> Floats:
     squares = np.minimum(steps, steps[np.isfinite(steps)].max() + 1) ** 2
     sizes, axes = np.linalg.eigh(squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares.mean() - squares)
     layout = np.pad(axes * np.sqrt(sizes.clip(0)), ((0, 0), (1, 0)))[:, -2:]
-    _, chosen = csgraph.min_weight_full_bipartite_matching(csr_array(1 + np.rint(100 * _distances(layout, points) ** 2)))
+    costs = 1 + np.rint(100 * _distances(layout, points) ** 2)
+    _, chosen = csgraph.min_weight_full_bipartite_matching(csr_array(costs))
     return points[chosen]
 
 
