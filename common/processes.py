@@ -48,6 +48,20 @@ def terminate_as_interrupt() -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def follow_parent() -> None:
+    """In a child of `multiprocessing`: leaves Ctrl-C to the parent, and ends with it, even on `kill -9`."""
+    from multiprocessing import parent_process  # every command loads this file, and few need that
+
+    def wait() -> None:
+        parent = parent_process()
+        assert parent
+        parent.join()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def _keep(command: Sequence[str]) -> int:
     if sys.platform == "linux":
         # Orphans then become our children and not init's, so none is lost from sight.

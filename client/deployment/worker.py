@@ -6,7 +6,6 @@ The node's own process never waits for it, so its replies and its heartbeats say
 import contextlib
 import logging
 import multiprocessing
-import os
 import signal
 import threading
 import time
@@ -26,6 +25,7 @@ from fedmoji.common.arrays import Words
 from fedmoji.common.capacity import Capacity
 from fedmoji.common.code import allowed
 from fedmoji.common.plan import Plan
+from fedmoji.common.processes import follow_parent
 from fedmoji.common.queries.base import Query
 from fedmoji.common.timing import Schedule
 
@@ -93,17 +93,9 @@ class Worker:
 
 def _start(phones: Sequence[Hosted], allow: Sequence[str], set_up_log: Callable[[], None]) -> None:
     global _phones
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_the_node, daemon=True).start()
+    follow_parent()
     set_up_log()
     _phones = Direct(phones, allowed(allow))
-
-
-def _end_with_the_node() -> None:
-    node = multiprocessing.parent_process()
-    assert node
-    node.join()
-    os._exit(0)
 
 
 def _prepare(plan: Plan, query: Query | None) -> None:

@@ -52,6 +52,8 @@ def mechanism(trainers: int, epsilon: float, delta: float) -> Mechanism:
 
 def dp_sgd(trainers: Examples, epsilon: float, delta: float) -> Model:
     chosen = mechanism(len(trainers), epsilon, delta)
+    chance = torch.Generator()
+    chance.seed()  # the copies of a forked process would all draw the same from torch's own
     batch_size = chosen.sample_rate * len(trainers)
     layer = _Linear(trainers.inputs.shape[1] + 1, trainers.classes, bias=False)
     torch.nn.init.zeros_(layer.weight)
@@ -64,10 +66,11 @@ def dp_sgd(trainers: Examples, epsilon: float, delta: float) -> Model:
         max_grad_norm=_CLIP_NORM,
         expected_batch_size=None,
         loss_reduction="sum",
+        generator=chance,
     )
     loss = DPLossFastGradientClipping(module, optimizer, torch.nn.CrossEntropyLoss(reduction="sum"), "sum")
     batches = UniformWithReplacementSampler(
-        num_samples=len(trainers), sample_rate=chosen.sample_rate, steps=chosen.steps
+        num_samples=len(trainers), sample_rate=chosen.sample_rate, generator=chance, steps=chosen.steps
     )
     constant = np.full((len(trainers), 1), _CONSTANT_INPUT)
     inputs = sparse.hstack([trainers.inputs, sparse.csr_array(constant)], "csr", np.float32)

@@ -51,7 +51,7 @@ def tradeoff(
     phones = recipe.phones_of(options, tasks, (grid.sizes or _SYNTHETIC_SIZES)[-1])
 
     try:
-        found = run(Sweep.of(options, phones=phones, tasks=tasks, out=out))
+        found = run(Sweep.of(options, phones=phones, tasks=tasks, out=out), may_fork=True)
     except KeyboardInterrupt:
         if (kept := path_beside(out)).exists():
             tell(f"Interrupted. The same command goes on from {kept}, which holds exact scores and is not private.")

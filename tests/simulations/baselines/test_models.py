@@ -1,6 +1,7 @@
 import dp_accounting
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -76,6 +77,16 @@ def test_dp_sgd_spends_the_epsilon_that_it_is_given(trainers, epsilon):
     orders = list(range(2, 128))
     spent = dp_accounting.rdp.RdpAccountant(orders).compose(step, chosen.steps).get_epsilon(1e-6)
     assert 0.95 * epsilon < spent <= epsilon
+
+
+def test_dp_sgd_draws_anew_where_torch_starts_from_the_same_state():
+    trainers = examples([0, 1] * 50, 2)
+
+    def in_a_fork():
+        with torch.random.fork_rng():
+            return dp_sgd.dp_sgd(trainers, 1, 1e-6)(trainers)
+
+    assert not np.allclose(in_a_fork(), in_a_fork())
 
 
 def test_dp_sgd_learns_and_its_noise_grows_as_epsilon_falls():
