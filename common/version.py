@@ -1,3 +1,3 @@
 """Both wheels have this version, and a server and its nodes must have the same."""
 
-VERSION = "0.3.0"
+VERSION = "0.3.1"
