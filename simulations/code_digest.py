@@ -6,39 +6,46 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, time, timedelta
+from enum import Enum
 from functools import partial
 from itertools import chain
 from pathlib import PurePath
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
+
+_DEEPEST = 100  # well within what Python can recurse
 
 
 def code_digest(code: Callable[..., Any]) -> str:
     """Of its instructions, and of the plain values and neighbouring functions that it names.
 
-    Of a module or another callable object it has the class's source and the plain attributes. Other objects, files and
-    libraries that it uses count by their type alone.
+    Of a module, another callable object or a method's object it has the class's source and the plain attributes. Other
+    objects, files and libraries that it uses count by their type alone.
     """
-    within, home = set[int](), getattr(getattr(code, "func", code), "__module__", None)
+    called = code.func if isinstance(code, partial) else code
+    owner = called.__self__ if isinstance(called, MethodType) else called
+    within, home = dict[int, int](), getattr(called, "__module__", None)
 
-    def described(value: object) -> object:
+    def described(value: object, depth: int = 0) -> object:
         match value:
             case np.ndarray() | np.generic() if value.dtype != object:
                 return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
             case None | int() | float() | str() | bytes() | range() | date() | time() | timedelta() | PurePath():
+                return repr(value)
+            case Enum():
                 return repr(value)
             case re.Pattern():
                 return [repr(value.pattern), value.flags]
             case set() | frozenset():
                 return sorted(map(repr, value))
             case _ if id(value) in within:
-                return "itself"
-        within.add(id(value))
-        parts = [described(each) for each in parts_of(value)]
+                return ["again", within[id(value)]]
+        within[id(value)] = len(within)
+        parts = [described(each, depth + 1) for each in parts_of(value)] if depth < _DEEPEST else []
         if not isinstance(value, FunctionType):  # which is described once, however many others call it
-            within.remove(id(value))
+            del within[id(value)]
         return [type(value).__name__, parts]
 
     def parts_of(value: object) -> Iterable[object]:
@@ -49,15 +56,19 @@ def code_digest(code: Callable[..., Any]) -> str:
                 return chain.from_iterable(value.items())
             case partial():
                 return value.func, value.args, value.keywords
+            case MethodType():
+                return value.__func__, value.__self__
             case CodeType():
                 return value.co_code, value.co_names, value.co_consts
             case FunctionType():
                 return [value.__code__, *_named(value)] if value.__module__ == home else ()
-        return [getattr(value, "__dict__", None)] if value is code else ()
+        if wrapped := inspect.getattr_static(value, "__wrapped__", None):  # as under `functools.cache`
+            return [wrapped]
+        return [getattr(value, "__dict__", None)] if value is owner else ()
 
     text = ""
     with suppress(OSError, TypeError):  # there is no source
-        text += "" if inspect.isfunction(code) else inspect.getsource(code if inspect.isroutine(code) else type(code))
+        text += "" if inspect.isroutine(owner) else inspect.getsource(owner if inspect.isclass(owner) else type(owner))
     return hashlib.sha256(f"{text}{described(code)}".encode()).hexdigest()
 
 

@@ -31,7 +31,8 @@ def in_forks(work: Callable[[S], T], jobs: Sequence[S]) -> Generator[T, None, No
         others = multiprocessing.active_children()
         pool = ProcessPoolExecutor(copies, multiprocessing.get_context("fork"), _start, (work,))
         try:
-            with suppress(BrokenExecutor):  # the system ends a copy when memory runs out, and one at a time may fit
+            # Short of memory, the system ends a copy or makes none, and one job at a time may still fit.
+            with suppress(BrokenExecutor, OSError):
                 for future in [pool.submit(_do, job) for job in jobs[done:]]:
                     yield future.result()
                     done += 1

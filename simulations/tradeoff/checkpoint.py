@@ -57,7 +57,7 @@ def opened(path: Path, fingerprint: str) -> Iterator[Checkpoint]:
             begun, secret = database.execute("SELECT fingerprint, secret FROM sweep").fetchone()
             if begun != fingerprint:
                 raise UserError(
-                    f"{path}: this holds an unfinished sweep with other data or options; "
+                    f"{path}: this holds an unfinished sweep with other data, options or code; "
                     f"repeat its command to finish it, {way_out}"
                 )
             yield Checkpoint(database, secret)

@@ -11,6 +11,7 @@ from fedmoji.common.files import claimed
 from fedmoji.common.progress import Display, display
 from fedmoji.common.threads import single_threaded
 from fedmoji.server.journal import Begun
+from fedmoji.simulations.code_digest import code_digest
 from fedmoji.simulations.forks import in_forks
 from fedmoji.simulations.tradeoff import checkpoint, result
 from fedmoji.simulations.tradeoff.checkpoint import Checkpoint
@@ -40,6 +41,7 @@ def _kept(sweep: Sweep, people: People) -> Iterator[Checkpoint | None]:
         return
     asked = Begun.of(people.agenda, people.settings).model_dump_json()
     fingerprint = [protocol.VERSION, people.digest(), asked, people.sizes, sweep.split_seed]
+    fingerprint += map(code_digest, people.agenda.code.values())
     with checkpoint.opened(checkpoint.path_beside(sweep.out), json.dumps(fingerprint)) as saved:
         yield saved
 

@@ -196,7 +196,7 @@ def test_the_same_command_resumes_on_the_same_splits(cli, tmp_path, interrupted)
 
 def test_an_unfinished_sweep_is_never_mixed_with_another(cli, tmp_path, interrupted):
     arguments = ("tradeoff", *TINY, "--out", tmp_path / "out")
-    assert "other data or options" in cli(*arguments, "--delta", 1e-5).err
+    assert "other data, options or code" in cli(*arguments, "--delta", 1e-5).err
     with closing(sqlite3.connect(tmp_path / "out.unfinished", isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert "another sweep" in cli(*arguments).err

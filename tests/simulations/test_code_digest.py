@@ -2,7 +2,8 @@
 
 import re
 from datetime import date
-from functools import partial
+from enum import Enum
+from functools import cache, partial, reduce
 
 import numpy as np
 import pytest
@@ -38,11 +39,24 @@ def closing_over(value):
         lambda n: closing_over(bytes(n)),
         lambda n: closing_over(re.compile("a" * 300 + str(n))),
         Scaled,
+        lambda n: Scaled(n).__call__,
+        lambda n: partial(Scaled(n)),
+        lambda n: closing_over(cache(closing_over(n))),
+        lambda n: closing_over(Enum("Hour", "EARLY LATE")(n)),
+        lambda n: closing_over([scaled, closing_over, (scaled, closing_over)[n - 1]]),
     ],
-    ids=["partial", "array", "plain values", "no source", "pairs as keys", "date", "bytes", "pattern", "object"],
+    ids=[
+        *("partial", "array", "plain values", "no source", "pairs as keys", "date", "bytes", "pattern", "object"),
+        *("method", "partial of an object", "cached helper", "enum", "a function again"),
+    ],
 )
 def test_it_changes_with_a_value_and_only_then(made):
     assert code_digest(made(1)) == code_digest(made(1)) != code_digest(made(2))
+
+
+def test_a_deeply_nested_value_does_no_harm():
+    deep = reduce(lambda inner, _: [inner], range(2000), [])
+    assert code_digest(closing_over([1, deep])) != code_digest(closing_over([2, deep]))
 
 
 def test_a_value_that_holds_itself_does_no_harm():

@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 import subprocess
@@ -5,6 +6,7 @@ import sys
 import textwrap
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -55,6 +57,11 @@ def test_the_jobs_of_a_killed_copy_are_done_here():
         return job
 
     assert list(in_forks(work, range(9))) == list(range(9))
+
+
+def test_the_jobs_are_done_here_if_the_system_makes_no_copy(monkeypatch):
+    monkeypatch.setattr(os, "fork", Mock(side_effect=OSError(errno.ENOMEM, "no memory")))
+    assert list(in_forks(abs, range(9))) == list(range(9))
 
 
 def test_closing_ends_copies_at_work():
