@@ -16,7 +16,10 @@ from fedmoji.common.privacy.stream import Stream, derive
 ROWS = 32  # a value that wraps around passes each row at most half the time
 SHARE = 0.015  # of a release's ρ
 
-_CHUNK = 2**15  # columns at a time: 2**15 values of 32 bits add up exactly in a float64
+# Columns at a time, to stay in the processor's cache. So many values of 32 bits add up exactly in a float64, and so
+# many entries in a float32.
+_CHUNK = 2**13
+_KEPT = 4  # chunks that stay floats
 # An honest report passes this many variances in its sum of squares but for a chance of e^-20 (Hsu et al. 2012).
 _SQUARES = ROWS + 2 * math.sqrt(20 * ROWS) + 2 * 20
 
@@ -34,29 +37,29 @@ class Projection:
         stream = Stream(derive(b"".join(coins), b"projection"))
         while True:
             words = stream.words(dimension).view(np.uint8).reshape(dimension, 8)
-            bits = np.unpackbits(words, axis=1).view(np.int8)
-            self._entries = bits[:, :ROWS] - bits[:, ROWS:]
-            gram = sum(self._chunk(start).T @ self._chunk(start) for start in range(0, dimension, _CHUNK))
+            self._chunks, gram = list[np.ndarray](), np.zeros((ROWS, ROWS))
+            for start in range(0, dimension, _CHUNK):
+                bits = np.unpackbits(words[start : start + _CHUNK].ravel()).view(np.int8).reshape(-1, 2 * ROWS)
+                self._chunks.append(bits[:, :ROWS] - bits[:, ROWS:])
+                entries = self._chunks[-1].astype(np.float32)
+                gram += entries.T @ entries
             if np.linalg.eigvalsh(gram)[-1] <= (1 - 1e-9) * spectral_bound(dimension) ** 2:
                 break
-        self._first = self._chunk(0)
+        self._chunks[:_KEPT] = (chunk.astype(float) for chunk in self._chunks[:_KEPT])
 
     @property
     def matrix(self) -> Floats:
-        return self._entries.T.astype(float)
+        return np.concatenate(self._chunks, dtype=float).T
 
     def __call__(self, vectors: Words) -> Words:
         """Of each row, modulo 2**64. The two halves of a word go through BLAS as floats, which is exact."""
         total = np.zeros((len(vectors), ROWS), np.uint64)
-        for start in range(0, vectors.shape[1], _CHUNK):
+        for start, chunk in zip(range(0, vectors.shape[1], _CHUNK), self._chunks, strict=True):
             part = np.ascontiguousarray(vectors[:, start : start + _CHUNK], "<u8").view("<u4")
             halves = np.concatenate([part[:, ::2], part[:, 1::2]], dtype=float)
-            sums = (halves @ (self._chunk(start) if start else self._first)).astype(np.int64).view(np.uint64)
+            sums = (halves @ chunk.astype(float, copy=False)).astype(np.int64).view(np.uint64)
             total += sums[: len(vectors)] + (sums[len(vectors) :] << np.uint64(32))
         return total
-
-    def _chunk(self, start: int) -> Floats:
-        return self._entries[start : start + _CHUNK].astype(float)
 
 
 projection = lru_cache(maxsize=1)(Projection)  # in a simulation, every party asks for the same
