@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from flwr.app import ConfigRecord, Context, Error, Message, RecordDict
+from flwr.app import Context, Error, Message
 from flwr.clientapp import ClientApp
 from flwr.common.constant import ErrorCode
 
-from fedmoji.common.protocol import FIELD, RECORD
+from fedmoji.common.flower_records import held_in, holding
 
 
 def client_app(handle: Callable[[bytes, Context], bytes | None]) -> ClientApp:
@@ -15,10 +15,9 @@ def client_app(handle: Callable[[bytes, Context], bytes | None]) -> ClientApp:
 
     @app.query()
     def query(message: Message, context: Context) -> Message:
-        body = message.content.config_records.get(RECORD, ConfigRecord()).get(FIELD)
-        reply = handle(body if isinstance(body, bytes) else b"", context)
+        reply = handle(held_in(message.content) or b"", context)
         if reply is None:
             return Message(Error(ErrorCode.NODE_UNAVAILABLE), reply_to=message)
-        return Message(RecordDict({RECORD: ConfigRecord({FIELD: reply})}), reply_to=message)
+        return Message(holding(reply), reply_to=message)
 
     return app

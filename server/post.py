@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from flwr.app import ConfigRecord, Message, RecordDict
+from flwr.app import Message
 from flwr.serverapp import Grid
 
 from fedmoji.common import protocol
-from fedmoji.common.protocol import FIELD, MESSAGE_TYPE, RECORD, Reason, Refusal, Refused
+from fedmoji.common.flower_records import held_in, holding
+from fedmoji.common.protocol import MESSAGE_TYPE, Reason, Refusal, Refused
 from fedmoji.common.wire import Wire
 from fedmoji.server import transcript
 
@@ -39,10 +40,7 @@ class Post:
         self.traffic.sent += sum(map(len, bodies.values()))
         limit = str(size + protocol.SMALL)
         ids = self.grid.push_messages(
-            [
-                Message(RecordDict({RECORD: ConfigRecord({FIELD: body})}), node, MESSAGE_TYPE, ttl=ttl, group_id=limit)
-                for node, body in bodies.items()
-            ]
+            [Message(holding(body), node, MESSAGE_TYPE, ttl=ttl, group_id=limit) for node, body in bodies.items()]
         )
         return {sent: node for sent, node in zip(ids, messages, strict=True) if sent}
 
@@ -61,8 +59,7 @@ class Post:
             transcript.append(self.record, node, protocol.encode(reply()))
 
     def _read(self, node: int, message: Message) -> Wire:
-        body = message.content.config_records.get(RECORD, ConfigRecord()).get(FIELD)
-        body = body if isinstance(body, bytes) else b""
+        body = held_in(message.content) or b""
         self.traffic.received += len(body)
         self.traffic.replies += 1
         if self.record:

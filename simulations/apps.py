@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, BinaryIO
 
-from flwr.app import ConfigRecord, Context, Message, RecordDict
+from flwr.app import Context, Message, RecordDict
 from flwr.clientapp import ClientApp
 from flwr.serverapp import Grid, ServerApp
 
@@ -17,6 +17,7 @@ from fedmoji.client.node import Node
 from fedmoji.client.store import Store
 from fedmoji.client.work import Direct
 from fedmoji.common.errors import UserError
+from fedmoji.common.flower_records import held_in, holding
 from fedmoji.common.privacy.stream import derive
 from fedmoji.common.progress import Display, Progress
 from fedmoji.common.protocol import MESSAGE_TYPE
@@ -25,8 +26,6 @@ from fedmoji.server.job import Outcome
 from fedmoji.server.result import Result
 from fedmoji.simulations.simulation import Simulation
 from fedmoji.simulations.staging import STARTING
-
-_STATE = "node"
 
 
 @dataclass
@@ -107,11 +106,11 @@ def _handle(simulation_for: Callable[[Context], Simulation], body: bytes, contex
     if context.run_id not in _stages:
         _stages[context.run_id] = _Stage(_on(simulation_for(context), int(context.node_config["num-partitions"])))
     stage, partition = _stages[context.run_id], int(context.node_config["partition-id"])
-    saved = context.state.config_records.get(_STATE, ConfigRecord()).get(_STATE)
-    ledger = Ledger(Store.restored(saved)) if isinstance(saved, bytes) else Ledger.in_memory()
+    saved = held_in(context.state)
+    ledger = Ledger(Store.restored(saved)) if saved else Ledger.in_memory()
     node = stage.node(partition, ledger)
     reply = stage.simulation.cast.handle(partition, node, body) if body else b""  # the roll call has no body
-    context.state[_STATE] = ConfigRecord({_STATE: ledger.store.saved()})
+    context.state.update(holding(ledger.store.saved()))
     return reply
 
 

@@ -9,7 +9,6 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from http import HTTPStatus
 
-from flwr.app import ConfigRecord
 from flwr.proto.fleet_pb2 import (
     ActivateNodeResponse,
     PullMessagesResponse,
@@ -34,7 +33,7 @@ from fedmoji.common.deployment.transport import (
     PUSH_PATH,
     ROSTER_PATH,
 )
-from fedmoji.common.protocol import FIELD, RECORD
+from fedmoji.common.flower_records import held_in
 from fedmoji.server.deployment.door import Door
 from fedmoji.server.deployment.limits import body_of
 from fedmoji.server.deployment.relay import Relay, Visit
@@ -86,10 +85,7 @@ def fleet_app(relay: Relay, door: Door, roster: bytes, more: Sequence[Route] = (
             (reply,) = opened(PushMessagesRequest, body)
         except ValueError as error:
             raise HTTPException(HTTPStatus.BAD_REQUEST) from error
-        content = (
-            None if reply.has_error() else reply.content.config_records.get(RECORD, ConfigRecord()).get(FIELD, b"")
-        )
-        relay.accept(visit, reply.metadata.reply_to_message_id, content if isinstance(content, bytes) else None)
+        relay.accept(visit, reply.metadata.reply_to_message_id, None if reply.has_error() else held_in(reply.content))
         return PushMessagesResponse().SerializeToString()
 
     def asked_for(node: int) -> int:

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import msgpack
-from flwr.app import ConfigRecord, Error, Message, RecordDict
+from flwr.app import Error, Message
 from flwr.common.constant import ErrorCode
 from flwr.common.serde import message_to_proto
 from flwr.serverapp import ServerApp
 
 from fedmoji.common.errors import UserError
 from fedmoji.common.flower_grid import OneRunGrid
-from fedmoji.common.protocol import FIELD, RECORD
+from fedmoji.common.flower_records import holding
 from fedmoji.server.deployment.sockets import connected
 
 
@@ -50,9 +50,7 @@ class RelayGrid(OneRunGrid):
         self._arrived |= {asked: body for asked, body in self._call("pull", []) if asked in self._sent}
         for asked in [each for each in message_ids if each in self._arrived]:
             body, message = self._arrived.pop(asked), self._sent.pop(asked)
-            content = (
-                Error(ErrorCode.NODE_UNAVAILABLE) if body is None else RecordDict({RECORD: ConfigRecord({FIELD: body})})
-            )
+            content = Error(ErrorCode.NODE_UNAVAILABLE) if body is None else holding(body)
             yield Message(content, reply_to=message)
 
     def _call(self, verb: str, items: Iterable[Any]) -> list[Any]:
