@@ -23,11 +23,11 @@ T = TypeVar("T")
 _work: Callable[[Any], Any]  # in a copy
 
 
-def in_forks(work: Callable[[S], T], jobs: Sequence[S]) -> Generator[T, None, None]:
+def in_forks(work: Callable[[S], T], jobs: Sequence[S], allowed: bool = True) -> Generator[T, None, None]:
     """As `map`, and closing it ends the copies. The first job is done here, so that they share what it has cached."""
     yield from map(work, jobs[:1])
     done = 1
-    if (copies := min(_affordable(), len(jobs) - done)) > 1:
+    if allowed and (copies := min(_affordable(), len(jobs) - done)) > 1:
         others = multiprocessing.active_children()
         pool = ProcessPoolExecutor(copies, multiprocessing.get_context("fork"), _start, (work,))
         try:

@@ -1,6 +1,8 @@
 """Guessing, as the server and as a helper, which canaries have data, and what the guesses prove about ε."""
 
 import math
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from fedmoji.simulations.audit.canaries import Kind
 from fedmoji.simulations.audit.claim import Claim
 from fedmoji.simulations.audit.result import Attack, Audit, strongest_of
 from fedmoji.simulations.audit.view import View, observe, observe_size_tests, observe_words
+from fedmoji.simulations.forks import in_forks
 
 CONFIDENCE = 0.95
 ATTACKS = 13
@@ -33,7 +36,7 @@ _THRESHOLD = 0.5
 
 
 @single_threaded()
-def audit(claim: Claim) -> Audit:
+def audit(claim: Claim, may_fork: bool = False) -> Audit:
     """A trial is, for each kind of canary, one phone with data and one without."""
     settings, trials = Settings(epsilon=claim.epsilon, delta=claim.delta, trust=claim.trust), claim.trials
     most = epsilon_of_mu(mu_lower_bound(Mistakes(len(Kind) * trials, 0, 0), _RISK), settings.delta)
@@ -45,14 +48,14 @@ def audit(claim: Claim) -> Audit:
     runs = len(_SPENDINGS) * math.ceil(trials / _TRIALS_A_RUN / len(_SPENDINGS))
     mistakes: dict[str, Mistakes] = {}
     releases = 0
-    with display(claim.progress) as shown:
+    attacked = in_forks(partial(_attacked, settings, trials, runs), range(runs), may_fork)
+    with display(claim.progress) as shown, closing(attacked):
         for run in range(runs):
             shown.progress("Running the canaries", run, runs)
-            has_data, spending = canaries.draw((trials + run) // runs), _SPENDINGS[run % len(_SPENDINGS)]
-            empty, view = (observe(each, settings, spending) for each in (np.zeros_like(has_data), has_data))
-            releases = max(releases, view.releases)
-            for name, (traces, chosen) in _evidence(view, empty, spending).items():
-                mistakes[name] = mistakes.get(name, Mistakes(0, 0, 0)) + _guess(traces[chosen], has_data[chosen])
+            answered, guessed = next(attacked)
+            releases = max(releases, answered)
+            for name, made in guessed.items():
+                mistakes[name] = mistakes.get(name, Mistakes(0, 0, 0)) + made
         # A report has few projections, so these canaries are spread over nodes of one trial each.
         has_data = canaries.draw(min(trials, _SMALL_NODES)).reshape(-1, 2 * len(Kind))
         mistakes["the tests of size"] = _guess(observe_size_tests(has_data, settings), has_data)
@@ -78,6 +81,14 @@ def audit(claim: Claim) -> Audit:
         releases=releases,
         attacks=attacks,
     )
+
+
+def _attacked(settings: Settings, trials: int, runs: int, run: int) -> tuple[int, dict[str, Mistakes]]:
+    """Of one run: the most releases that the nodes answered, and each attack's mistakes."""
+    has_data, spending = canaries.draw((trials + run) // runs), _SPENDINGS[run % len(_SPENDINGS)]
+    empty, view = (observe(each, settings, spending) for each in (np.zeros_like(has_data), has_data))
+    evidence = _evidence(view, empty, spending).items()
+    return view.releases, {name: _guess(traces[chosen], has_data[chosen]) for name, (traces, chosen) in evidence}
 
 
 def judge(mistakes: dict[str, Mistakes], delta: float) -> list[Attack]:

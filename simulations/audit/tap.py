@@ -29,6 +29,7 @@ class Seen:
     request: Request
     reports: list[Report] = field(default_factory=list)
     shares: dict[int, Words] = field(default_factory=dict)  # by helper
+    first_masks: Words = field(init=False)  # the sum of the first helper's, which only that helper sees
     tested: Floats | None = None  # for each report, the vector that fits its noisy projection best
     cheated: list[Floats] = field(default_factory=list)  # sums that the helpers should not have opened
 

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from fedmoji.client.keys import NodeKeys
 from fedmoji.client.ledger import Ledger
 from fedmoji.client.node import Node
 from fedmoji.client.work import SIMULATED, Direct, Work
-from fedmoji.common.arrays import Floats, Mask, Words
+from fedmoji.common.arrays import Floats, Mask
 from fedmoji.common.choices import WordsKept
 from fedmoji.common.privacy import grid, masks
 from fedmoji.common.privacy.accounting import Audience
@@ -91,10 +92,10 @@ class _Run:
 
         plan = Job(replace(settings, holdout=canaries.HOLDOUT), Agenda([]), roster, "deployment").plan()
         plan = plan.model_copy(update={"words": words})
-        self._tap = Tap(Post(EmbeddedGrid(client_app(handle), len(nodes))), roster, plan, before_closing=self._unseal)
+        post, duties = Post(EmbeddedGrid(client_app(handle), len(nodes))), Duties(nodes[0].ledger.store)
+        self._tap = Tap(post, roster, plan, before_closing=partial(_unseal, duties))
         self._tap.connect(len(nodes), lambda reached: None)
-        self._sums, self._duties = _Greedy(self._tap), Duties(nodes[0].ledger.store)
-        self._masks: Words = np.zeros(0, np.uint64)
+        self._sums = _Greedy(self._tap)
 
     def spend(self, queries: Iterable[Q]) -> Iterator[tuple[Q, Seen, Floats]]:
         """Until the nodes refuse. With each release comes what the first helper can make of its published sum."""
@@ -103,19 +104,20 @@ class _Run:
             seen = self._tap.seen
             if not (seen and seen.reports):
                 return
-            own = grid.from_grid(seen.shares[0] + self._masks, query.clip_norm) if seen.shares else 0
+            own = grid.from_grid(seen.shares[0] + seen.first_masks, query.clip_norm) if seen.shares else 0
             yield query, seen, published.values - own if published else np.zeros(query.dimension)
 
-    def _unseal(self, seen: Seen) -> None:
-        """As the first helper, which knows its own masks."""
-        duty = self._duties.latest(seen.request.plan)[1]
-        assert duty
-        assert duty.secret
-        key, request = X25519PrivateKey.from_private_bytes(duty.secret), seen.request
-        seeds = (masks.unseal(report.seeds[:SEALED_BYTES], key, request.context) for report in seen.reports)
-        self._masks = sum(
-            (masks.mask(seed, request.dimension) for seed in seeds if seed), np.zeros(request.dimension, np.uint64)
-        )
+
+def _unseal(duties: Duties, seen: Seen) -> None:
+    """As the first helper, which knows its own masks."""
+    duty = duties.latest(seen.request.plan)[1]
+    assert duty
+    assert duty.secret
+    key, request = X25519PrivateKey.from_private_bytes(duty.secret), seen.request
+    seeds = (masks.unseal(report.seeds[:SEALED_BYTES], key, request.context) for report in seen.reports)
+    seen.first_masks = sum(
+        (masks.mask(seed, request.dimension) for seed in seeds if seed), np.zeros(request.dimension, np.uint64)
+    )
 
 
 def _asking(audience: Audience, budgets: int, slots: int) -> Iterator[Canary]:

@@ -58,7 +58,7 @@ def _measured(
     for size, of_size in planned.items():
         measure, left = Cohort(sweep, people, size, secret).measure, [each for each in of_size if each not in measured]
         forks = may_fork and not people.agenda.words  # the encoder's threads would not survive it
-        with contextlib.closing(in_forks(measure, left) if forks else (measure(each) for each in left)) as outcomes:
+        with contextlib.closing(in_forks(measure, left, forks)) as outcomes:
             for repeat in range(sweep.repeats):
                 stage = f"{size:,} phones, repeat {repeat + 1} of {sweep.repeats}"
                 of_repeat = [trial for trial in of_size if trial.repeat == repeat]

@@ -70,6 +70,10 @@ def test_closing_ends_copies_at_work():
     assert not psutil.pid_exists(copy)
 
 
+def test_no_copy_is_made_unless_allowed():
+    assert set(in_forks(lambda job: os.getpid(), range(6), allowed=False)) == {os.getpid()}
+
+
 def test_no_copy_is_made_beside_threads_that_were_asked_for(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
     assert set(in_forks(lambda job: os.getpid(), range(6))) == {os.getpid()}

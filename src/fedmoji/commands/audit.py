@@ -21,7 +21,7 @@ def audit(options: Options, as_json: AsJson = False) -> None:
 
     from fedmoji.simulations.audit import attacks
 
-    found = attacks.audit(claim)
+    found = attacks.audit(claim, may_fork=True)
     print(found.model_dump_json(indent=2) if as_json else found)
     if not found.passed:
         sys.exit(
