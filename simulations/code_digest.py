@@ -19,7 +19,7 @@ _DEEPEST = 100  # well within what Python can recurse
 
 
 def code_digest(code: Callable[..., Any]) -> str:
-    """Of its instructions, and of the plain values and neighbouring functions that it names.
+    """Of its instructions, and of the plain values and neighbouring functions, classes and objects that it names.
 
     Of a module, another callable object or a method's object it has the class's source and the plain attributes. Other
     objects, files and libraries that it uses count by their type alone.
@@ -62,9 +62,11 @@ def code_digest(code: Callable[..., Any]) -> str:
                 return value.co_code, value.co_names, value.co_consts
             case FunctionType():
                 return [value.__code__, *_named(value)] if value.__module__ == home else ()
-        if wrapped := inspect.getattr_static(value, "__wrapped__", None):  # as under `functools.cache`
-            return [wrapped]
-        return [getattr(value, "__dict__", None)] if value is owner else ()
+            case type():
+                return [dict(vars(value)), value.__bases__] if value.__module__ == home else ()
+        if value is owner or type(value).__module__ == home:
+            return [type(value), getattr(value, "__dict__", None)]
+        return [inspect.getattr_static(value, "__wrapped__", None)]  # as under `functools.cache`
 
     text = ""
     with suppress(OSError, TypeError):  # there is no source

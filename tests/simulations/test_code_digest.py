@@ -3,7 +3,7 @@
 import re
 from datetime import date
 from enum import Enum
-from functools import cache, partial, reduce
+from functools import cache, partial, reduce, update_wrapper
 
 import numpy as np
 import pytest
@@ -44,10 +44,14 @@ def closing_over(value):
         lambda n: closing_over(cache(closing_over(n))),
         lambda n: closing_over(Enum("Hour", "EARLY LATE")(n)),
         lambda n: closing_over([scaled, closing_over, (scaled, closing_over)[n - 1]]),
+        lambda n: type("Reading", (), {"__call__": closing_over(n)})(),
+        lambda n: closing_over(Scaled(n)),
+        lambda n: update_wrapper(Scaled(n), scaled),
     ],
     ids=[
         *("partial", "array", "plain values", "no source", "pairs as keys", "date", "bytes", "pattern", "object"),
         *("method", "partial of an object", "cached helper", "enum", "a function again"),
+        *("what a method names", "neighbouring object", "wrapper"),
     ],
 )
 def test_it_changes_with_a_value_and_only_then(made):
