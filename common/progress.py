@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.console import Console
 
-Progress = Callable[[str, float, float], None]  # the stage, how much of it is done, and of how much
+Progress = Callable[[str, float, float], None]  # the stage, how much of it is done, and of how much; 0 begins it anew
 
 # How a note is worded for its reader. The command line names flags in it.
 wording: ContextVar[Callable[[str], str]] = ContextVar("wording", default=str)
@@ -93,9 +93,10 @@ class _Lines:
 
     def show(self, stage: str, done: float, total: float) -> None:
         now = time.monotonic()
-        if stage not in self._paces:
+        if stage not in self._paces or not done:
+            if stage not in self._paces:
+                print(f"{stage} ...", file=sys.stderr)
             self._paces[stage], self._due[stage] = _Pace(now, done), now + (_SLOW / 2 if done else _SLOW)
-            print(f"{stage} ...", file=sys.stderr)
         elif now > self._due[stage] and (left := self._paces[stage].left(done, total)):
             self._due[stage] = now + min(max(now - self._paces[stage].start, 5), 60)
             print(f"{stage}: {math.floor(100 * done / total)}%, {left}", file=sys.stderr)
@@ -119,6 +120,8 @@ def _in_terminal(console: "Console") -> Iterator[Progress]:
         if stage not in tasks:
             tasks[stage] = bars.add_task(stage, completed=int(done))
             bars.start()
+        elif not done:
+            bars.reset(tasks[stage])
         bars.update(tasks[stage], completed=done, total=total)
 
     try:
@@ -138,7 +141,9 @@ def _in_notebook() -> Iterator[Progress]:
 
     def show(stage: str, done: float, total: float) -> None:
         nonlocal shown, drawn
-        pace = paces.setdefault(stage, _Pace(time.monotonic(), done))
+        if stage not in paces or not done:
+            paces[stage] = _Pace(time.monotonic(), done)
+        pace = paces[stage]
         if stage != shown or time.monotonic() > drawn + _REDRAW:
             shown, drawn = stage, time.monotonic()
             said = ", ".join(filter(None, [stage, pace.left(done, total) if drawn > pace.start + _SLOW / 2 else None]))

@@ -5,12 +5,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from fedmoji.common.capacity import Capacity
 from fedmoji.common.plan import Plan, ReleaseKey
 from fedmoji.common.privacy.accounting import Audience
 from fedmoji.common.privacy.masks import SEALED_BYTES
+from fedmoji.common.progress import Progress, silent
 from fedmoji.common.protocol import MAX_REPORTS, Ask, Hello, Open, Reason, Refused, Report, Welcome
 from fedmoji.common.queries.base import Query
 from fedmoji.common.roster import Roster
@@ -25,6 +27,7 @@ R = TypeVar("R", bound=Wire)
 _POLL = 0.005
 _AGAIN = 0.25  # seconds until a node that could not be reached is asked again
 _GRACE = 2.0  # seconds more for a node that missed its last turn
+_LONG = 5.0  # seconds until the replies are due, from which that wait is shown
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Link:
     roster: Roster
     plan: Plan
     limits: Limits = field(default_factory=Limits)
+    progress: Progress = silent
     helpers: dict[int, int] = field(default_factory=dict)  # the Flower node id of each member
     guests: dict[int, Capacity] = field(default_factory=dict)  # by Flower node id: those whose phones take part
     missed: Counter[int] = field(default_factory=Counter)  # by guest: the releases that it did not answer
@@ -95,6 +99,10 @@ class Link:
             dict.fromkeys(asked, ask), sizes[0], max(due.values(), default=0) + self.limits.patience
         )
         self.post.traffic.exchanges += 1
+        opens = None if ask.request.index else self.plan  # `due` allows any release to be a node's first
+        longest = max((Schedule.of(query, each, opens).due for each in {guests[node] for node in asked}), default=0)
+        show = partial(self.progress if longest > _LONG else silent, "Waiting for the nodes' fixed reply time")
+        show(0, longest)
         while True:
             for node, reply in self.post.pull(pending):
                 if isinstance(reply, Report) and (len(reply.vector), len(reply.seeds)) == sizes:
@@ -107,6 +115,8 @@ class Link:
             if time.monotonic() > max((ends[node] for node in pending.values()), default=0):
                 break
             time.sleep(_POLL)
+            show(min(time.monotonic() - now, longest), longest)
+        show(longest, longest)
         self._late = (self._late - set(asked)) | unanswered
         self.missed.update(unanswered)
         self._in_vain.update(pending.values())

@@ -42,7 +42,8 @@ def conduct(grid: Grid, job: Job) -> Outcome:
     with ExitStack() as stack:
         resumed = job.checkpoint and job.checkpoint.exists()
         journal = stack.enter_context(closing(Journal(job.checkpoint))) if job.checkpoint and resumed else None
-        link = Link(Post(grid, job.transcript), job.roster, journal.plan if journal else job.plan(), job.limits)
+        plan = journal.plan if journal else job.plan()
+        link = Link(Post(grid, job.transcript), job.roster, plan, job.limits, job.progress)
         if job.transcript and not job.transcript.tell():
             transcript.begin(job.transcript)
         expected = max(job.expected, len(job.roster))
