@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet
+# Compiling every module takes a third of the installation, and most are never loaded.
+PIP := $(BIN)/python -m pip install --quiet --no-compile
 TORCH := torch==2.13.0
 
 .PHONY: demo test test-slow lint phone
