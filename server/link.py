@@ -28,6 +28,7 @@ _POLL = 0.005
 _AGAIN = 0.25  # seconds until a node that could not be reached is asked again
 _GRACE = 2.0  # seconds more for a node that missed its last turn
 _LONG = 5.0  # seconds until the replies are due, from which that wait is shown
+_SHOWN_EVERY = 0.25  # seconds
 
 
 @dataclass
@@ -102,7 +103,7 @@ class Link:
         opens = None if ask.request.index else self.plan  # `due` allows any release to be a node's first
         longest = max((Schedule.of(query, each, opens).due for each in {guests[node] for node in asked}), default=0)
         show = partial(self.progress if longest > _LONG else silent, "Waiting for the nodes' fixed reply time")
-        show(0, longest)
+        show(shown := 0.0, longest)
         while True:
             for node, reply in self.post.pull(pending):
                 if isinstance(reply, Report) and (len(reply.vector), len(reply.seeds)) == sizes:
@@ -115,7 +116,8 @@ class Link:
             if time.monotonic() > max((ends[node] for node in pending.values()), default=0):
                 break
             time.sleep(_POLL)
-            show(min(time.monotonic() - now, longest), longest)
+            if (waited := min(time.monotonic() - now, longest)) >= shown + _SHOWN_EVERY:
+                show(shown := waited, longest)
         show(longest, longest)
         self._late = (self._late - set(asked)) | unanswered
         self.missed.update(unanswered)
