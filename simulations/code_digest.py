@@ -8,13 +8,14 @@ from contextlib import suppress
 from datetime import date, time, timedelta
 from enum import Enum
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import PurePath
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, NoneType
 from typing import Any
 
 import numpy as np
 
+_PLAIN = NoneType, int, float, str, bytes, range, date, time, timedelta, PurePath, Enum
 _DEEPEST = 100  # well within what Python can recurse
 
 
@@ -26,15 +27,13 @@ def code_digest(code: Callable[..., Any]) -> str:
     """
     called = code.func if isinstance(code, partial) else code
     owner = called.__self__ if isinstance(called, MethodType) else called
-    within, home = dict[int, int](), getattr(called, "__module__", None)
+    within, numbers, home = dict[int, int](), count(), getattr(called, "__module__", None)
 
     def described(value: object, depth: int = 0) -> object:
         match value:
             case np.ndarray() | np.generic() if value.dtype != object:
                 return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-            case None | int() | float() | str() | bytes() | range() | date() | time() | timedelta() | PurePath():
-                return repr(value)
-            case Enum():
+            case _ if isinstance(value, _PLAIN):
                 return repr(value)
             case re.Pattern():
                 return [repr(value.pattern), value.flags]
@@ -42,9 +41,9 @@ def code_digest(code: Callable[..., Any]) -> str:
                 return sorted(map(repr, value))
             case _ if id(value) in within:
                 return ["again", within[id(value)]]
-        within[id(value)] = len(within)
+        within[id(value)] = next(numbers)
         parts = [described(each, depth + 1) for each in parts_of(value)] if depth < _DEEPEST else []
-        if not isinstance(value, FunctionType):  # which is described once, however many others call it
+        if not isinstance(value, FunctionType | type):  # each is described once, however many others use it
             del within[id(value)]
         return [type(value).__name__, parts]
 

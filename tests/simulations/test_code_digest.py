@@ -44,6 +44,7 @@ def closing_over(value):
         lambda n: closing_over(cache(closing_over(n))),
         lambda n: closing_over(Enum("Hour", "EARLY LATE")(n)),
         lambda n: closing_over([scaled, closing_over, (scaled, closing_over)[n - 1]]),
+        lambda n: closing_over([[scaled], closing_over, (scaled, closing_over)[n - 1]]),
         lambda n: type("Reading", (), {"__call__": closing_over(n)})(),
         lambda n: closing_over(Scaled(n)),
         lambda n: update_wrapper(Scaled(n), scaled),
@@ -51,7 +52,7 @@ def closing_over(value):
     ids=[
         *("partial", "array", "plain values", "no source", "pairs as keys", "date", "bytes", "pattern", "object"),
         *("method", "partial of an object", "cached helper", "enum", "a function again"),
-        *("what a method names", "neighbouring object", "wrapper"),
+        *("again from another depth", "what a method names", "neighbouring object", "wrapper"),
     ],
 )
 def test_it_changes_with_a_value_and_only_then(made):
