@@ -53,6 +53,12 @@ def assert_holds(new, old, path=()):
         assert new == (pytest.approx(old, rel=1e-13, abs=0) if isinstance(old, float) else old), path
 
 
+def loaded_whole(run):
+    result = fm.load(run)
+    assert_holds(json.loads(result.to_json()), json.loads((run / "result.json").read_bytes()))
+    return result
+
+
 @each_run
 def test_every_figure_is_as_it_was_stored(released, name):
     stored = json.loads((released / name / "result.json").read_bytes())

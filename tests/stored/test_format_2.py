@@ -5,14 +5,13 @@ from contextlib import closing
 
 import pytest
 
-import fedmoji as fm
 from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.client.ledger import Ledger
 from fedmoji.common.deployment.visiting import Ticket, digest
 from fedmoji.comparison import opened
 from fedmoji.server.deployment.desk import Desk
 from tests.conftest import unpacked
-from tests.stored.test_format_1 import assert_holds, chances, lines, said
+from tests.stored.test_format_1 import assert_holds, chances, lines, loaded_whole, said
 
 
 @pytest.fixture
@@ -21,8 +20,7 @@ def stored(tmp_path):
 
 
 def test_the_run_has_every_figure_draws_predicts_and_can_be_followed(cli, stored):
-    result = fm.load(stored / "run")
-    assert_holds(json.loads(result.to_json()), json.loads((stored / "run" / "result.json").read_bytes()))
+    result = loaded_whole(stored / "run")
     assert "A stored study" in result.to_html()
     assert len(result["hearts"].compare()) == 3
     predicted = lines(cli("predict", stored / "run", stored / "chat.txt", "--me", "Me", "--json").out)

@@ -4,11 +4,10 @@ import json
 
 import pytest
 
-import fedmoji as fm
 from fedmoji.client.deployment.folder import NodeFolder
 from fedmoji.server.deployment.folder import ServerFolder
 from tests.conftest import unpacked
-from tests.stored.test_format_1 import assert_holds, chances, lines, said
+from tests.stored.test_format_1 import assert_holds, chances, lines, loaded_whole, said
 
 
 @pytest.fixture
@@ -17,8 +16,7 @@ def stored(tmp_path):
 
 
 def test_the_run_has_every_figure_draws_and_predicts(cli, stored):
-    result = fm.load(stored / "run")
-    assert_holds(json.loads(result.to_json()), json.loads((stored / "run" / "result.json").read_bytes()))
+    result = loaded_whole(stored / "run")
     assert "gender" in result.to_html()
     predicted = lines(cli("predict", stored / "run", stored / "messages.csv", "--json").out)
     assert chances(predicted) == pytest.approx(chances(said(stored, "predict.jsonl")))

@@ -1,13 +1,10 @@
 """The run with words that release 0.3 stored opens whole."""
 
-import json
-
 import pytest
 
-import fedmoji as fm
 from tests.conftest import unpacked
 from tests.people import stand_in_encoder
-from tests.stored.test_format_1 import assert_holds, lines, said
+from tests.stored.test_format_1 import lines, loaded_whole, said
 
 
 @pytest.fixture(scope="module")
@@ -16,8 +13,7 @@ def stored(tmp_path_factory):
 
 
 def test_the_run_has_every_figure_and_draws(stored):
-    result = fm.load(stored / "run")
-    assert_holds(json.loads(result.to_json()), json.loads((stored / "run" / "result.json").read_bytes()))
+    result = loaded_whole(stored / "run")
     assert "moon" in result.to_html()
 
 
