@@ -93,9 +93,9 @@ class _Lines:
 
     def show(self, stage: str, done: float, total: float) -> None:
         now = time.monotonic()
+        if stage not in self._paces:
+            print(f"{stage} ...", file=sys.stderr)
         if stage not in self._paces or not done:
-            if stage not in self._paces:
-                print(f"{stage} ...", file=sys.stderr)
             self._paces[stage], self._due[stage] = _Pace(now, done), now + (_SLOW / 2 if done else _SLOW)
         elif now > self._due[stage] and (left := self._paces[stage].left(done, total)):
             self._due[stage] = now + min(max(now - self._paces[stage].start, 5), 60)
